@@ -1,0 +1,75 @@
+"""Compiles cuda_kernels/ with NVRTC, which needs neither a GPU nor a CUDA toolkit."""
+
+import ctypes
+import importlib.util
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+# One for each major compute capability: a cubin also serves the later minor ones.
+ARCHITECTURES = (70, 80, 90, 100, 120)
+
+
+def package_folder(name: str) -> Path:
+    """Return where one of NVIDIA's wheels is installed."""
+    spec = importlib.util.find_spec(name)
+    if spec is None or not spec.submodule_search_locations:
+        raise ModuleNotFoundError(f"{name} is missing; install pyproject.toml's build requirements")
+    return Path(next(iter(spec.submodule_search_locations)))
+
+
+def _load_nvrtc() -> Any:
+    # Left to itself, cuda-bindings does not look inside pip's isolated build environment.
+    libraries = package_folder("nvidia.cuda_nvrtc") / "lib"
+    for pattern in ("libnvrtc-builtins.so.*", "libnvrtc.so.*"):
+        ctypes.CDLL(str(next(libraries.glob(pattern))))
+    from cuda.bindings import nvrtc
+
+    return nvrtc
+
+
+def _compile(nvrtc: Any, source: str, root: Path, target: str) -> bytes:
+    def call(function: Any, *arguments: Any) -> Any:
+        status, *results = function(*arguments)
+        if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
+            raise RuntimeError(f"{function.__name__} failed for {target} with {status}")
+        return results[0] if results else None
+
+    def fetch(kind: str) -> bytes:
+        data = bytearray(call(getattr(nvrtc, f"nvrtcGet{kind}Size"), program))
+        call(getattr(nvrtc, f"nvrtcGet{kind}"), program, data)
+        return bytes(data)
+
+    program = call(nvrtc.nvrtcCreateProgram, source.encode(), b"all_kernels.cu", 0, [], [])
+    try:
+        words = [f"-arch={target}", "-std=c++17", f"-I{root}"]
+        (status,) = nvrtc.nvrtcCompileProgram(program, len(words), [w.encode() for w in words])
+        log = fetch("ProgramLog").rstrip(b"\0").decode()
+        # Warnings about the source are errors. The notice that sm_70 is deprecated is not.
+        if status != nvrtc.nvrtcResult.NVRTC_SUCCESS or "): warning" in log:
+            raise RuntimeError(f"NVRTC did not compile the kernels cleanly for {target}:\n{log}")
+        return fetch("CUBIN" if target.startswith("sm_") else "PTX")
+    finally:
+        call(nvrtc.nvrtcDestroyProgram, program)
+
+
+def _array(name: str, data: bytes) -> str:
+    lines = (",".join(map(str, data[start : start + 64])) for start in range(0, len(data), 64))
+    return f"alignas(16) const unsigned char {name}[] = {{\n" + ",\n".join(lines) + "};\n"
+
+
+def embed_kernels(source: str, root: Path) -> str:
+    """Return the C++ that defines cc/cuda/images.h for `source`, whose includes start at `root`."""
+    nvrtc = _load_nvrtc()
+    targets = [f"sm_{number}" for number in ARCHITECTURES] + [f"compute_{ARCHITECTURES[0]}"]
+    with ThreadPoolExecutor() as pool:
+        images = pool.map(lambda target: _compile(nvrtc, source, root, target), targets)
+    arrays = "".join(_array(*pair) for pair in zip(targets, images, strict=True))
+    cubins = ", ".join(f"{{{number}, sm_{number}}}" for number in ARCHITECTURES)
+    return (
+        '#include "cc/cuda/images.h"\n'
+        f"namespace glr::cuda {{\n{arrays}"
+        f"std::vector<Cubin> embedded_cubins() {{ return {{{cubins}}}; }}\n"
+        f"const void* embedded_ptx() {{ return {targets[-1]}; }}\n"
+        "}\n"
+    )
