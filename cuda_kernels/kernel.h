@@ -1,0 +1,84 @@
+// What lets one kernel body compile for both the GPU (with NVRTC) and the CPU.
+//
+// A kernel is a struct of parameters with `void operator()(int x, int y, int z) const`, which is
+// called once for each point of a Grid, in any order and in parallel. GLR_KERNEL publishes it.
+#pragma once
+
+#ifdef __CUDA_ARCH__
+using uint32_t = unsigned int;
+using int64_t = long long;
+using uint64_t = unsigned long long;
+#define GLR_INLINE __device__ __forceinline__
+#else
+#include <math.h>
+#include <stdint.h>
+#define GLR_INLINE inline __attribute__((always_inline))
+#endif
+
+namespace glr::kernels {
+
+struct Grid {
+  int x = 1;
+  int y = 1;
+  int z = 1;
+};
+
+// One array for each image. An array that all images share has stride 0.
+template <class T>
+struct Batch {
+  T* data;
+  int64_t stride;
+
+  GLR_INLINE T* operator[](int image) const { return data + image * stride; }
+  GLR_INLINE Batch from(int image) const { return {(*this)[image], stride}; }
+};
+
+struct ImageSize {
+  int height;
+  int width;
+
+  GLR_INLINE int64_t offset(int row, int column) const { return int64_t{row} * width + column; }
+};
+
+GLR_INLINE float smaller(float a, float b) { return a < b ? a : b; }
+GLR_INLINE float larger(float a, float b) { return a > b ? a : b; }
+GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f; }
+
+GLR_INLINE void atomic_add(float* address, float value) {
+  if (value == 0) return;
+#ifdef __CUDA_ARCH__
+  atomicAdd(address, value);
+#else
+  float seen, sum;
+  __atomic_load(address, &seen, __ATOMIC_RELAXED);
+  do {
+    sum = seen + value;
+  } while (
+      !__atomic_compare_exchange(address, &seen, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+#endif
+}
+
+#ifdef __CUDA_ARCH__
+// CUDA allows only 65,535 blocks along y and z, so those two axes loop.
+template <class Kernel>
+GLR_INLINE void run_thread(const Kernel& kernel, const Grid& grid) {
+  const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
+  if (x >= grid.x) return;
+  for (unsigned z = blockIdx.z; z < grid.z; z += gridDim.z) {
+    for (unsigned y = blockIdx.y * blockDim.y + threadIdx.y; y < grid.y;
+         y += gridDim.y * blockDim.y) {
+      kernel(x, y, z);
+    }
+  }
+}
+
+#define GLR_KERNEL(Name)                                                      \
+  extern "C" __global__ void glr_##Name(const Name kernel, const Grid grid) { \
+    run_thread(kernel, grid);                                                 \
+  }
+#elif !defined(GLR_KERNEL)
+#define GLR_KERNEL(Name) \
+  inline const char* entry_point(const Name&) { return "glr_" #Name; }
+#endif
+
+}  // namespace glr::kernels

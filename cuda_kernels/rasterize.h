@@ -1,0 +1,141 @@
+// From the visible triangle of each pixel to its barycentrics and depth, and back.
+//
+// Let (u, v) be a pixel centre in device coordinates, and q_i = (x_i - u w_i, y_i - v w_i) for the
+// clip-space corners. The surface point sum_i b_i p_i projects onto the centre when
+// sum_i b_i q_i = 0, so b_i = e_i / (e_0 + e_1 + e_2) with e_i = q_{i+1} x q_{i+2}. Nothing is
+// divided by a corner's w, so this also holds for triangles that cross the camera's plane.
+#pragma once
+
+#include "cuda_kernels/surface.h"
+#include "cuda_kernels/triangle.h"
+
+namespace glr::kernels {
+
+// A triangle, seen from one pixel centre.
+struct Sample {
+  float u, v;
+  float qx[3], qy[3];
+  float weight[3];
+  float inverse_area;  // 1 / (e_0 + e_1 + e_2), or 0 where float32 cannot express it.
+  float depth;
+  float inverse_w;
+
+  GLR_INLINE Sample(const Vector4 (&corner)[3], ImageSize size, int row, int column) {
+    u = static_cast<float>(2 * column + 1 - size.width) / static_cast<float>(size.width);
+    v = static_cast<float>(size.height - 2 * row - 1) / static_cast<float>(size.height);
+    for (int i = 0; i < 3; ++i) {
+      qx[i] = corner[i].x - u * corner[i].w;
+      qy[i] = corner[i].y - v * corner[i].w;
+    }
+    weight[0] = qx[1] * qy[2] - qy[1] * qx[2];
+    weight[1] = qx[2] * qy[0] - qy[2] * qx[0];
+    weight[2] = qx[0] * qy[1] - qy[0] * qx[1];
+    inverse_area = 1 / (weight[0] + weight[1] + weight[2]);
+
+    // GL chose the triangle from snapped vertices, so the centre may lie just outside it. On a
+    // sliver that would extrapolate without bound: move the sample onto the triangle.
+    for (float& b : weight) b = larger(b * inverse_area, 0);
+    const float sum = weight[0] + weight[1] + weight[2];
+    const bool usable = sum > 0 && is_finite(sum);
+    const float inverse_sum = 1 / sum;
+    for (float& b : weight) b = usable ? b * inverse_sum : 1.0f / 3;
+    if (!usable) inverse_area = 0;
+
+    // Relative to corner 0, so that a constant z or w comes out exactly.
+    const float z = corner[0].z + weight[1] * (corner[1].z - corner[0].z) +
+                    weight[2] * (corner[2].z - corner[0].z);
+    const float w = corner[0].w + weight[1] * (corner[1].w - corner[0].w) +
+                    weight[2] * (corner[2].w - corner[0].w);
+    inverse_w = w > 0 ? 1 / w : 0;
+    depth = smaller(larger(z * inverse_w, -1), 1);
+  }
+};
+
+// The download: reads the ids that GL drew and writes all three outputs.
+// Grid: (columns, rows, images).
+struct ResolveFragments {
+  Surface drawn;  // 0 on the background, else 1 + image * triangle_count + triangle id.
+  Batch<const Vector4> positions;
+  Topology topology;
+  ImageSize size;
+  Batch<uint32_t> triangle_id;
+  Batch<Vector3> barycentrics;
+  Batch<float> depth;
+
+  GLR_INLINE void operator()(int column, int row, int image) const {
+    const int64_t pixel = size.offset(row, column);
+    const uint32_t id = drawn.read_uint32(image, row, column) - 1 -
+                        static_cast<uint32_t>(image) * topology.triangle_count;
+    Corners corners;
+    if (!topology.find(image, id, corners)) {
+      triangle_id[image][pixel] = kNoTriangle;
+      barycentrics[image][pixel] = {0, 0, 0};
+      depth[image][pixel] = 1;
+      return;
+    }
+    Vector4 corner[3];
+    for (int i = 0; i < 3; ++i) corner[i] = positions[image][corners.vertex[i]];
+    const Sample sample(corner, size, row, column);
+    triangle_id[image][pixel] = id;
+    barycentrics[image][pixel] = {sample.weight[0], sample.weight[1], sample.weight[2]};
+    depth[image][pixel] = sample.depth;
+  }
+};
+GLR_KERNEL(ResolveFragments)
+
+// With g_i the gradient of b_i, moving the sample by s in the plane of the q_i changes the loss by
+// s . slope, where slope = sum_i g_i (qy_{i+1} - qy_{i+2}, qx_{i+2} - qx_{i+1}) / (e_0 + e_1 + e_2).
+// Moving q_i by s is the same as moving the sample by -b_i s. Depth is z / w at the sample: it adds
+// (z_i - depth w_i) / w to g_i, and depends on z_i and w_i directly.
+// Grid: (columns, runs, images).
+struct ScatterPositionGradient {
+  Batch<const Vector4> positions;
+  Topology topology;
+  ImageSize size;
+  Batch<const uint32_t> triangle_id;
+  Batch<const Vector3> barycentrics_gradient;
+  Batch<const float> depth_gradient;
+  Batch<Vector4> positions_gradient;
+
+  GLR_INLINE void operator()(int column, int run, int image) const {
+    for_each_stretch(triangle_id[image], size, run, column, [&](uint32_t id, int first, int end) {
+      Corners corners;
+      if (!topology.find(image, id, corners)) return;
+      Vector4 corner[3], sum[3] = {};
+      for (int i = 0; i < 3; ++i) corner[i] = positions[image][corners.vertex[i]];
+      for (int row = first; row < end; ++row) accumulate(corner, image, row, column, sum);
+      for (int i = 0; i < 3; ++i) {
+        Vector4& total = positions_gradient[image][corners.vertex[i]];
+        atomic_add(&total.x, sum[i].x);
+        atomic_add(&total.y, sum[i].y);
+        atomic_add(&total.z, sum[i].z);
+        atomic_add(&total.w, sum[i].w);
+      }
+    });
+  }
+
+  GLR_INLINE void accumulate(const Vector4 (&corner)[3], int image, int row, int column,
+                             Vector4 (&sum)[3]) const {
+    const int64_t pixel = size.offset(row, column);
+    const Sample s(corner, size, row, column);
+    const Vector3 upstream = barycentrics_gradient[image][pixel];
+    const float z_gradient = depth_gradient[image][pixel] * s.inverse_w;
+    float g[3] = {upstream.x, upstream.y, upstream.z};
+    for (int i = 0; i < 3; ++i) g[i] += z_gradient * (corner[i].z - s.depth * corner[i].w);
+
+    // The three differences of q sum to zero, so g_0 can be taken out: a flat g gives exactly 0.
+    const float g1 = g[1] - g[0], g2 = g[2] - g[0];
+    const float slope_x = (g1 * (s.qy[2] - s.qy[0]) + g2 * (s.qy[0] - s.qy[1])) * s.inverse_area;
+    const float slope_y = (g1 * (s.qx[0] - s.qx[2]) + g2 * (s.qx[1] - s.qx[0])) * s.inverse_area;
+    const float w_gradient = slope_x * s.u + slope_y * s.v - z_gradient * s.depth;
+    for (int i = 0; i < 3; ++i) {
+      sum[i].x -= s.weight[i] * slope_x;
+      sum[i].y -= s.weight[i] * slope_y;
+      sum[i].z += s.weight[i] * z_gradient;
+      sum[i].w += s.weight[i] * w_gradient;
+    }
+  }
+};
+GLR_KERNEL(ScatterPositionGradient)
+
+}  // namespace glr::kernels

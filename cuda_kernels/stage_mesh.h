@@ -1,0 +1,66 @@
+// Copies a batch of meshes into a GL buffer, as one long mesh that one call draws.
+#pragma once
+
+#include "cuda_kernels/triangle.h"
+
+namespace glr::kernels {
+
+// Twice the signed area, times the three w, is det [x y w]. Products of two floats are exact in
+// double, so a determinant within the rounding of its three terms is zero.
+GLR_INLINE bool has_area(const Vector4& a, const Vector4& b, const Vector4& c) {
+  const double term_a = a.w * (double{b.x} * c.y - double{c.x} * b.y);
+  const double term_b = b.w * (double{c.x} * a.y - double{a.x} * c.y);
+  const double term_c = c.w * (double{a.x} * b.y - double{b.x} * a.y);
+  return fabs(term_a + term_b + term_c) > 1e-15 * (fabs(term_a) + fabs(term_b) + fabs(term_c));
+}
+
+// Whether a pixel centre lies between three device coordinates, on an axis of `pixels` pixels.
+GLR_INLINE bool spans_a_centre(float a, float b, float c, int pixels) {
+  // Snapping moves a vertex by at most 1/32 of a pixel, at the coarsest grid that GL allows.
+  constexpr float kMargin = 1.0f / 24;
+  const float half = 0.5f * static_cast<float>(pixels);
+  const float low = (smaller(a, smaller(b, c)) + 1) * half - (0.5f + kMargin);
+  const float high = (larger(a, larger(b, c)) + 1) * half - (0.5f - kMargin);
+  return larger(ceilf(low), 0) <= smaller(high, static_cast<float>(pixels - 1));
+}
+
+// False only for a triangle that must not, or cannot, colour any pixel.
+GLR_INLINE bool may_be_visible(const Vector4& a, const Vector4& b, const Vector4& c,
+                               ImageSize size) {
+  if (!is_finite(a) || !is_finite(b) || !is_finite(c)) return false;
+  if (a.w <= 0 && b.w <= 0 && c.w <= 0) return false;
+  if (a.w > 0 && b.w > 0 && c.w > 0) {
+    if (!spans_a_centre(a.x / a.w, b.x / b.w, c.x / c.w, size.width)) return false;
+    if (!spans_a_centre(a.y / a.w, b.y / b.w, c.y / c.w, size.height)) return false;
+  }
+  return has_area(a, b, c);
+}
+
+// Grid: (the larger of the vertex and triangle counts, 1, images).
+struct StageMesh {
+  Batch<const Vector4> positions;
+  Topology topology;
+  ImageSize size;
+  Batch<Vector4> staged_positions;
+  Batch<Corners> staged_triangles;
+
+  GLR_INLINE void operator()(int item, int, int image) const {
+    const auto index = static_cast<uint32_t>(item);
+    if (index < topology.vertex_count) staged_positions[image][index] = positions[image][index];
+    if (index < topology.triangle_count) staged_triangles[image][index] = stage(image, index);
+  }
+
+  // A triangle that draws nothing collapses onto vertex 0, which keeps the ids of the others.
+  GLR_INLINE Corners stage(int image, uint32_t triangle_id) const {
+    Corners corners;
+    if (!topology.find(image, triangle_id, corners)) return {};
+    const Vector4* vertices = positions[image];
+    const uint32_t a = corners.vertex[0], b = corners.vertex[1], c = corners.vertex[2];
+    if (!may_be_visible(vertices[a], vertices[b], vertices[c], size)) return {};
+    const uint32_t first = static_cast<uint32_t>(image) * topology.vertex_count;
+    return {{first + a, first + b, first + c}};
+  }
+};
+GLR_KERNEL(StageMesh)
+
+}  // namespace glr::kernels
