@@ -1,0 +1,60 @@
+#include "cc/cuda/context.h"
+
+#include <map>
+#include <mutex>
+
+namespace glr::cuda {
+namespace {
+
+CUdevice device_at(int ordinal) {
+  CUdevice device;
+  GLR_CUDA(cuDeviceGet, &device, ordinal);
+  return device;
+}
+
+// Retained once and for good: modules and registrations live in it until the process ends.
+CUcontext primary_context(int ordinal) {
+  static auto& mutex = *new std::mutex;
+  static auto& contexts = *new std::map<int, CUcontext>;
+  const std::lock_guard lock(mutex);
+  if (const auto found = contexts.find(ordinal); found != contexts.end()) return found->second;
+  CUcontext context;
+  GLR_CUDA(cuDevicePrimaryCtxRetain, &context, device_at(ordinal));
+  return contexts[ordinal] = context;
+}
+
+}  // namespace
+
+GpuInfo describe_gpu(int ordinal) {
+  const CUdevice device = device_at(ordinal);
+  char name[256];
+  int major, minor;
+  GLR_CUDA(cuDeviceGetName, name, sizeof name, device);
+  GLR_CUDA(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  GLR_CUDA(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+  return {ordinal, name, 10 * major + minor};
+}
+
+std::vector<GpuInfo> list_gpus() {
+  int count;
+  GLR_CUDA(cuDeviceGetCount, &count);
+  std::vector<GpuInfo> gpus;
+  for (int ordinal = 0; ordinal < count; ++ordinal) gpus.push_back(describe_gpu(ordinal));
+  return gpus;
+}
+
+int ordinal_of(const void* pointer) {
+  int ordinal;
+  GLR_CUDA(cuPointerGetAttribute, &ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+           reinterpret_cast<CUdeviceptr>(pointer));
+  return ordinal;
+}
+
+ScopedContext::ScopedContext(int ordinal) { GLR_CUDA(cuCtxPushCurrent, primary_context(ordinal)); }
+
+ScopedContext::~ScopedContext() {
+  CUcontext popped;
+  driver().cuCtxPopCurrent(&popped);  // Fails only on an empty stack.
+}
+
+}  // namespace glr::cuda

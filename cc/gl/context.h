@@ -1,0 +1,40 @@
+// A headless OpenGL 4.5 context.
+#pragma once
+
+#include <string>
+
+#include "cc/base/counters.h"
+#include "cc/gl/devices.h"
+
+namespace glr::gl {
+
+struct Limits {
+  int side;  // Pixels along each side of a target.
+  int layers;
+};
+
+// Current on the thread that creates it, for as long as it lives.
+class Context : Pinned {
+ public:
+  explicit Context(const EglDevice& device);
+
+  const Limits& limits() const { return limits_; }
+
+ private:
+  struct Handle : Pinned {
+    explicit Handle(const EglDevice& device);
+    ~Handle();
+
+    void* display;
+    void* context;
+  };
+
+  Handle handle_;
+  Tally tally_{counters.contexts, 1};
+  Limits limits_;
+};
+
+// Starts a context on a thread of its own, and returns the renderer's name and GL version.
+GLR_EXPORT std::string probe(const EglDevice& device);
+
+}  // namespace glr::gl

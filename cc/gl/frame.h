@@ -1,0 +1,69 @@
+// What one job may do with GL.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "cc/gl/context.h"
+#include "cc/gl/program.h"
+#include "cc/gl/target_cache.h"
+
+namespace glr::gl {
+
+// A context, and everything that lives in it.
+struct Workspace {
+  explicit Workspace(const EglDevice& device) : context(device) {}
+
+  Context context;
+  TargetCache cache;
+  std::map<const ProgramSource*, Program> programs;
+};
+
+// A job acquires its resources, and then repeats: kernels write buffers, GL draws, kernels read
+// targets. On a GPU the resources belong to CUDA at all other times, also between jobs, so that a
+// draw costs one unmap and one map.
+class Frame : Pinned {
+ public:
+  Frame(Workspace& workspace, const Device& device, int64_t budget)
+      : workspace_(workspace), device_(device), budget_(budget) {}
+
+  // Without `finish`, it drops its resources from the cache, since their state is unknown.
+  ~Frame();
+
+  const Device& device() const { return device_; }
+  const Limits& limits() const { return workspace_.context.limits(); }
+
+  // What a job should fit its resources into. Half of the budget lets two shapes take turns.
+  int64_t allowance() const { return budget_ / 2; }
+
+  Buffer& buffer(int64_t bytes) { return acquire<Buffer>(Buffer::shape_holding(bytes)); }
+  Target& target(const Target::Shape& shape);
+
+  // Compiled on first use. The source's address is its key.
+  const Program& program(const ProgramSource& source);
+
+  void* write(Buffer& buffer, int64_t bytes);
+  void draw(const std::function<void()>& commands);
+  kernels::Surface read(Target& target, int layers);
+
+  void finish();
+
+ private:
+  template <class Kind>
+  Kind& acquire(const typename Kind::Shape& shape) {
+    const auto resource = workspace_.cache.acquire<Kind>(shape, device_, budget_);
+    hold(resource);
+    return *resource;
+  }
+
+  void hold(const std::shared_ptr<Resource>& resource);
+
+  Workspace& workspace_;
+  Device device_;
+  int64_t budget_;
+  std::vector<std::shared_ptr<Resource>> resources_;
+  std::vector<cuda::Registration*> registrations_;
+};
+
+}  // namespace glr::gl

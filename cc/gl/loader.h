@@ -1,0 +1,18 @@
+// Fills in glad's function pointers. Both functions throw on failure, and try again when recalled.
+#pragma once
+
+namespace glr::gl {
+
+void load_egl();
+
+// Needs a current context. The pointers then serve every context.
+void load_gl();
+
+// Throws if the EGL call just made did not succeed.
+void check_egl(bool succeeded, const char* call);
+
+inline constexpr char kInstallEgl[] =
+    "install libEGL and a driver (Debian and Ubuntu: `apt install libegl1 libegl-mesa0 "
+    "libgl1-mesa-dri`); in a GPU container also set NVIDIA_DRIVER_CAPABILITIES=all";
+
+}  // namespace glr::gl

@@ -1,0 +1,52 @@
+#include "cc/gl/objects.h"
+
+#include "cc/base/error.h"
+
+namespace glr::gl {
+
+void check(const char* activity) {
+  const GLenum error = glGetError();
+  if (error == GL_NO_ERROR) return;
+  discard_errors();
+  if (error == GL_OUT_OF_MEMORY) {
+    throw Error(Code::kResourceExhausted, "GL ran out of memory while ", activity,
+                "; render a smaller size, or leave GPU memory outside TensorFlow: call "
+                "tf.config.experimental.set_memory_growth(gpu, True) before its first op");
+  }
+  if (error == GL_CONTEXT_LOST) {
+    throw Error(Code::kInternal, "the GL context was lost while ", activity,
+                "; restart the process");
+  }
+  throw Error(Code::kInternal, "GL error 0x", std::hex, error, " while ", activity, "; ",
+              kRunDoctor);
+}
+
+void discard_errors() {
+  // GL has one flag for each of its eight errors. A lost context reports for ever.
+  for (int flag = 0; flag < 8 && glGetError() != GL_NO_ERROR; ++flag) {
+  }
+}
+
+Object Object::buffer() {
+  GLuint name = 0;
+  glCreateBuffers(1, &name);
+  return {name, [](GLuint doomed) { glDeleteBuffers(1, &doomed); }};
+}
+
+Object Object::texture(GLenum target) {
+  GLuint name = 0;
+  glCreateTextures(target, 1, &name);
+  return {name, [](GLuint doomed) { glDeleteTextures(1, &doomed); }};
+}
+
+Object Object::framebuffer() {
+  GLuint name = 0;
+  glCreateFramebuffers(1, &name);
+  return {name, [](GLuint doomed) { glDeleteFramebuffers(1, &doomed); }};
+}
+
+Object Object::shader(GLenum stage) { return {glCreateShader(stage), glDeleteShader}; }
+
+Object Object::program() { return {glCreateProgram(), glDeleteProgram}; }
+
+}  // namespace glr::gl

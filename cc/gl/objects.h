@@ -1,0 +1,35 @@
+// Owners of GL objects, and the check that follows GL calls.
+#pragma once
+
+#include <glad/gl.h>
+
+#include "cc/base/pinned.h"
+
+namespace glr::gl {
+
+// Throws if any GL call has failed since the last check. `activity` reads like "drawing".
+void check(const char* activity);
+
+// Forgets failures that have been dealt with.
+void discard_errors();
+
+class Object : Pinned {
+ public:
+  static Object buffer();
+  static Object texture(GLenum target);
+  static Object framebuffer();
+  static Object shader(GLenum stage);
+  static Object program();
+
+  ~Object() { destroy_(name_); }
+
+  GLuint name() const { return name_; }
+
+ private:
+  Object(GLuint name, void (*destroy)(GLuint)) : name_(name), destroy_(destroy) {}
+
+  GLuint name_;
+  void (*destroy_)(GLuint);
+};
+
+}  // namespace glr::gl

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cc/gl/objects.h"
+
+namespace glr::gl {
+
+struct ProgramSource {
+  const char* vertex;
+  const char* fragment;
+};
+
+// A compiled and linked pair of shaders.
+class Program {
+ public:
+  explicit Program(const ProgramSource& source);
+
+  void use() const { glUseProgram(program_.name()); }
+
+ private:
+  Object program_ = Object::program();
+};
+
+}  // namespace glr::gl

@@ -1,0 +1,92 @@
+#include "cc/gl/resources.h"
+
+namespace glr::gl {
+
+Buffer::Shape Buffer::shape_holding(int64_t bytes) {
+  int64_t step = 4096;
+  while (8 * step <= bytes) step *= 2;
+  return std::max<int64_t>((bytes + step - 1) / step, 1) * step;
+}
+
+Buffer::Buffer(Shape shape, const Device& device) : Resource(shape) {
+  glNamedBufferStorage(name(), shape, nullptr, device.is_gpu() ? 0 : GL_MAP_WRITE_BIT);
+  check("creating a vertex buffer");
+  if (device.is_gpu()) registration_ = cuda::Registration::of_buffer(name());
+}
+
+void* Buffer::open(int64_t count) {
+  if (registration_) return registration_->pointer();
+  void* data =
+      glMapNamedBufferRange(name(), 0, count, GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_RANGE_BIT);
+  check("mapping a vertex buffer");
+  open_on_host_ = true;
+  counters.host_copy_bytes += count;
+  return data;
+}
+
+void Buffer::close_on_host() {
+  if (!open_on_host_) return;
+  open_on_host_ = false;
+  if (!glUnmapNamedBuffer(name())) {
+    throw Error(Code::kInternal, "GL lost the contents of a vertex buffer; call again");
+  }
+}
+
+int64_t Target::bytes_for(const Shape& shape, const Device& device) {
+  // Colour and depth, and on the host the copy that is read back.
+  const int64_t planes = device.is_gpu() ? 2 : 3;
+  return planes * 4 * shape.layers * shape.height * shape.width;
+}
+
+Target::Target(const Shape& shape, const Device& device)
+    : Resource(bytes_for(shape, device)), shape_(shape) {
+  glTextureStorage3D(color_.name(), 1, GL_R32UI, shape.width, shape.height, shape.layers);
+  glTextureStorage3D(depth_.name(), 1, GL_DEPTH_COMPONENT32F, shape.width, shape.height,
+                     shape.layers);
+  check("creating a render target");
+  glNamedFramebufferTexture(framebuffer_.name(), GL_COLOR_ATTACHMENT0, color_.name(), 0);
+  glNamedFramebufferTexture(framebuffer_.name(), GL_DEPTH_ATTACHMENT, depth_.name(), 0);
+  const GLenum status = glCheckNamedFramebufferStatus(framebuffer_.name(), GL_DRAW_FRAMEBUFFER);
+  check("creating a render target");
+  if (status != GL_FRAMEBUFFER_COMPLETE) {
+    throw Error(Code::kResourceExhausted, "GL cannot draw into ", shape.layers, " x ", shape.height,
+                " x ", shape.width, " pixels (status 0x", std::hex, status,
+                "); render a smaller size");
+  }
+  if (device.is_gpu()) {
+    registration_ = cuda::Registration::of_texture(color_.name(), GL_TEXTURE_2D_ARRAY);
+  } else {
+    read_back_.resize(size_t{1} * shape.layers * shape.height * shape.width);
+    host_pixels_ = {read_back_.data(), {shape.height, shape.width}};
+  }
+  ++counters.targets_created;
+}
+
+void Target::bind_and_clear() {
+  const GLuint zero[4] = {};
+  const GLfloat farthest = 1;
+  glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer_.name());
+  glViewport(0, 0, shape_.width, shape_.height);
+  glClearBufferuiv(GL_COLOR, 0, zero);
+  glClearBufferfv(GL_DEPTH, 0, &farthest);
+}
+
+kernels::Surface Target::open(int layers) {
+  if (registration_) return {registration_->surface()};
+  // GL takes a byte count as an int, so the rows are read in bands that fit one.
+  const int band_rows = std::min(shape_.height, (1 << 28) / shape_.width);
+  uint32_t* next = read_back_.data();
+  for (int layer = 0; layer < layers; ++layer) {
+    for (int row = 0; row < shape_.height; row += band_rows) {
+      const int rows = std::min(band_rows, shape_.height - row), pixels = rows * shape_.width;
+      glGetTextureSubImage(color_.name(), 0, 0, row, layer, shape_.width, rows, 1, GL_RED_INTEGER,
+                           GL_UNSIGNED_INT, 4 * pixels, next);
+      next += pixels;
+    }
+  }
+  check("reading pixels back");
+  counters.host_copy_bytes += 4 * (next - read_back_.data());
+  return {reinterpret_cast<uint64_t>(&host_pixels_)};
+}
+
+}  // namespace glr::gl

@@ -1,0 +1,96 @@
+// GL memory that kernels can reach: through CUDA interop on a GPU, through a copy on the host.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cc/base/counters.h"
+#include "cc/cuda/interop.h"
+#include "cc/cuda/launch.h"
+#include "cc/gl/objects.h"
+#include "cuda_kernels/surface.h"
+
+namespace glr::gl {
+
+class Resource : Pinned {
+ public:
+  virtual ~Resource() = default;
+
+  int64_t bytes() const { return bytes_.amount(); }
+
+  // Null on the host.
+  virtual cuda::Registration* registration() = 0;
+
+  // Ends the host's access, so that GL may draw.
+  virtual void close_on_host() {}
+
+ protected:
+  explicit Resource(int64_t bytes) : bytes_(counters.target_bytes, bytes) {}
+
+ private:
+  Tally bytes_;
+};
+
+// Kernels write it, and GL reads vertices and indices from it.
+class Buffer final : public Resource {
+ public:
+  using Shape = int64_t;  // The capacity in bytes.
+
+  // Rounds up by at most a quarter, so that meshes of similar sizes share a buffer.
+  static Shape shape_holding(int64_t bytes);
+  static int64_t bytes_for(Shape shape, const Device&) { return shape; }
+
+  Buffer(Shape shape, const Device& device);
+
+  Shape shape() const { return bytes(); }
+  GLuint name() const { return buffer_.name(); }
+  cuda::Registration* registration() override { return registration_.get(); }
+
+  // Where a kernel writes the first `count` bytes. The rest becomes undefined.
+  void* open(int64_t count);
+  void close_on_host() override;
+
+ private:
+  Object buffer_ = Object::buffer();
+  std::unique_ptr<cuda::Registration> registration_;
+  bool open_on_host_ = false;
+};
+
+// Layers of one uint32 a pixel, with a depth buffer. GL draws into it, and kernels read it.
+class Target final : public Resource {
+ public:
+  struct Shape {
+    int layers;
+    int height;
+    int width;
+
+    bool operator==(const Shape& other) const {
+      return layers == other.layers && height == other.height && width == other.width;
+    }
+  };
+
+  static int64_t bytes_for(const Shape& shape, const Device& device);
+
+  Target(const Shape& shape, const Device& device);
+
+  const Shape& shape() const { return shape_; }
+  cuda::Registration* registration() override { return registration_.get(); }
+
+  // Binds it for drawing, with every pixel at 0 and every depth at 1.
+  void bind_and_clear();
+
+  // Where a kernel reads the first `layers` layers.
+  kernels::Surface open(int layers);
+
+ private:
+  Shape shape_;
+  Tally live_{counters.live_targets, 1};
+  Object color_ = Object::texture(GL_TEXTURE_2D_ARRAY);
+  Object depth_ = Object::texture(GL_TEXTURE_2D_ARRAY);
+  Object framebuffer_ = Object::framebuffer();
+  std::unique_ptr<cuda::Registration> registration_;
+  std::vector<uint32_t> read_back_;
+  kernels::HostPixels host_pixels_{};
+};
+
+}  // namespace glr::gl
