@@ -1,0 +1,182 @@
+// How an operation is declared: once, for every framework and device.
+//
+//   struct Blur final : Operation {
+//     Input<float> image{this, "image", "B H W C"};
+//     Output<float> blurred{this, "blurred", "B H W C"};
+//
+//     void run(const Device& device) const override {
+//       launch(device, {extent("W"), extent("H"), extent("B")},
+//              kernels::Blur{image.batch(), blurred.batch()});
+//     }
+//   };
+//   GLR_OPERATION(Blur, "blur");
+//
+// An operation named BlurGradient is Blur's gradient. Its inputs are named after Blur's inputs and
+// outputs, or after those outputs plus "_gradient", and its outputs are Gradient members.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cc/base/pinned.h"
+#include "cc/cuda/launch.h"
+#include "cc/ops/signature.h"
+
+namespace glr::ops {
+
+// A tensor as its member declares it, and as one call fills it in.
+struct Argument : Pinned {
+  Argument(const DataType& type, const char* name, const char* pattern, const char* remedy,
+           const Argument* source)
+      : type(type), name(name), pattern(pattern), remedy(remedy), source(source) {}
+
+  int64_t bytes() const { return count_elements(shape) * type.bytes; }
+
+  // The arrays of the images, read as `View`: for example, four floats at a time as a Vector4.
+  template <class View>
+  kernels::Batch<View> view() const {
+    return {static_cast<View*>(data), images > 1 ? bytes() / images / int64_t{sizeof(View)} : 0};
+  }
+
+  const DataType& type;
+  const char* name;
+  const char* pattern;
+  const char* remedy;
+  const Argument* source;
+
+  void* data = nullptr;
+  Shape shape;
+  int64_t images = 1;  // 1 if all images share it.
+};
+
+struct Attribute : Pinned {
+  Attribute(const char* name, std::initializer_list<const char*> choices)
+      : name(name), choices(choices) {}
+
+  const char* name;
+  std::vector<const char*> choices;
+  int index = 0;
+};
+
+// Each call makes an instance, whose members enrol here in the order of their declaration.
+class Operation : Pinned {
+ public:
+  virtual ~Operation() = default;
+
+  // Rejects what the patterns cannot express. Runs before any output is allocated.
+  virtual void check() const {}
+
+  // Writes every element of every output. Skipped if they are all empty.
+  virtual void run(const Device& device) const = 0;
+
+  // The extent of a letter of the patterns. B is 1 if no input has a batch axis.
+  int extent(const char* letter) const;
+
+  std::vector<Argument*> inputs;
+  std::vector<Argument*> outputs;
+  std::vector<Attribute*> attributes;
+  const Signature* signature = nullptr;
+};
+
+template <class Element>
+struct Input : Argument {
+  Input(Operation* owner, const char* name, const char* pattern, const char* remedy = "")
+      : Argument(kDataType<Element>, name, pattern, remedy, nullptr) {
+    owner->inputs.push_back(this);
+  }
+
+  template <class View = Element>
+  kernels::Batch<const View> batch() const {
+    return view<const View>();
+  }
+};
+
+template <class Element>
+struct Output : Argument {
+  Output(Operation* owner, const char* name, const char* pattern, const Argument* source = nullptr)
+      : Argument(kDataType<Element>, name, pattern, "", source) {
+    owner->outputs.push_back(this);
+  }
+
+  template <class View = Element>
+  kernels::Batch<View> batch() const {
+    return view<View>();
+  }
+
+  // The same, after filling it with zeros for a kernel to add to.
+  template <class View = Element>
+  kernels::Batch<View> zeroed(const Device& device) const {
+    fill_with_zeros(device, data, bytes());
+    return view<View>();
+  }
+};
+
+// The gradient of an input: it has the input's shape, and its name plus "_gradient".
+struct Gradient : Output<float> {
+  Gradient(Operation* owner, const Input<float>& input)
+      : Output(owner, input.name, input.pattern, &input) {}
+};
+
+// A string attribute. The choices stand in the order of Enum's values, the default first.
+template <class Enum>
+struct Choice : Attribute {
+  Choice(Operation* owner, const char* name, std::initializer_list<const char*> choices)
+      : Attribute(name, choices) {
+    owner->attributes.push_back(this);
+  }
+
+  Enum get() const { return static_cast<Enum>(index); }
+};
+
+// What an adapter supplies for one call.
+class Call {
+ public:
+  struct Tensor {
+    void* data;
+    Shape shape;
+  };
+
+  virtual Tensor input(int index) = 0;
+  virtual std::string attribute(int index) = 0;
+  virtual void* output(int index, const Shape& shape) = 0;
+
+  // Calls `work` with the device that holds `memory`, and with its CUDA context current.
+  virtual void on_device(const void* memory, const std::function<void(const Device&)>& work) = 0;
+
+ protected:
+  ~Call() = default;
+};
+
+class Declaration {
+ public:
+  using Factory = std::unique_ptr<Operation> (*)();
+
+  Declaration(const char* name, const char* function, Factory create);
+
+  const Signature& signature() const { return signature_; }
+
+  // Throws Error alone, with a message that starts with the function's name.
+  void execute(Call& call) const;
+
+ private:
+  void bind_and_run(Call& call) const;
+
+  Factory create_;
+  Signature signature_;
+};
+
+// Every operation. Complete before any static constructor of default priority runs.
+GLR_EXPORT const std::vector<const Declaration*>& declarations();
+
+struct Registrar {
+  Registrar(const char* name, const char* function, Declaration::Factory create);
+};
+
+#define GLR_OPERATION(Type, function)                                             \
+  const Registrar registrar_of_##Type __attribute__((init_priority(1000))) {      \
+    "Glr" #Type, function, [] { return std::unique_ptr<Operation>(new Type); } \
+  }
+
+}  // namespace glr::ops

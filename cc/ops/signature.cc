@@ -1,0 +1,165 @@
+#include "cc/ops/signature.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace glr::ops {
+namespace {
+
+// Kernels index each axis with an int. The second limit is far past any memory, and keeps the
+// frameworks' own arithmetic from overflowing.
+constexpr int64_t kLongestAxis = INT32_MAX;
+constexpr double kMostElements = 0x1p48;
+
+bool is_number(const std::string& axis) { return std::isdigit(axis.front()); }
+
+template <class Item, class Format>
+std::string join(const std::vector<Item>& items, const Format& format) {
+  std::string text;
+  for (const Item& item : items) text += (text.empty() ? "" : ", ") + format(item);
+  return text;
+}
+
+std::string pattern_of(const TensorSpec& spec) {
+  return "[" + join(spec.axes, [](const std::string& axis) { return axis; }) + "]";
+}
+
+// 1 if a tensor of this rank omits the batch axis, else 0.
+int omitted_axes(const TensorSpec& spec, size_t rank) {
+  return spec.is_batched() && rank + 1 == spec.axes.size();
+}
+
+void check_pattern(const TensorSpec& spec, const Shape& shape) {
+  const int omitted = omitted_axes(spec, shape.size());
+  bool fits = shape.size() + omitted == spec.axes.size();
+  for (size_t axis = 0; fits && axis < shape.size(); ++axis) {
+    const std::string& wanted = spec.axes[axis + omitted];
+    fits = !is_number(wanted) || shape[axis] == kUnknown || shape[axis] == std::stoll(wanted);
+  }
+  if (!fits) {
+    throw Error(Code::kInvalidArgument, spec.name, " must have shape ", pattern_of(spec), ", got ",
+                to_string(shape), spec.remedy.empty() ? "" : "; ", spec.remedy);
+  }
+}
+
+void check_limits(const TensorSpec& spec, const Shape& shape) {
+  double elements = 1;
+  int64_t longest = 0;
+  for (const int64_t extent : shape) {
+    elements *= static_cast<double>(std::max<int64_t>(extent, 1));
+    longest = std::max(longest, extent);
+  }
+  if (longest > kLongestAxis || elements > kMostElements) {
+    throw Error(Code::kInvalidArgument, spec.name, " of shape ", to_string(shape),
+                " is too large: the limits are 2^31 - 1 an axis and 2^48 in all; split the work");
+  }
+}
+
+// The extent that all `axes` agree on.
+int64_t unify(const Signature& signature, const std::vector<Shape>& inputs,
+              const std::vector<InputAxis>& axes, const std::string& letter) {
+  const bool broadcasts = letter == "B";
+  const InputAxis* witness = nullptr;
+  bool any_unknown = false;
+  const auto extent = [&](const InputAxis& at) { return inputs[at.input][at.axis]; };
+  const auto describe = [&](const InputAxis& at) {
+    const TensorSpec& spec = signature.inputs[at.input];
+    return concatenate(spec.name, " ", pattern_of(spec), " is ", to_string(inputs[at.input]));
+  };
+  for (const InputAxis& axis : axes) {
+    any_unknown |= extent(axis) == kUnknown;
+    if (extent(axis) == kUnknown || (broadcasts && extent(axis) == 1)) continue;
+    if (!witness) witness = &axis;
+    if (extent(axis) != extent(*witness)) {
+      throw Error(Code::kInvalidArgument, describe(*witness), ", but ", describe(axis),
+                  "; give them the same ", letter, broadcasts ? ", or a batch of 1 to share" : "");
+    }
+  }
+  return witness ? extent(*witness) : any_unknown ? kUnknown : 1;
+}
+
+}  // namespace
+
+std::vector<InputAxis> find_axes(const Signature& signature, const std::vector<int>& ranks,
+                                 const std::string& letter) {
+  std::vector<InputAxis> found;
+  for (int input = 0; input < static_cast<int>(ranks.size()); ++input) {
+    const TensorSpec& spec = signature.inputs[input];
+    const int omitted = omitted_axes(spec, ranks[input]);
+    for (int axis = 0; axis < ranks[input]; ++axis) {
+      if (spec.axes[axis + omitted] == letter) found.push_back({input, axis});
+    }
+  }
+  return found;
+}
+
+std::vector<std::vector<Extent>> trace_extents(const Signature& signature,
+                                               const std::vector<int>& ranks) {
+  std::vector<std::vector<Extent>> outputs;
+  for (const TensorSpec& spec : signature.outputs) {
+    std::vector<Extent>& extents = outputs.emplace_back();
+    const int omitted = spec.source ? omitted_axes(spec, ranks[*spec.source]) : 0;
+    for (int axis = omitted; axis < static_cast<int>(spec.axes.size()); ++axis) {
+      const std::string& name = spec.axes[axis];
+      if (is_number(name)) {
+        extents.push_back({std::stoll(name), {}});
+      } else if (spec.source && name == "B") {
+        extents.push_back({1, {{*spec.source, 0}}});
+      } else if (auto sources = find_axes(signature, ranks, name); !sources.empty()) {
+        extents.push_back({1, std::move(sources)});
+      }
+    }
+  }
+  return outputs;
+}
+
+std::vector<Shape> infer_shapes(const Signature& signature, const std::vector<Shape>& inputs) {
+  std::vector<int> ranks;
+  for (size_t input = 0; input < signature.inputs.size(); ++input) {
+    check_pattern(signature.inputs[input], inputs.at(input));
+    check_limits(signature.inputs[input], inputs[input]);
+    ranks.push_back(static_cast<int>(inputs[input].size()));
+  }
+  std::string checked;
+  for (const TensorSpec& spec : signature.inputs) {
+    for (const std::string& letter : spec.axes) {
+      if (is_number(letter) || checked.find(letter) != std::string::npos) continue;
+      unify(signature, inputs, find_axes(signature, ranks, letter), letter);
+      checked += letter;
+    }
+  }
+  std::vector<Shape> outputs;
+  for (const std::vector<Extent>& extents : trace_extents(signature, ranks)) {
+    Shape& shape = outputs.emplace_back();
+    for (const Extent& extent : extents) {
+      // The sources agree by now, so the rule of the batch axis serves every letter.
+      shape.push_back(extent.sources.empty() ? extent.fixed
+                                             : unify(signature, inputs, extent.sources, "B"));
+    }
+    check_limits(signature.outputs[outputs.size() - 1], shape);
+  }
+  return outputs;
+}
+
+int find_choice(const AttributeSpec& attribute, const std::string& value) {
+  const auto found = std::find(attribute.choices.begin(), attribute.choices.end(), value);
+  if (found == attribute.choices.end()) {
+    const auto quote = [](const std::string& text) { return "'" + text + "'"; };
+    throw Error(Code::kInvalidArgument, attribute.name, " must be one of ",
+                join(attribute.choices, quote), ", got ", quote(value));
+  }
+  return static_cast<int>(found - attribute.choices.begin());
+}
+
+int64_t count_elements(const Shape& shape) {
+  int64_t count = 1;
+  for (const int64_t extent : shape) count *= extent;
+  return count;
+}
+
+std::string to_string(const Shape& shape) {
+  const auto format = [](int64_t n) { return n == kUnknown ? "None" : std::to_string(n); };
+  return "[" + join(shape, format) + "]";
+}
+
+}  // namespace glr::ops
