@@ -1,0 +1,104 @@
+"""Turns what users pass into tensors of the types that the ops take, or says what is wrong.
+
+`label` is how a message starts: the function and the argument, as in "rasterize: positions".
+"""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+_LONGEST_SIDE = 32768
+_LARGEST_INDEX = 2**31 - 1
+
+
+def _as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
+    try:
+        tensor = tf.convert_to_tensor(value, dtype_hint=hint)
+    except (TypeError, ValueError) as error:
+        kind = type(value).__name__
+        raise TypeError(f"{label} must be a dense tensor or an array, got {kind}: {error}") from None
+    if tensor.shape.rank is None:
+        raise ValueError(f"{label} has an unknown rank; give it one with tf.ensure_shape")
+    return tensor
+
+
+def as_float(label: str, value: Any, *, is_color: bool = False) -> tf.Tensor:
+    """Return float32. A colour given as uint8 counts from 0 to 1."""
+    # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
+    tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
+    if tensor.dtype == tf.float32:
+        return tensor
+    if not (tensor.dtype.is_floating or tensor.dtype.is_integer):
+        raise TypeError(f"{label} must hold real numbers, got {tensor.dtype.name}; use tf.cast")
+    result = tf.cast(tensor, tf.float32)
+    return result / 255 if is_color and tensor.dtype == tf.uint8 else result
+
+
+def check_shape(label: str, tensor: tf.Tensor, *axes: int | str, remedy: str = "") -> tf.Tensor:
+    """Return `tensor` if it has these axes, after an optional batch axis. Letters match anything."""
+    rank = tensor.shape.rank
+    fits = rank - len(axes) in (0, 1) and all(
+        isinstance(wanted, str) or given in (None, wanted)
+        for wanted, given in zip(axes, tensor.shape[rank - len(axes) :], strict=True)
+    )
+    if not fits:
+        pattern = ", ".join(map(str, ("B", *axes)))
+        message = f"{label} must have shape [{pattern}], got {tensor.shape.as_list()}"
+        raise ValueError(f"{message}; {remedy}" if remedy else message)
+    return tensor
+
+
+def as_indices(label: str, value: Any) -> tf.Tensor:
+    """Return the bits of int32 indices as uint32, which TensorFlow keeps on the GPU."""
+    if isinstance(value, tf.Tensor) and value.dtype == tf.uint32:
+        return _as_tensor(label, value)
+    is_constant = isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
+    if is_constant and not tf.executing_eagerly():
+        value = value.numpy()  # Convert it once, now, and not on each call of the graph.
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
+        if value.dtype.itemsize != 4:
+            value = np.clip(value.astype(np.int64), -1, _LARGEST_INDEX)
+        return tf.constant(value.astype(np.uint32))
+
+    tensor = _as_tensor(label, value)
+    if not tensor.dtype.is_integer and tensor.shape.num_elements() != 0:
+        raise TypeError(f"{label} must hold integers, got {tensor.dtype.name}; use tf.cast")
+    if tensor.dtype in (tf.int32, tf.uint32):
+        return tf.bitcast(tensor, tf.uint32)
+    # Clipping keeps a wild index from wrapping round to a valid one.
+    return tf.cast(tf.clip_by_value(tf.cast(tensor, tf.int64), -1, _LARGEST_INDEX), tf.uint32)
+
+
+def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
+    """Return (height, width), each as an int if it is known while tracing."""
+    expected = f"{label} must be (height, width) in whole pixels"
+    if tf.is_tensor(size):
+        if not size.shape.is_compatible_with([2]):
+            raise ValueError(f"{expected}, got a tensor of shape {size.shape}")
+        known = tf.get_static_value(size)
+        size = (size[0], size[1]) if known is None else known
+    if isinstance(size, np.ndarray):
+        size = size.tolist()
+    if not isinstance(size, Sequence | tf.TensorShape) or isinstance(size, str):
+        raise TypeError(f"{expected}, got {size!r}; for a square, give the side twice")
+    if len(size) != 2:
+        raise ValueError(f"{expected}, got {size!r}")
+
+    def as_side(side: Any) -> int | tf.Tensor:
+        if tf.is_tensor(side) and side.dtype.is_integer and side.shape.is_compatible_with([]):
+            known = tf.get_static_value(side)
+            if known is None:
+                return tf.cast(side, tf.int32)
+            side = int(known)
+        if not isinstance(side, numbers.Integral) or isinstance(side, bool):
+            remedy = "use tf.shape for a size that varies" if side is None else "convert it to ints"
+            raise TypeError(f"{expected}, got {size!r}; {remedy}")
+        if not 1 <= int(side) <= _LONGEST_SIDE:
+            remedy = "; render the image in tiles" if int(side) > 1 else ""
+            raise ValueError(f"{label} must be 1 to {_LONGEST_SIDE} a side, got {size!r}{remedy}")
+        return int(side)
+
+    return as_side(size[0]), as_side(size[1])
