@@ -1,0 +1,36 @@
+// A CUDA driver with two GPUs, whose memory is the host's and whose kernels are the CPU bodies.
+//
+// It is as unhelpful as the real one may be. A stream runs nothing until something waits for it,
+// and a mapping's memory is spoilt when it is unmapped, so wrong ordering gives wrong pixels.
+// Misuse that would be undefined on a card is recorded as a violation.
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+#include <vector>
+
+namespace fake_cuda {
+
+CUstream new_stream();
+
+// Runs everything that is queued on the stream.
+void finish(CUstream stream);
+
+// Makes every map give the texture a new array.
+void move_arrays(bool move);
+
+// Registering fails for lack of memory if the registered bytes would pass this.
+void limit_memory(size_t bytes);
+
+struct State {
+  int live_handles = 0;  // Registrations, surface objects and events.
+  int maps = 0;
+  int unmaps = 0;
+  int host_waits = 0;
+  std::vector<std::string> violations;
+};
+
+State state();
+
+}  // namespace fake_cuda

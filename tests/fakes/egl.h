@@ -1,0 +1,17 @@
+// A libEGL that passes everything on to the real one, apart from the faults of faults.h.
+#pragma once
+
+extern "C" {
+
+// From now on it lists three devices, [card B, software, card A], where CUDA lists [A, B]. The real
+// software device draws for all three.
+void fake_egl_pretend_cards();
+
+// The CUDA ordinal of the pretended card whose context this thread made, or -1.
+int fake_egl_current_card();
+
+// Textures, buffers and framebuffers that have been created and not deleted.
+int fake_egl_live_objects();
+
+void* eglGetProcAddress(const char* name);
+}

@@ -1,0 +1,38 @@
+// The fixture of tests that draw: each starts clean, and must leave nothing behind.
+#pragma once
+
+#include "cc/base/counters.h"
+#include "cc/gl/engine.h"
+#include "tests/fakes/egl.h"
+#include "tests/fakes/faults.h"
+#include "tests/native/harness.h"
+
+namespace glr::testing {
+
+class Drawing : public ::testing::Test {
+ protected:
+  // What the host route draws, which the Python tests compare with an independent reference.
+  static std::vector<Array> expected(const std::vector<Array>& inputs) {
+    return run("Rasterize", Device{}, inputs);
+  }
+
+  static void expect_no_leak() {
+    gl::release();
+    EXPECT_EQ(fake_cuda::state().live_handles, 0);
+    EXPECT_EQ(fake_egl_live_objects(), 0);
+    EXPECT_EQ(counters.registrations, counters.unregistrations);
+    EXPECT_EQ(counters.live_targets, 0);
+    EXPECT_EQ(counters.target_bytes, 0);
+    EXPECT_EQ(fake_cuda::state().violations, std::vector<std::string>());
+  }
+
+  void TearDown() override {
+    fake_stop_failing();
+    fake_cuda::move_arrays(false);
+    fake_cuda::limit_memory(SIZE_MAX);
+    gl::set_cache_budget(std::nullopt);
+    expect_no_leak();
+  }
+};
+
+}  // namespace glr::testing

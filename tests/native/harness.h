@@ -1,0 +1,111 @@
+// Calls declared operations without a framework, on the host or on a GPU of the fake driver.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "cc/cuda/context.h"
+#include "cc/ops/operation.h"
+#include "tests/fakes/cuda.h"
+
+namespace glr::testing {
+
+// Four-byte elements of any type.
+struct Array {
+  ops::Shape shape;
+  std::vector<uint32_t> bits;
+
+  template <class Element>
+  static Array of(ops::Shape shape, const std::vector<Element>& values) {
+    Array array{std::move(shape), std::vector<uint32_t>(values.size())};
+    if (!values.empty()) std::memcpy(array.bits.data(), values.data(), 4 * values.size());
+    return array;
+  }
+
+  bool operator==(const Array& other) const { return shape == other.shape && bits == other.bits; }
+};
+
+inline const ops::Declaration& declaration(const std::string& name) {
+  for (const ops::Declaration* found : ops::declarations()) {
+    if (found->signature().name == "Glr" + name) return *found;
+  }
+  throw std::invalid_argument(name);
+}
+
+// One call. On a GPU it stays queued until its results are read.
+class PlainCall final : public ops::Call, Pinned {
+ public:
+  PlainCall(const std::string& name, const Device& device, std::vector<Array> inputs)
+      : declaration_(declaration(name)), device_(device), inputs_(std::move(inputs)) {}
+  ~PlainCall() { fake_cuda::finish(device_.stream); }
+
+  PlainCall& start() {
+    outputs_.resize(declaration_.signature().outputs.size());
+    declaration_.execute(*this);
+    return *this;
+  }
+
+  const std::vector<Array>& results() {
+    fake_cuda::finish(device_.stream);
+    return outputs_;
+  }
+
+ private:
+  Tensor input(int index) override { return {inputs_[index].bits.data(), inputs_[index].shape}; }
+
+  std::string attribute(int index) override {
+    return declaration_.signature().attributes[index].choices.front();
+  }
+
+  void* output(int index, const ops::Shape& shape) override {
+    outputs_[index] = {shape, std::vector<uint32_t>(ops::count_elements(shape), 0xDEADBEEF)};
+    return outputs_[index].bits.data();
+  }
+
+  void on_device(const void*, const std::function<void(const Device&)>& work) override {
+    std::optional<cuda::ScopedContext> context;
+    if (device_.is_gpu()) context.emplace(device_.ordinal);
+    work(device_);
+  }
+
+  const ops::Declaration& declaration_;
+  Device device_;
+  std::vector<Array> inputs_;
+  std::vector<Array> outputs_;
+};
+
+inline std::vector<Array> run(const std::string& name, const Device& device,
+                              std::vector<Array> inputs) {
+  return PlainCall(name, device, std::move(inputs)).start().results();
+}
+
+inline Device gpu(int ordinal = 0) { return {ordinal, fake_cuda::new_stream()}; }
+
+// The inputs of Rasterize: one triangle, which moves with the image and with `shift`.
+inline std::vector<Array> scene(int images, int side, float shift = 0) {
+  std::vector<float> positions;
+  for (int image = 0; image < images; ++image) {
+    const float x = shift + 0.05f * static_cast<float>(image % 16);
+    positions.insert(positions.end(),
+                     {x - 0.8f, -0.6f, 0, 1, x + 0.7f, -0.6f, 0, 1, x - 0.8f, 0.8f, 0, 1});
+  }
+  return {Array::of({images, 3, 4}, positions), Array::of<uint32_t>({1, 3}, {0, 1, 2}),
+          Array{{0, side, side}, {}}};
+}
+
+// The error that `action` throws.
+template <class Action>
+std::optional<Error> error_of(const Action& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+}  // namespace glr::testing

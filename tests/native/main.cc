@@ -1,0 +1,17 @@
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "tests/fakes/egl.h"
+
+int main(int count, char** words) {
+  ::testing::InitGoogleTest(&count, words);
+  // One library, which this program links, stands in for both drivers.
+  Dl_info fakes;
+  if (!dladdr(dlsym(RTLD_DEFAULT, "fake_egl_pretend_cards"), &fakes)) return 1;
+  setenv("TF_GLRENDER_EGL_LIBRARY", fakes.dli_fname, 1);
+  setenv("TF_GLRENDER_CUDA_LIBRARY", fakes.dli_fname, 1);
+  fake_egl_pretend_cards();
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,3 @@
+"""Nothing here is written in Java."""
+
+JDK_BUILD_TEMPLATE = ""
