@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "tests/fakes/egl.h"
 #include "tests/fakes/faults.h"

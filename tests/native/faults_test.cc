@@ -26,9 +26,7 @@ class Faults : public Drawing {
   }
 };
 
-TEST_F(Faults, EachCudaCall) {
-  EXPECT_GE(fail_each_in_turn(gpu(), "cu", CUDA_ERROR_UNKNOWN), 25);
-}
+TEST_F(Faults, EachCudaCall) { EXPECT_GE(fail_each_in_turn(gpu(), "cu", CUDA_ERROR_UNKNOWN), 25); }
 
 TEST_F(Faults, EachGlCheckOnAGpu) {
   EXPECT_GE(fail_each_in_turn(gpu(), "gl", GL_INVALID_OPERATION), 9);

@@ -1,0 +1,82 @@
+"""Every test runs on the device that --device names. Most run in each of TensorFlow's modes."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+DATA = Path(os.environ.get("TF_GLRENDER_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", choices=["cpu", "gpu"], default="cpu")
+
+
+def pytest_configure(config):
+    # Set before TensorFlow starts, and inherited by the processes that tests start.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"
+    if config.getoption("device") == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+        return
+    import tensorflow as tf
+
+    if not tf.config.list_physical_devices("GPU"):
+        raise pytest.UsageError("TensorFlow sees no GPU; run `python -m tf_glrender doctor`")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("device") == "cpu":
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
+        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+
+
+@pytest.fixture(scope="session")
+def on_gpu(request):
+    return request.config.getoption("device") == "gpu"
+
+
+@pytest.fixture(autouse=True)
+def _gpu_tests_stay_on_the_gpu(request, on_gpu):
+    """Without this, a test could pass on a GPU machine by drawing for CPU tensors."""
+    import tf_glrender as glr
+
+    before = glr.stats()["host_copy_bytes"]
+    yield
+    glr.set_cache_budget(None)
+    if on_gpu and not request.node.get_closest_marker("host"):
+        assert glr.stats()["host_copy_bytes"] == before
+
+
+@pytest.fixture(params=["gl"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(params=["eager", "function", "xla"])
+def mode(request):
+    return request.param
+
+
+@pytest.fixture
+def run(mode):
+    """run(function, *arrays) calls it in one mode, from NumPy to NumPy.
+
+    The arrays go in as arguments, because Grappler folds an op with constant inputs on the CPU.
+    """
+    import tensorflow as tf
+
+    def call(function, *arrays):
+        if mode != "eager":
+            function = tf.function(function, jit_compile=mode == "xla", autograph=False)
+        results = function(*map(tf.constant, arrays))
+        return tf.nest.map_structure(lambda t: None if t is None else t.numpy(), results)
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the sample files are not there; set TF_GLRENDER_TEST_DATA")
+    return DATA

@@ -1,0 +1,78 @@
+"""Small meshes, and helpers that several test files share."""
+
+import math
+
+import numpy as np
+import tensorflow as tf
+
+import tf_glrender as glr
+
+
+def clip(points, z=0.0):
+    """Clip-space positions with w = 1."""
+    return np.array([[x, y, z, 1] for x, y in points], np.float32)
+
+
+BIG = clip([(-1, -1), (3, -1), (-1, 3)])
+GOOD = clip([(-0.8, -0.6), (0.7, -0.6), (-0.8, 0.8)])  # 15 pixels at 8 x 8.
+ONE = np.array([[0, 1, 2]], np.int32)
+
+
+def soup(seed, count=12, batch=(), behind=False):
+    """Random overlapping triangles in perspective, which cross the sides of the view.
+
+    With `behind`, they also cross the near and far planes and the camera's own.
+    """
+    rng = np.random.default_rng(seed)
+    shape = (*batch, 3 * count, 1)
+    w = rng.uniform(-1 if behind else 0.6, 2, shape)
+    xy = rng.uniform(-1.4, 1.4, (*shape[:-1], 2)) * (1 if behind else w)
+    z = rng.uniform(-1.5, 1.5, shape) if behind else rng.uniform(-0.9, 0.9, shape) * w
+    triangles = rng.permutation(3 * count).reshape(-1, 3).astype(np.int32)
+    return np.concatenate([xy, z, w], -1).astype(np.float32), triangles
+
+
+def octahedron():
+    """A closed, lopsided mesh, with its fronts outward."""
+    vertices = np.array(
+        [[1, 0.1, 0], [-0.9, 0, 0.1], [0, 1.1, 0], [0.1, -0.8, 0], [0, 0, 1], [0, 0.1, -1]]
+    )
+    triangles = [[0, 2, 4], [2, 1, 4], [1, 3, 4], [3, 0, 4], [2, 0, 5], [1, 2, 5], [3, 1, 5]]
+    colors = np.random.default_rng(0).uniform(0.1, 1, (6, 3))
+    return glr.Mesh(
+        vertices.astype(np.float32),
+        np.array([*triangles, [0, 3, 5]], np.int32),
+        colors.astype(np.float32),
+    )
+
+
+def views(count, distance=3.5):
+    """[count,4,4], from all around."""
+    eyes = np.random.default_rng(1).normal(size=(count, 3))
+    eyes *= distance / np.linalg.norm(eyes, axis=-1, keepdims=True)
+    return glr.cameras.look_at(eyes, (0, 0, 0)).numpy()
+
+
+def camera():
+    projection = glr.cameras.perspective(math.radians(40), 1, 1, 10).numpy()
+    return glr.Camera(views(1)[0], projection)
+
+
+def gradients(function):
+    """Turn a function of tensors into one that gives the gradients of its result's sum."""
+
+    def differentiate(*tensors):
+        with tf.GradientTape() as tape:
+            tape.watch(tensors)
+            total = tf.reduce_sum(function(*tensors))
+        return tape.gradient(total, list(tensors))
+
+    return differentiate
+
+
+def assert_close(actual, desired, tolerance=1e-4):
+    """Equal in shape, and within a share of the largest value, which must not be zero."""
+    assert np.shape(actual) == np.shape(desired)
+    scale = np.abs(desired).max()
+    assert scale > 0
+    np.testing.assert_allclose(actual, desired, rtol=0, atol=tolerance * scale)

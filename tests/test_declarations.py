@@ -1,0 +1,16 @@
+"""The package declares TensorFlow's and XLA's C interfaces itself. The compiler checks them."""
+
+import subprocess
+from pathlib import Path
+
+import tensorflow as tf
+
+TESTS = Path(__file__).parent
+
+
+def test_they_match_the_installed_headers():
+    include = Path(tf.sysconfig.get_include())
+    folders = [f"-I{TESTS.parent}", f"-isystem{include}"]
+    command = ["c++", "-std=c++17", "-fsyntax-only", "-w", *folders, TESTS / "declarations.cc"]
+    finished = subprocess.run(command, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr

@@ -1,0 +1,105 @@
+"""A driver that is missing or fails. Each test has a process of its own, to load a fake into.
+
+tests/native fails every CUDA call in turn. These tests follow such errors up into Python.
+"""
+
+import ctypes
+import os
+import shutil
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from processes import build_fake, in_new_process
+from scenes import GOOD, ONE
+
+import tf_glrender as glr
+
+EGL_BAD_ALLOC, GL_INVALID_OPERATION, GL_OUT_OF_MEMORY = 0x3003, 0x0502, 0x0505
+CUDA_OUT_OF_MEMORY, CUDA_UNKNOWN = 2, 999
+
+
+def count_pixels(positions):
+    return tf.reduce_sum(glr.rasterize(positions, ONE, (8, 8), engine="gl").barycentrics)
+
+
+def assert_it_draws(function=count_pixels):
+    assert np.round(function(tf.constant(GOOD))) == 15
+
+
+def assert_it_fails(variable, call, code, error, message, function=count_pixels):
+    fake = ctypes.CDLL(os.environ[variable])
+    glr.release()
+    fake.fake_fail(call.encode(), 0, 1000, code)
+    with pytest.raises(error, match=f"rasterize: .*{message}"):
+        function(tf.constant(GOOD))
+    assert fake.fake_stop_failing() > 0
+
+
+def assert_it_recovers(variable, *fault):
+    call, code, _, message = fault
+    compiled = tf.function(count_pixels, jit_compile=True)
+    for function in (count_pixels, tf.function(count_pixels)):
+        assert_it_fails(variable, *fault, function)
+        assert_it_draws(function)
+    assert_it_fails(variable, call, code, tf.errors.OpError, message, compiled)
+    assert_it_draws(compiled)
+    glr.release()
+    stats = glr.stats()
+    assert stats["live_targets"] == 0
+    assert stats["registrations"] == stats["unregistrations"]
+
+
+@pytest.fixture(scope="module")
+def fake_egl(tmp_path_factory):
+    return build_fake(tmp_path_factory.mktemp("fakes") / "libfake_egl.so", "egl.cc")
+
+
+def check_missing_egl(working_library):
+    with pytest.raises(tf.errors.FailedPreconditionError, match=r"libEGL.*apt install libegl1"):
+        count_pixels(GOOD)
+    shutil.copy(working_library, os.environ["TF_GLRENDER_EGL_LIBRARY"])
+    assert_it_draws()
+
+
+def test_a_missing_libegl_is_named_and_may_be_installed_later(fake_egl, tmp_path):
+    in_new_process(check_missing_egl, fake_egl, TF_GLRENDER_EGL_LIBRARY=tmp_path / "libEGL.so")
+
+
+def check_gl_faults():
+    variable, errors = "TF_GLRENDER_EGL_LIBRARY", tf.errors
+    starting = "eglQueryDevicesEXT eglGetPlatformDisplayEXT eglInitialize eglCreateContext"
+    for call in [*starting.split(), "eglMakeCurrent"]:
+        message = f"{call} failed with EGL_BAD_ALLOC.*doctor"
+        assert_it_fails(variable, call, EGL_BAD_ALLOC, errors.FailedPreconditionError, message)
+        assert glr.stats()["contexts"] == 0
+    for fault in [
+        ("glTextureStorage3D", GL_OUT_OF_MEMORY, errors.ResourceExhaustedError, "smaller size"),
+        ("glDrawElements", GL_INVALID_OPERATION, errors.InternalError, "while drawing.*doctor"),
+    ]:
+        assert_it_recovers(variable, *fault)
+
+
+def test_failed_egl_and_gl_calls(fake_egl):
+    in_new_process(check_gl_faults, TF_GLRENDER_EGL_LIBRARY=fake_egl)
+
+
+def check_cuda_faults():
+    errors = tf.errors
+    for fault in [
+        ("cuGraphicsGLRegisterImage", CUDA_UNKNOWN, errors.FailedPreconditionError, "WSL2"),
+        ("cuGraphicsGLRegisterImage", CUDA_OUT_OF_MEMORY, errors.ResourceExhaustedError, "growth"),
+        ("cuGraphicsMapResources", CUDA_UNKNOWN, errors.InternalError, "MapResources.*doctor"),
+        ("cuGraphicsUnmapResources", CUDA_UNKNOWN, errors.InternalError, "UnmapResources.*doctor"),
+        ("cuSurfObjectCreate", CUDA_UNKNOWN, errors.InternalError, "SurfObjectCreate.*doctor"),
+    ]:
+        assert_it_recovers("TF_GLRENDER_CUDA_LIBRARY", *fault)
+
+
+@pytest.mark.gpu
+def test_failed_cuda_calls(tmp_path):
+    # The fake finds the functions that it does not replace in a library that it depends on.
+    name = tmp_path / "libcuda.so.1"
+    build_fake(name, "faulty_cuda.cc", "-Wl,-soname,libcuda.so.1")
+    library = build_fake(tmp_path / "libfaulty.so", "faulty_cuda.cc", "-Wl,--no-as-needed", name)
+    in_new_process(check_cuda_faults, TF_GLRENDER_CUDA_LIBRARY=library)

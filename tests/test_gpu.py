@@ -1,0 +1,86 @@
+"""What only a card can show: ordering on TensorFlow's stream, and memory over a long run."""
+
+import ctypes
+
+import numpy as np
+import pytest
+import scenes
+import tensorflow as tf
+from processes import in_new_process
+from scenes import BIG, GOOD, ONE
+
+import tf_glrender as glr
+
+pytestmark = pytest.mark.gpu
+
+
+def free_gpu_bytes():
+    cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+    assert cuda.cuCtxSetCurrent(context) == 0
+    assert cuda.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total)) == 0
+    return free.value
+
+
+def test_no_frame_is_stale_behind_slow_work(mode):
+    def step(matrix, shift):
+        for _ in range(4):
+            matrix = matrix @ matrix
+        # The shift is ready only after the products, which leave the identity as it is.
+        offset = shift * matrix[0, 0] * tf.constant([1.0, 0, 0, 0])
+        fragments = glr.rasterize(BIG + offset, ONE, (4, 256), engine="gl")
+        return tf.reduce_sum(tf.cast(fragments.raw_triangle_id[-1] != 0, tf.float32))
+
+    if mode != "eager":
+        step = tf.function(step, jit_compile=mode == "xla")
+    matrix = tf.eye(4096)
+    shifts = [tf.identity(tf.constant(columns / 128)) for columns in range(200)]
+    uncovered = [step(matrix, shift) for shift in shifts]  # Nothing here waits for the GPU.
+    np.testing.assert_array_equal(tf.stack(uncovered), np.arange(200))
+
+
+def check_soak():
+    mesh, camera = scenes.octahedron(), scenes.camera()._replace(view=scenes.views(8))
+
+    def loss(vertices):
+        shifted = mesh._replace(vertices=vertices)
+        return glr.render_mesh(shifted, camera, (512, 512), engine="gl")["color"]
+
+    step = tf.function(scenes.gradients(loss), jit_compile=True)
+    vertices = tf.constant(mesh.vertices)
+    wanted = step(vertices)[0].numpy()
+    first, free = glr.stats(), free_gpu_bytes()
+    for _ in range(10_000):
+        (gradient,) = step(vertices)
+    scenes.assert_close(gradient, wanted, 1e-3)
+    assert glr.stats() == first | {"gl_draws": 10_001, "host_copy_bytes": 0, "registrations": 2}
+    assert free - free_gpu_bytes() <= 4 << 20
+
+
+def test_ten_thousand_steps_register_nothing_and_keep_memory_flat():
+    in_new_process(check_soak)
+
+
+def test_eviction_returns_the_memory():
+    def cycle():
+        for side in range(1000, 1024):
+            glr.rasterize(GOOD, ONE, (side, 1024), engine="gl")
+        glr.release()
+        return free_gpu_bytes()
+
+    cycle()
+    assert cycle() - cycle() <= 8 << 20  # One cycle's targets take 190 MiB.
+
+
+def check_full_card():
+    try:
+        ids = glr.rasterize([BIG] * 64, ONE, (1080, 1080), engine="gl").raw_triangle_id
+        assert not np.any(ids)
+    except tf.errors.ResourceExhaustedError as error:
+        assert "set_memory_growth" in error.message  # noqa: PT017
+    assert np.sum(glr.rasterize(GOOD, ONE, (8, 8), engine="gl").triangle_id == 0) == 15
+
+
+def test_beside_an_allocator_that_holds_the_whole_card():
+    in_new_process(check_full_card, TF_FORCE_GPU_ALLOW_GROWTH="false")
