@@ -32,7 +32,9 @@ def set_cache_budget(num_bytes: int | None) -> None:
     """
     if num_bytes is not None:
         if not isinstance(num_bytes, numbers.Integral):
-            raise TypeError(f"set_cache_budget: num_bytes must be an int or None, got {num_bytes!r}")
+            raise TypeError(
+                f"set_cache_budget: num_bytes must be an int or None, got {num_bytes!r}"
+            )
         if not 0 <= num_bytes < 2**63:
             raise ValueError(f"set_cache_budget: num_bytes must be 0 to 2^63 - 1, got {num_bytes}")
     native.set_cache_budget(None if num_bytes is None else int(num_bytes))

@@ -16,10 +16,15 @@ _LARGEST_INDEX = 2**31 - 1
 
 def _as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
     try:
+        # While tracing, TensorFlow cannot convert a list of arrays.
+        if isinstance(value, list | tuple) and all(isinstance(v, np.ndarray) for v in value):
+            value = np.array(value)
         tensor = tf.convert_to_tensor(value, dtype_hint=hint)
     except (TypeError, ValueError) as error:
         kind = type(value).__name__
-        raise TypeError(f"{label} must be a dense tensor or an array, got {kind}: {error}") from None
+        raise TypeError(
+            f"{label} must be a dense tensor or an array, got {kind}: {error}"
+        ) from None
     if tensor.shape.rank is None:
         raise ValueError(f"{label} has an unknown rank; give it one with tf.ensure_shape")
     return tensor
@@ -38,7 +43,7 @@ def as_float(label: str, value: Any, *, is_color: bool = False) -> tf.Tensor:
 
 
 def check_shape(label: str, tensor: tf.Tensor, *axes: int | str, remedy: str = "") -> tf.Tensor:
-    """Return `tensor` if it has these axes, after an optional batch axis. Letters match anything."""
+    """Return `tensor` if it has these axes, after an optional batch axis. Letters match any."""
     rank = tensor.shape.rank
     fits = rank - len(axes) in (0, 1) and all(
         isinstance(wanted, str) or given in (None, wanted)

@@ -11,6 +11,11 @@ from tf_glrender._library import native, raw_ops
 Tensors = dict[str, tf.Tensor]
 
 
+def _tracing_a_dataset() -> bool:
+    """XLA never compiles such a function, and the stateful DeviceIndex would bar checkpoints."""
+    return getattr(tf.compat.v1.get_default_graph(), "name", "").startswith("Dataset_")
+
+
 class _Operation:
     def __init__(self, signature: native.Signature) -> None:
         self.signature = signature
@@ -28,7 +33,7 @@ class _Operation:
             shapes = self._infer_shapes(inputs)
         except (TypeError, ValueError) as error:
             raise type(error)(f"{self.signature.function}: {error}") from None
-        if tf.executing_eagerly():
+        if tf.executing_eagerly() or _tracing_a_dataset():
             results = self._run_kernel(inputs, attributes)
         else:
             results = self._add_to_graph(inputs, attributes, shapes)
@@ -65,7 +70,7 @@ class _Operation:
         kernel = trace(lambda tensors: self._run_kernel(tensors, attributes))
         compiled = trace(lambda tensors: _xla.call(self.signature, tensors, attributes, shapes))
         # XlaCallModule calls itself stateful, but this one is not. Saying so lets TensorFlow prune
-        # unused results and checkpoint datasets that render.
+        # unused results.
         return tf.raw_ops.StatelessCase(
             branch_index=tf.raw_ops.DeviceIndex(device_names=["CPU", "GPU"]),
             input=inputs,

@@ -138,7 +138,7 @@ def _has_batch(name: str, tensor: tf.Tensor) -> bool:
 
 
 def _require_equal(
-    given: dict[str, tf.Tensor], extents: dict[str, Any], ignored: tuple[Any, ...], remedy: str
+    given: dict[str, tf.Tensor], extents: dict[Any, Any], ignored: tuple[Any, ...], remedy: str
 ) -> None:
     names = list({n: name for name, n in extents.items() if n not in ignored}.values())
     if len(names) > 1:

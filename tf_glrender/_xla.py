@@ -50,7 +50,9 @@ class _Body:
 
 
 def _types(specs: Sequence[native.TensorSpec], ranks: Sequence[int]) -> list[str]:
-    return [f"tensor<{'?x' * n}{spec.stablehlo_type}>" for spec, n in zip(specs, ranks, strict=True)]
+    return [
+        f"tensor<{'?x' * n}{spec.stablehlo_type}>" for spec, n in zip(specs, ranks, strict=True)
+    ]
 
 
 def _row_major(ranks: Sequence[int]) -> str:

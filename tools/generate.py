@@ -35,7 +35,8 @@ def write_loader(folder: Path) -> None:
 def embed_shaders() -> str:
     """Return a header that holds NAME.STAGE.glsl as `shaders::NAME_STAGE`."""
     constants = "".join(
-        f'inline constexpr char {path.stem.replace(".", "_")}[] = R"glsl({path.read_text()})glsl";\n'
+        f"inline constexpr char {path.stem.replace('.', '_')}[] = "
+        f'R"glsl({path.read_text()})glsl";\n'
         for path in sorted(ROOT.glob("cc/gl/shaders/*.glsl"))
     )
     return f"#pragma once\nnamespace glr::gl::shaders {{\n{constants}}}\n"

@@ -162,7 +162,8 @@ class TensorFlowCall final : public ops::Call {
     if (!on_gpu_) return work(Device{});
     const int ordinal = cuda::ordinal_of(memory);
     const cuda::ScopedContext context(ordinal);
-    if (can_find_tensorflow_stream()) return work({ordinal, *eigen_stream(*eigen_device(context_))});
+    if (can_find_tensorflow_stream())
+      return work({ordinal, *eigen_stream(*eigen_device(context_))});
     cuda::check(cuda::driver().cuCtxSynchronize(), "cuCtxSynchronize");
     work({ordinal, nullptr});
     cuda::check(cuda::driver().cuCtxSynchronize(), "cuCtxSynchronize");

@@ -138,8 +138,8 @@ void register_with_xla(const char* platform) {
     auto arguments = blank<xla::RegisterHandler>();
     arguments.name = {name.data(), name.size()};
     arguments.platform = {platform, std::strlen(platform)};
-    arguments.execute = on_gpu ? callback_for<Handlers<true>::At>(index)
-                               : callback_for<Handlers<false>::At>(index);
+    arguments.execute =
+        on_gpu ? callback_for<Handlers<true>::At>(index) : callback_for<Handlers<false>::At>(index);
     check(api, api.register_handler(&arguments), "register an operation");
   }
 }

@@ -43,7 +43,8 @@ class Registration : Pinned {
   // Waits for the last use, on whichever stream that was.
   ~Registration();
 
-  // Each acts on those that need it, in one driver call, whose cost does not grow with their number.
+  // Each acts on those that need it, in one driver call, whose cost does not grow with their
+  // number.
   static void map(const std::vector<Registration*>& registrations, CUstream stream);
   static void unmap(const std::vector<Registration*>& registrations, CUstream stream);
 

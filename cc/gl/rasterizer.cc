@@ -37,9 +37,10 @@ int images_per_slice(const Frame& frame, const MeshBatch& meshes) {
   const Layout one = layout_of(meshes, 1);
   const int64_t bytes =
       one.bytes() + Target::bytes_for({1, meshes.size.height, meshes.size.width}, frame.device());
-  const int64_t most = std::clamp<int64_t>(
-      std::min(frame.allowance() / bytes, kMostTriangles / std::max({one.vertices, one.triangles, 1})),
-      1, frame.limits().layers);
+  const int64_t most =
+      std::clamp<int64_t>(std::min(frame.allowance() / bytes,
+                                   kMostTriangles / std::max({one.vertices, one.triangles, 1})),
+                          1, frame.limits().layers);
   const int64_t slices = (meshes.images + most - 1) / most;
   return static_cast<int>((meshes.images + slices - 1) / slices);
 }

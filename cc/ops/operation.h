@@ -174,8 +174,8 @@ struct Registrar {
   Registrar(const char* name, const char* function, Declaration::Factory create);
 };
 
-#define GLR_OPERATION(Type, function)                                             \
-  const Registrar registrar_of_##Type __attribute__((init_priority(1000))) {      \
+#define GLR_OPERATION(Type, function)                                          \
+  const Registrar registrar_of_##Type __attribute__((init_priority(1000))) {   \
     "Glr" #Type, function, [] { return std::unique_ptr<Operation>(new Type); } \
   }
 

@@ -99,7 +99,11 @@ def run(output: Path, steps: int) -> int:
     )
 
     renderer = glr.layers.MeshRenderer(
-        glr.Mesh(None, triangles), glr.Camera(None, projection), _TRAINING_SIZE, outputs, engine="gl"
+        glr.Mesh(None, triangles),
+        glr.Camera(None, projection),
+        _TRAINING_SIZE,
+        outputs,
+        engine="gl",
     )
     sculptor = _Sculptor(sphere, renderer)
     view = keras.Input([4, 4])
