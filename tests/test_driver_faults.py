@@ -30,7 +30,9 @@ def assert_it_draws(function=count_pixels):
 def assert_it_fails(variable, call, code, error, message, function=count_pixels):
     fake = ctypes.CDLL(os.environ[variable])
     glr.release()
-    fake.fake_fail(call.encode(), 0, 1000, code)
+    # A shortage must last, because the engine tries again with less.
+    times = 1000 if code in (GL_OUT_OF_MEMORY, CUDA_OUT_OF_MEMORY) else 1
+    fake.fake_fail(call.encode(), 0, times, code)
     with pytest.raises(error, match=f"rasterize: .*{message}"):
         function(tf.constant(GOOD))
     assert fake.fake_stop_failing() > 0
@@ -47,7 +49,7 @@ def assert_it_recovers(variable, *fault):
     glr.release()
     stats = glr.stats()
     assert stats["live_targets"] == 0
-    assert stats["registrations"] == stats["unregistrations"]
+    assert stats["registrations"] == stats["unregistrations"], call
 
 
 @pytest.fixture(scope="module")
