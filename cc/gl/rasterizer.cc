@@ -71,10 +71,10 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer, 
   if (layout.is_empty()) return;
 
   // Triangles are drawn in order, so at equal depth the lowest index stays. The far plane maps to
-  // 0.5 so that it is nearer than the cleared depth.
+  // just under 1, so that it is nearer than the cleared depth.
   glEnable(GL_DEPTH_TEST);
   glDepthFunc(GL_LESS);
-  glDepthRange(0, 0.5);
+  glDepthRange(0, 1 - 0x1p-22);
 
   glFrontFace(GL_CW);  // The vertex shader mirrors the image.
   glCullFace(slice.cull == Cull::kFront ? GL_FRONT : GL_BACK);

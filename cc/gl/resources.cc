@@ -41,7 +41,8 @@ int64_t Target::bytes_for(const Shape& shape, const Device& device) {
 Target::Target(const Shape& shape, const Device& device)
     : Resource(bytes_for(shape, device)), shape_(shape) {
   glTextureStorage3D(color_.name(), 1, GL_R32UI, shape.width, shape.height, shape.layers);
-  glTextureStorage3D(depth_.name(), 1, GL_DEPTH_COMPONENT32F, shape.width, shape.height,
+  // A float depth buffer draws a tenth slower, and z / w in float32 has barely more bits.
+  glTextureStorage3D(depth_.name(), 1, GL_DEPTH_COMPONENT24, shape.width, shape.height,
                      shape.layers);
   check("creating a render target");
   glNamedFramebufferTexture(framebuffer_.name(), GL_COLOR_ATTACHMENT0, color_.name(), 0);
