@@ -1,0 +1,58 @@
+# Each target sets up what it needs: an environment in .venv, and missing system packages.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+BAZEL_HOME := $(CURDIR)/.tools/bazel
+
+# TensorFlow's CUDA libraries are large, so they come only where there is a card.
+EXTRAS := test,bench,lint$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,cuda)
+NATIVE_SOURCES := $(shell find cc cuda_kernels tools -type f ! -name '*.pyc')
+CXX_FILES := $(shell find cc cuda_kernels tests -name '*.cc' -o -name '*.h')
+INSTALLED := $(VENV)/installed
+
+export TF_CPP_MIN_LOG_LEVEL ?= 2
+
+.PHONY: demo test test-gpu test-native bench lint system
+
+demo: $(INSTALLED)
+	$(BIN)/python -m tf_glrender demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-gpu: $(INSTALLED)
+	$(BIN)/pytest -q --device=gpu
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.rasterize
+	$(BIN)/python -m benchmarks.soak
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+
+test-native: .tools/build/installed $(BAZEL_HOME)
+	tools/install_system_packages gtest
+	PYTHON=$(CURDIR)/.tools/build/bin/python JAVA_HOME=$(BAZEL_HOME)/lib/jvm \
+		PATH="$$PATH:$(BAZEL_HOME)/bin" $(BAZEL_HOME)/bin/bazel --batch test //...
+
+system:
+	@tools/install_system_packages compiler gl
+
+$(INSTALLED): pyproject.toml setup.py $(NATIVE_SOURCES) | system
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --editable ".[$(EXTRAS)]"
+	touch $@
+
+# Bazel runs tools/generate.py, which needs the package's build requirements.
+.tools/build/installed: pyproject.toml | system
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q $$(sed -n '1,/^]/s/^ *"\(.*\)",$$/\1/p' pyproject.toml)
+	touch $@
+
+$(BAZEL_HOME):
+	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches Bazel."; exit 1; }
+	micromamba create -qy -p $@ -c conda-forge bazel=$$(cat .bazelversion)
