@@ -44,6 +44,7 @@ def time_moderngl(positions: np.ndarray, triangles: np.ndarray, side: int) -> fl
     time = timing.milliseconds(peer.draw)
     peer.close()
     ours = glr.rasterize(positions, triangles, (side, side), engine="gl").triangle_id
+    glr.release()
     if (share := np.mean(ours.numpy() == peer.triangle_id())) < 0.9995:
         raise RuntimeError(f"moderngl agrees on only {share:.3%} of the pixels")
     return time
@@ -52,12 +53,17 @@ def time_moderngl(positions: np.ndarray, triangles: np.ndarray, side: int) -> fl
 def main() -> None:
     timing.start()
     rows: dict[str, dict[str, float]] = defaultdict(dict)
+    scenes = {}
     for name, (rings, segments, batch, side) in MESH_SCENES.items():
         batch = batch if timing.on_gpu() else min(batch, _LARGEST_CPU_BATCH)
-        scene = (*mesh_scene(rings, segments, batch), side)
+        scenes[name] = (*mesh_scene(rings, segments, batch), side)
+    for name, scene in scenes.items():
         rows["`rasterize` in `tf.function`"][name] = time_ours(*scene, xla=False)
         rows["`rasterize` under XLA"][name] = time_ours(*scene, xla=True)
-        if importlib.util.find_spec("moderngl"):
+    # One renderer after the other: on NVIDIA's driver, taking turns slows the draws.
+    glr.release()
+    if importlib.util.find_spec("moderngl"):
+        for name, scene in scenes.items():
             rows["moderngl, read back"][name] = time_moderngl(*scene)
     timing.print_table(rows)
 

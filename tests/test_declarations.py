@@ -3,13 +3,16 @@
 import subprocess
 from pathlib import Path
 
+import pytest
 import tensorflow as tf
 
 TESTS = Path(__file__).parent
 
 
-def test_they_match_the_installed_headers():
+def test_they_match_the_installed_headers(on_gpu):
     include = Path(tf.sysconfig.get_include())
+    if on_gpu and not include.is_dir():
+        pytest.skip("this TensorFlow has been stripped of its headers")
     folders = [f"-I{TESTS.parent}", f"-isystem{include}"]
     command = ["c++", "-std=c++17", "-fsyntax-only", "-w", *folders, TESTS / "declarations.cc"]
     finished = subprocess.run(command, capture_output=True, text=True)
