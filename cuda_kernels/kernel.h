@@ -5,14 +5,18 @@
 #pragma once
 
 #ifdef __CUDA_ARCH__
+using uint8_t = unsigned char;
+using uint16_t = unsigned short;
 using uint32_t = unsigned int;
 using int64_t = long long;
 using uint64_t = unsigned long long;
 #define GLR_INLINE __device__ __forceinline__
+#define GLR_OUT_OF_LINE __device__ __noinline__
 #else
 #include <math.h>
 #include <stdint.h>
 #define GLR_INLINE inline __attribute__((always_inline))
+#define GLR_OUT_OF_LINE __attribute__((noinline))
 #endif
 
 namespace glr::kernels {
@@ -42,19 +46,40 @@ struct ImageSize {
 
 GLR_INLINE float smaller(float a, float b) { return a < b ? a : b; }
 GLR_INLINE float larger(float a, float b) { return a > b ? a : b; }
+GLR_INLINE float clamp(float value, float low, float high) {
+  return smaller(larger(value, low), high);
+}
+GLR_INLINE int least(int a, int b) { return a < b ? a : b; }
+GLR_INLINE int most(int a, int b) { return a > b ? a : b; }
 GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f; }
 
-GLR_INLINE void atomic_add(float* address, float value) {
+template <class Real>
+GLR_INLINE void atomic_add(Real* address, Real value) {
   if (value == 0) return;
 #ifdef __CUDA_ARCH__
   atomicAdd(address, value);
 #else
-  float seen, sum;
+  Real seen, sum;
   __atomic_load(address, &seen, __ATOMIC_RELAXED);
   do {
     sum = seen + value;
   } while (
       !__atomic_compare_exchange(address, &seen, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+#endif
+}
+
+// The same, for an address that many neighbouring threads may share: they add up their values
+// first.
+template <class Real>
+GLR_INLINE void crowded_add(Real* address, Real value) {
+#ifdef __CUDA_ARCH__
+  const unsigned peers = __match_any_sync(__activemask(), reinterpret_cast<uint64_t>(address));
+  Real sum = 0;
+  for (unsigned rest = peers; rest; rest &= rest - 1)
+    sum += __shfl_sync(peers, value, __ffs(rest) - 1);
+  if (threadIdx.x % 32 == __ffs(peers) - 1) atomic_add(address, sum);
+#else
+  atomic_add(address, value);
 #endif
 }
 

@@ -28,6 +28,14 @@ using namespace glr::bind::xla;
   static_assert(kDataType<Element>.xla_code == XLA_FFI_DataType_##xla)
 SAME_TYPE(float, TF_FLOAT, F32);
 SAME_TYPE(uint32_t, TF_UINT32, U32);
+SAME_TYPE(double, TF_DOUBLE, F64);
+SAME_TYPE(glr::kernels::Half, TF_HALF, F16);
+SAME_TYPE(uint8_t, TF_UINT8, U8);
+SAME_TYPE(bool, TF_BOOL, PRED);
+
+static_assert(sizeof(glr::bind::AllocatorAttributes) == sizeof(TF_AllocatorAttributes));
+static_assert(offsetof(glr::bind::AllocatorAttributes, on_host) ==
+              offsetof(TF_AllocatorAttributes, on_host));
 
 #define SAME_CODE(ours, theirs)                               \
   static_assert(static_cast<int>(Code::ours) == TF_##theirs); \
@@ -79,6 +87,13 @@ RENAMED(Api, create_failure, Api, XLA_FFI_Error_Create);
 RENAMED(Api, destroy_failure, Api, XLA_FFI_Error_Destroy);
 RENAMED(Api, register_handler, Api, XLA_FFI_Handler_Register);
 RENAMED(Api, get_stream, Api, XLA_FFI_Stream_Get);
+RENAMED(Api, allocate, Api, XLA_FFI_DeviceMemory_Allocate);
+RENAMED(Api, free, Api, XLA_FFI_DeviceMemory_Free);
+SAME(Allocate, DeviceMemory_Allocate_Args, size);
+SAME(Allocate, DeviceMemory_Allocate_Args, alignment);
+SAME(Allocate, DeviceMemory_Allocate_Args, data);
+SAME(Free, DeviceMemory_Free_Args, size);
+SAME(Free, DeviceMemory_Free_Args, data);
 SAME(CallFrame, CallFrame, api);
 SAME(CallFrame, CallFrame, ctx);
 SAME(CallFrame, CallFrame, stage);

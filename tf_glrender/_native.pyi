@@ -4,13 +4,14 @@ HOST: int
 
 class TensorSpec:
     name: str
+    item: int | None
     source: int | None
     dtype: str
     stablehlo_type: str
 
 class AttributeSpec:
     name: str
-    def find_choice(self, value: str, /) -> int: ...
+    def find_choices(self, value: str, /) -> list[int]: ...
 
 class InputAxis:
     input: int
@@ -29,6 +30,9 @@ class Signature:
     def infer_shapes(self, inputs: Sequence[Sequence[int]], /) -> list[list[int]]: ...
     def trace_extents(self, ranks: Sequence[int], /) -> list[list[Extent]]: ...
 
+class Declaration:
+    def signature(self, items: int, /) -> Signature: ...
+
 class Failures:
     tensorflow: str
     xla_cpu: str
@@ -45,7 +49,7 @@ class GpuInfo:
     name: str
     architecture: int
 
-def signatures() -> list[Signature]: ...
+def declarations() -> list[Declaration]: ...
 def registration_failures() -> Failures: ...
 def can_find_tensorflow_stream() -> bool: ...
 def list_egl_devices() -> list[EglDevice]: ...

@@ -1,6 +1,7 @@
 """Calls native operations. Checks, routes and gradients all follow from their declarations."""
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import tensorflow as tf
@@ -8,7 +9,8 @@ import tensorflow as tf
 from tf_glrender import _xla
 from tf_glrender._library import native, raw_ops
 
-Tensors = dict[str, tf.Tensor]
+# By name: a tensor, or a list of them for an argument that has several items.
+Tensors = dict[str, Any]
 
 
 def _tracing_a_dataset() -> bool:
@@ -16,17 +18,28 @@ def _tracing_a_dataset() -> bool:
     return getattr(tf.compat.v1.get_default_graph(), "name", "").startswith("Dataset_")
 
 
+def _flatten(specs: list[native.TensorSpec], values: Mapping[str, Any]) -> list[tf.Tensor]:
+    return [values[s.name] if s.item is None else values[s.name][s.item] for s in specs]
+
+
+def _gather(specs: list[native.TensorSpec], tensors: Iterable[tf.Tensor]) -> Tensors:
+    values: Tensors = {}
+    for spec, tensor in zip(specs, tensors, strict=True):
+        values[spec.name] = tensor if spec.item is None else [*values.get(spec.name, []), tensor]
+    return values
+
+
 class _Operation:
     def __init__(self, signature: native.Signature) -> None:
         self.signature = signature
-        self.inputs = [spec.name for spec in signature.inputs]
-        self.outputs = [spec.name for spec in signature.outputs]
+        self.inputs = signature.inputs
+        self.outputs = signature.outputs
         self.attributes = signature.attributes
         self.kernel = getattr(raw_ops, signature.name)
 
-    def __call__(self, values: Mapping[str, Any]) -> Tensors:
+    def __call__(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
         """Run it on those of `values` that it has a use for."""
-        inputs = [values[name] for name in self.inputs]
+        inputs = _flatten(self.inputs, values)
         attributes = {spec.name: values[spec.name] for spec in self.attributes}
         try:
             self._check_attributes(attributes)
@@ -34,24 +47,21 @@ class _Operation:
         except (TypeError, ValueError) as error:
             raise type(error)(f"{self.signature.function}: {error}") from None
         if tf.executing_eagerly() or _tracing_a_dataset():
-            results = self._run_kernel(inputs, attributes)
-        else:
-            results = self._add_to_graph(inputs, attributes, shapes)
-        return dict(zip(self.outputs, results, strict=True))
+            return self._run_kernel(inputs, attributes)
+        return self._add_to_graph(inputs, attributes, shapes)
 
     def _check_attributes(self, attributes: Mapping[str, Any]) -> None:
         for spec in self.attributes:
             if not isinstance(value := attributes[spec.name], str):
                 raise TypeError(f"{spec.name} must be a Python string, got {value!r}")
-            spec.find_choice(value)
+            spec.find_choices(value)
 
     def _infer_shapes(self, inputs: list[tf.Tensor]) -> list[list[int | None]]:
         known = [[-1 if n is None else n for n in tensor.shape] for tensor in inputs]
         return [[None if n < 0 else n for n in s] for s in self.signature.infer_shapes(known)]
 
     def _run_kernel(self, inputs: list[tf.Tensor], attributes: dict[str, str]) -> list[tf.Tensor]:
-        results = self.kernel(**dict(zip(self.inputs, inputs, strict=True)), **attributes)
-        return list(results) if len(self.outputs) > 1 else [results]
+        return tf.nest.flatten(self.kernel(**_gather(self.inputs, inputs), **attributes))
 
     def _add_to_graph(
         self, inputs: list[tf.Tensor], attributes: dict[str, str], shapes: list[list[int | None]]
@@ -80,30 +90,35 @@ class _Operation:
         )
 
 
-_OPERATIONS = {
-    signature.name.removeprefix("Glr"): _Operation(signature) for signature in native.signatures()
-}
+_DECLARATIONS = {each.signature(1).name.removeprefix("Glr"): each for each in native.declarations()}
 
 
-def call(name: str, **arguments: Any) -> Tensors:
-    """Run the operation that cc/ops declares as `name`, with `name`Gradient as its gradient."""
-    forward, backward = _OPERATIONS[name], _OPERATIONS[f"{name}Gradient"]
-    sources = [output.removesuffix("_gradient") for output in backward.outputs]
+@functools.cache
+def _operation(name: str, items: int) -> _Operation:
+    return _Operation(_DECLARATIONS[name].signature(items))
+
+
+def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Tensors:
+    """Run the operation that cc/ops declares as `name`. Its gradient is usually `name`Gradient."""
+    items = max((len(value) for value in arguments.values() if isinstance(value, list)), default=1)
+    forward = _operation(name, items)
+    backward = _operation(gradient_name or f"{name}Gradient", items)
+    sources = [backward.inputs[spec.source] for spec in backward.outputs if spec.source is not None]
 
     @tf.custom_gradient
     def differentiable(*tensors: tf.Tensor) -> tuple[list[tf.Tensor], Callable[..., Any]]:
-        values = arguments | dict(zip(sources, tensors, strict=True))
+        values = arguments | _gather(sources, tensors)
         results = forward(values)
 
         def gradient(*upstream: tf.Tensor | None) -> list[tf.Tensor]:
+            wanted = {spec.name: spec.dtype for spec in backward.inputs}
             incoming = {
-                f"{output}_gradient": tf.convert_to_tensor(tensor)
-                for output, tensor in zip(results, upstream, strict=True)
-                if f"{output}_gradient" in backward.inputs
+                key: tf.cast(tf.convert_to_tensor(tensor), wanted[key])
+                for spec, tensor in zip(forward.outputs, upstream, strict=True)
+                if (key := f"{spec.name}_gradient") in wanted
             }
-            return list(backward(values | results | incoming).values())
+            return backward(values | _gather(forward.outputs, results) | incoming)
 
-        return list(results.values()), gradient
+        return results, gradient
 
-    results = differentiable(*(arguments[source] for source in sources))
-    return dict(zip(forward.outputs, results, strict=True))
+    return _gather(forward.outputs, differentiable(*_flatten(sources, arguments)))

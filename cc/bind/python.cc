@@ -29,13 +29,14 @@ void define_operations(py::module_& module) {
   using namespace ops;
   py::class_<TensorSpec>(module, "TensorSpec")
       .def_readonly("name", &TensorSpec::name)
+      .def_readonly("item", &TensorSpec::item)
       .def_readonly("source", &TensorSpec::source)
       .def_property_readonly("dtype", [](const TensorSpec& spec) { return spec.type.name; })
       .def_property_readonly("stablehlo_type",
                              [](const TensorSpec& spec) { return spec.type.stablehlo_name; });
   py::class_<AttributeSpec>(module, "AttributeSpec")
       .def_readonly("name", &AttributeSpec::name)
-      .def("find_choice", find_choice);
+      .def("find_choices", find_choices);
   py::class_<InputAxis>(module, "InputAxis")
       .def_readonly("input", &InputAxis::input)
       .def_readonly("axis", &InputAxis::axis);
@@ -50,11 +51,9 @@ void define_operations(py::module_& module) {
       .def_readonly("attributes", &Signature::attributes)
       .def("infer_shapes", infer_shapes)
       .def("trace_extents", trace_extents);
-  module.def("signatures", [] {
-    std::vector<Signature> all;
-    for (const Declaration* declaration : declarations()) all.push_back(declaration->signature());
-    return all;
-  });
+  py::class_<Declaration>(module, "Declaration")
+      .def("signature", &Declaration::signature, py::return_value_policy::reference);
+  module.def("declarations", declarations, py::return_value_policy::reference);
 
   py::class_<Failures>(module, "Failures")
       .def_readonly("tensorflow", &Failures::tensorflow)

@@ -75,10 +75,13 @@ void set_output_shape(TF_ShapeInferenceContext* context, int index, const Shape&
   status.check();
 }
 
-void infer(const ops::Signature& signature, TF_ShapeInferenceContext* context, TSL_Status* status) {
+void infer(const ops::Declaration& declaration, TF_ShapeInferenceContext* context,
+           TSL_Status* status) {
   try {
+    const auto count = static_cast<int>(api.TF_ShapeInferenceContextNumInputs(context));
+    const ops::Signature& signature = declaration.signature(declaration.count_items(count));
     std::vector<Shape> inputs;
-    for (int i = 0; i < static_cast<int>(signature.inputs.size()); ++i) {
+    for (int i = 0; i < count; ++i) {
       const std::optional<Shape> shape = input_shape(context, i);
       if (!shape) return api.TF_ShapeInferenceContextSetUnknownShape(context, status);
       inputs.push_back(*shape);
@@ -95,7 +98,7 @@ void infer(const ops::Signature& signature, TF_ShapeInferenceContext* context, T
 template <size_t kIndex>
 struct Infer {
   static void call(TF_ShapeInferenceContext* context, TSL_Status* status) {
-    infer(ops::declarations()[kIndex]->signature(), context, status);
+    infer(*ops::declarations()[kIndex], context, status);
   }
 };
 
@@ -138,7 +141,9 @@ class TensorFlowCall final : public ops::Call {
   TensorFlowCall(const Kernel& kernel, TF_OpKernelContext* context, bool on_gpu)
       : kernel_(kernel), context_(context), on_gpu_(on_gpu) {}
 
-  Tensor input(int index) override {
+  int input_count() override { return api.TF_NumInputs(context_); }
+
+  Tensor input(int index, const ops::TensorSpec&) override {
     TF_Tensor* tensor = nullptr;
     api.TF_GetInput(context_, index, &tensor, status_.get());
     void* data = hold(tensor);
@@ -149,13 +154,23 @@ class TensorFlowCall final : public ops::Call {
     return {data, shape};
   }
 
-  std::string attribute(int index) override { return kernel_.attributes[index]; }
+  std::string attribute(int index, const ops::AttributeSpec&) override {
+    return kernel_.attributes[index];
+  }
 
-  void* output(int index, const Shape& shape) override {
-    const ops::DataType& type = kernel_.declaration.signature().outputs[index].type;
+  void* output(int index, const ops::TensorSpec& spec, const Shape& shape) override {
+    const ops::DataType& type = spec.type;
     return hold(api.TF_AllocateOutput(context_, index, type.tensorflow_code, shape.data(),
                                       static_cast<int>(shape.size()),
                                       ops::count_elements(shape) * type.bytes, status_.get()));
+  }
+
+  // TensorFlow's GPU allocator hands freed memory only to later work on the same stream.
+  void* scratch(const Device&, int64_t bytes) override {
+    AllocatorAttributes attributes{sizeof attributes, /*on_host=*/false};
+    return hold(api.TF_AllocateTemp(context_, ops::kDataType<uint8_t>.tensorflow_code, &bytes, 1,
+                                    reinterpret_cast<TF_AllocatorAttributes*>(&attributes),
+                                    status_.get()));
   }
 
   void on_device(const void* memory, const std::function<void(const Device&)>& work) override {
@@ -202,7 +217,7 @@ void register_op(size_t index) {
   const ops::Signature& signature = ops::declarations()[index]->signature();
   const auto infer_shapes = callback_for<Infer>(index);
   const auto describe = [](const ops::TensorSpec& spec) {
-    return concatenate(spec.name, ": ", spec.type.tensorflow_name);
+    return concatenate(spec.name, spec.item ? ": items * " : ": ", spec.type.tensorflow_name);
   };
   TF_OpDefinitionBuilder* builder = api.TF_NewOpDefinitionBuilder(signature.name.c_str());
   for (const ops::TensorSpec& input : signature.inputs) {
@@ -214,6 +229,10 @@ void register_op(size_t index) {
   for (const ops::AttributeSpec& attribute : signature.attributes) {
     const std::string text = concatenate(attribute.name, ": string = '", attribute.choices[0], "'");
     api.TF_OpDefinitionBuilderAddAttr(builder, text.c_str());
+  }
+  const auto is_listed = [](const ops::TensorSpec& spec) { return spec.item.has_value(); };
+  if (std::any_of(signature.inputs.begin(), signature.inputs.end(), is_listed)) {
+    api.TF_OpDefinitionBuilderAddAttr(builder, "items: int >= 1");
   }
   api.TF_OpDefinitionBuilderSetShapeInferenceFunction(builder, infer_shapes);
   const Status status;

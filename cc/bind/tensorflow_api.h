@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+struct TF_AllocatorAttributes;
 struct TF_DimensionHandle;
 struct TF_KernelBuilder;
 struct TF_OpDefinitionBuilder;
@@ -39,6 +40,7 @@ struct TSL_Status;
   X(TF_DimensionHandle*, TF_NewDimensionHandle, ()) \
   X(void, TF_DeleteDimensionHandle, (TF_DimensionHandle*)) \
   X(int64_t, TF_DimensionHandleValue, (TF_DimensionHandle*)) \
+  X(int64_t, TF_ShapeInferenceContextNumInputs, (TF_ShapeInferenceContext*)) \
   X(void, TF_ShapeInferenceContextGetInput, \
     (TF_ShapeInferenceContext*, int, TF_ShapeHandle*, TSL_Status*)) \
   X(void, TF_ShapeInferenceContextSetOutput, \
@@ -60,13 +62,21 @@ struct TSL_Status;
   X(void, TF_OpKernelConstruction_GetAttrString, \
     (TF_OpKernelConstruction*, const char*, char*, size_t, TSL_Status*)) \
   X(void, TF_OpKernelConstruction_Failure, (TF_OpKernelConstruction*, TSL_Status*)) \
+  X(int, TF_NumInputs, (TF_OpKernelContext*)) \
   X(void, TF_GetInput, (TF_OpKernelContext*, int, TF_Tensor**, TSL_Status*)) \
   X(TF_Tensor*, TF_AllocateOutput, \
     (TF_OpKernelContext*, int, int, const int64_t*, int, size_t, TSL_Status*)) \
+  X(TF_Tensor*, TF_AllocateTemp, \
+    (TF_OpKernelContext*, int, const int64_t*, int, TF_AllocatorAttributes*, TSL_Status*)) \
   X(void, TF_OpKernelContext_Failure, (TF_OpKernelContext*, TSL_Status*))
 // clang-format on
 
 namespace glr::bind {
+
+struct AllocatorAttributes {
+  size_t struct_size;
+  unsigned char on_host;
+};
 
 struct TensorFlowApi {
 #define GLR_MEMBER(result, name, parameters) result(*name) parameters;

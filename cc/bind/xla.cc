@@ -18,29 +18,41 @@ Arguments blank() {
   return arguments;
 }
 
-void check(const xla::Api& api, xla::Failure* failure, const char* activity) {
+void discard(const xla::Api& api, xla::Failure* failure) {
+  if (!failure) return;
+  auto destroy = blank<xla::DestroyFailure>();
+  destroy.error = failure;
+  api.destroy_failure(&destroy);
+}
+
+void check(const xla::Api& api, xla::Failure* failure, const char* activity,
+           Code code = Code::kFailedPrecondition, const char* remedy = "use jit_compile=False") {
   if (!failure) return;
   auto read = blank<xla::ReadFailure>();
   read.error = failure;
   api.read_failure(&read);
-  const Error error(Code::kFailedPrecondition, "XLA failed to ", activity, ": ", read.message,
-                    "; use jit_compile=False");
-  auto destroy = blank<xla::DestroyFailure>();
-  destroy.error = failure;
-  api.destroy_failure(&destroy);
+  const Error error(code, "XLA failed to ", activity, ": ", read.message, "; ", remedy);
+  discard(api, failure);
   throw error;
 }
 
 // A stored module may come from anywhere, so nothing about the frame is taken on trust.
-class XlaCall final : public ops::Call {
+class XlaCall final : public ops::Call, Pinned {
  public:
-  XlaCall(const ops::Signature& signature, const xla::CallFrame& frame, bool on_gpu)
-      : signature_(signature), frame_(frame), on_gpu_(on_gpu) {}
+  XlaCall(const xla::CallFrame& frame, bool on_gpu) : frame_(frame), on_gpu_(on_gpu) {}
 
-  Tensor input(int index) override { return find(frame_.args, signature_.inputs, index); }
+  // XLA's allocator hands freed memory only to later work on the same stream.
+  ~XlaCall() {
+    for (xla::Free& memory : gpu_scratch_) discard(*frame_.api, frame_.api->free(&memory));
+  }
 
-  std::string attribute(int index) override {
-    const ops::AttributeSpec& spec = signature_.attributes[index];
+  int input_count() override { return static_cast<int>(frame_.args.size); }
+
+  Tensor input(int index, const ops::TensorSpec& spec) override {
+    return find(frame_.args, spec, index);
+  }
+
+  std::string attribute(int, const ops::AttributeSpec& spec) override {
     const xla::Attributes& given = frame_.attrs;
     for (int64_t i = 0; i < given.size; ++i) {
       if (std::string_view(given.names[i]->ptr, given.names[i]->len) != spec.name) continue;
@@ -51,10 +63,23 @@ class XlaCall final : public ops::Call {
     return spec.choices.front();
   }
 
-  void* output(int index, const ops::Shape& shape) override {
-    const Tensor result = find(frame_.rets, signature_.outputs, index);
-    if (result.shape != shape) throw mismatch(signature_.outputs[index].name);
+  void* output(int index, const ops::TensorSpec& spec, const ops::Shape& shape) override {
+    const Tensor result = find(frame_.rets, spec, index);
+    if (result.shape != shape) throw mismatch(spec.name);
     return result.data;
+  }
+
+  void* scratch(const Device&, int64_t bytes) override {
+    if (!on_gpu_) return host_scratch_.emplace_back(std::unique_ptr<char[]>(new char[bytes])).get();
+    gpu_scratch_.reserve(gpu_scratch_.size() + 1);
+    auto request = blank<xla::Allocate>();
+    request.ctx = frame_.ctx;
+    request.size = bytes;
+    request.alignment = 16;
+    check(*frame_.api, frame_.api->allocate(&request), "allocate scratch memory",
+          Code::kResourceExhausted, "use a smaller size or batch");
+    gpu_scratch_.push_back({blank<xla::Free>().header, frame_.ctx, request.size, request.data});
+    return request.data;
   }
 
   void on_device(const void* memory, const std::function<void(const Device&)>& work) override {
@@ -73,18 +98,17 @@ class XlaCall final : public ops::Call {
                  name, "; trace and save the function again");
   }
 
-  static Tensor find(const xla::Buffers& buffers, const std::vector<ops::TensorSpec>& specs,
-                     int index) {
-    const ops::TensorSpec& spec = specs[index];
-    if (buffers.size != static_cast<int64_t>(specs.size())) throw mismatch(spec.name);
+  static Tensor find(const xla::Buffers& buffers, const ops::TensorSpec& spec, int index) {
+    if (index >= buffers.size) throw mismatch(spec.name);
     const xla::Buffer& buffer = *buffers.args[index];
     if (buffer.dtype != spec.type.xla_code) throw mismatch(spec.name);
     return {buffer.data, {buffer.dims, buffer.dims + buffer.rank}};
   }
 
-  const ops::Signature& signature_;
   const xla::CallFrame& frame_;
   bool on_gpu_;
+  std::vector<std::unique_ptr<char[]>> host_scratch_;
+  std::vector<xla::Free> gpu_scratch_;
 };
 
 // XLA asks each handler for its API version and traits. It has none of the traits: in particular,
@@ -103,7 +127,7 @@ xla::Failure* handle(const ops::Declaration& declaration, const xla::CallFrame& 
                      bool on_gpu) {
   if (answer_metadata(frame) || frame.stage != xla::kExecuteStage) return nullptr;
   try {
-    XlaCall call(declaration.signature(), frame, on_gpu);
+    XlaCall call(frame, on_gpu);
     declaration.execute(call);
     return nullptr;
   } catch (...) {

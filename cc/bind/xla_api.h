@@ -110,6 +110,21 @@ struct GetStream {
   void* stream;
 };
 
+struct Allocate {
+  Header header;
+  ExecutionContext* ctx;
+  size_t size;
+  size_t alignment;
+  void* data;
+};
+
+struct Free {
+  Header header;
+  ExecutionContext* ctx;
+  size_t size;
+  void* data;
+};
+
 struct Api {
   Header header;
   Version api_version;
@@ -119,6 +134,9 @@ struct Api {
   void (*destroy_failure)(DestroyFailure*);
   Failure* (*register_handler)(RegisterHandler*);
   Failure* (*get_stream)(GetStream*);
+  void* unused[4];
+  Failure* (*allocate)(Allocate*);
+  Failure* (*free)(Free*);
 };
 
 struct CallFrame {

@@ -33,8 +33,8 @@ GLR_OPERATION(Interpolate, "interpolate");
 
 struct InterpolateGradient final : InterpolateInputs {
   Input<float> image_gradient{this, "image_gradient", "B H W C"};
-  Gradient attributes_gradient{this, attributes};
-  Gradient barycentrics_gradient{this, barycentrics};
+  Gradient<> attributes_gradient{this, attributes};
+  Gradient<> barycentrics_gradient{this, barycentrics};
 
   void run(const Device& device) const override {
     const int images = extent("B"), height = extent("H"), width = extent("W");

@@ -15,8 +15,11 @@
 // outputs, or after those outputs plus "_gradient", and its outputs are Gradient members.
 #pragma once
 
+#include <deque>
 #include <initializer_list>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -45,6 +48,7 @@ struct Argument : Pinned {
   const char* pattern;
   const char* remedy;
   const Argument* source;
+  std::optional<int> item;
 
   void* data = nullptr;
   Shape shape;
@@ -57,8 +61,11 @@ struct Attribute : Pinned {
 
   const char* name;
   std::vector<const char*> choices;
+  std::optional<int> item;
   int index = 0;
 };
+
+class Call;
 
 // Each call makes an instance, whose members enrol here in the order of their declaration.
 class Operation : Pinned {
@@ -74,17 +81,41 @@ class Operation : Pinned {
   // The extent of a letter of the patterns. B is 1 if no input has a batch axis.
   int extent(const char* letter) const;
 
+  // Uninitialized memory on the device, from the framework. Work that `run` queues may use it.
+  void* scratch(const Device& device, int64_t bytes) const;
+
+  template <class Member>
+  void enrol(std::vector<Member*>& members, Member* member) {
+    member->item = current_item;
+    members.push_back(member);
+  }
+
   std::vector<Argument*> inputs;
   std::vector<Argument*> outputs;
   std::vector<Attribute*> attributes;
+  std::optional<int> current_item;
   const Signature* signature = nullptr;
+  Call* call = nullptr;
+};
+
+// Arguments that come once for each of one or more items. An operation that has a List takes their
+// number in its constructor. The letters in an Item's patterns, apart from B, are that item's own.
+template <class Item>
+struct List : std::deque<Item> {
+  List(Operation* owner, int count) {
+    for (int item = 0; item < count; ++item) {
+      owner->current_item = item;
+      this->emplace_back(owner);
+    }
+    owner->current_item.reset();
+  }
 };
 
 template <class Element>
 struct Input : Argument {
   Input(Operation* owner, const char* name, const char* pattern, const char* remedy = "")
       : Argument(kDataType<Element>, name, pattern, remedy, nullptr) {
-    owner->inputs.push_back(this);
+    owner->enrol<Argument>(owner->inputs, this);
   }
 
   template <class View = Element>
@@ -97,7 +128,7 @@ template <class Element>
 struct Output : Argument {
   Output(Operation* owner, const char* name, const char* pattern, const Argument* source = nullptr)
       : Argument(kDataType<Element>, name, pattern, "", source) {
-    owner->outputs.push_back(this);
+    owner->enrol<Argument>(owner->outputs, this);
   }
 
   template <class View = Element>
@@ -114,9 +145,10 @@ struct Output : Argument {
 };
 
 // The gradient of an input: it has the input's shape, and its name plus "_gradient".
-struct Gradient : Output<float> {
-  Gradient(Operation* owner, const Input<float>& input)
-      : Output(owner, input.name, input.pattern, &input) {}
+template <class Element = float>
+struct Gradient : Output<Element> {
+  Gradient(Operation* owner, const Input<Element>& input)
+      : Output<Element>(owner, input.name, input.pattern, &input) {}
 };
 
 // A string attribute. The choices stand in the order of Enum's values, the default first.
@@ -124,7 +156,7 @@ template <class Enum>
 struct Choice : Attribute {
   Choice(Operation* owner, const char* name, std::initializer_list<const char*> choices)
       : Attribute(name, choices) {
-    owner->attributes.push_back(this);
+    owner->enrol<Attribute>(owner->attributes, this);
   }
 
   Enum get() const { return static_cast<Enum>(index); }
@@ -138,9 +170,13 @@ class Call {
     Shape shape;
   };
 
-  virtual Tensor input(int index) = 0;
-  virtual std::string attribute(int index) = 0;
-  virtual void* output(int index, const Shape& shape) = 0;
+  virtual int input_count() = 0;
+  virtual Tensor input(int index, const TensorSpec& spec) = 0;
+  virtual std::string attribute(int index, const AttributeSpec& spec) = 0;
+  virtual void* output(int index, const TensorSpec& spec, const Shape& shape) = 0;
+
+  // Aligned to 16 bytes. It lasts for as long as work queued during this call needs it.
+  virtual void* scratch(const Device& device, int64_t bytes) = 0;
 
   // Calls `work` with the device that holds `memory`, and with its CUDA context current.
   virtual void on_device(const void* memory, const std::function<void(const Device&)>& work) = 0;
@@ -151,20 +187,29 @@ class Call {
 
 class Declaration {
  public:
-  using Factory = std::unique_ptr<Operation> (*)();
+  using Factory = std::unique_ptr<Operation> (*)(int items);
 
-  Declaration(const char* name, const char* function, Factory create);
+  Declaration(const char* name, const char* function, Factory create)
+      : name_(name), function_(function), create_(create) {}
 
-  const Signature& signature() const { return signature_; }
+  // With this many items in its List, if it has one. Members of the same name stand together.
+  GLR_EXPORT const Signature& signature(int items = 1) const;
+
+  // The items of a call that has this many input tensors.
+  int count_items(int inputs) const;
 
   // Throws Error alone, with a message that starts with the function's name.
   void execute(Call& call) const;
 
  private:
+  std::unique_ptr<Operation> create(int items) const;
   void bind_and_run(Call& call) const;
 
+  const char* name_;
+  const char* function_;
   Factory create_;
-  Signature signature_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, Signature> signatures_;
 };
 
 // Every operation. Complete before any static constructor of default priority runs.
@@ -174,9 +219,18 @@ struct Registrar {
   Registrar(const char* name, const char* function, Declaration::Factory create);
 };
 
-#define GLR_OPERATION(Type, function)                                          \
-  const Registrar registrar_of_##Type __attribute__((init_priority(1000))) {   \
-    "Glr" #Type, function, [] { return std::unique_ptr<Operation>(new Type); } \
+template <class Type>
+std::unique_ptr<Operation> create_operation([[maybe_unused]] int items) {
+  if constexpr (std::is_constructible_v<Type, int>) {
+    return std::make_unique<Type>(items);
+  } else {
+    return std::make_unique<Type>();
+  }
+}
+
+#define GLR_OPERATION(Type, function)                                        \
+  const Registrar registrar_of_##Type __attribute__((init_priority(1000))) { \
+    "Glr" #Type, function, create_operation<Type>                            \
   }
 
 }  // namespace glr::ops

@@ -51,7 +51,7 @@ struct RasterizeGradient final : Operation {
   Input<uint32_t> triangle_id{this, "triangle_id", "B H W"};
   Input<float> barycentrics_gradient{this, "barycentrics_gradient", "B H W 3"};
   Input<float> depth_gradient{this, "depth_gradient", "B H W"};
-  Gradient positions_gradient{this, positions};
+  Gradient<> positions_gradient{this, positions};
 
   void run(const Device& device) const override {
     const kernels::ImageSize size{extent("H"), extent("W")};

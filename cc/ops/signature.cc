@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 namespace glr::ops {
 namespace {
@@ -12,6 +13,12 @@ constexpr int64_t kLongestAxis = INT32_MAX;
 constexpr double kMostElements = 0x1p48;
 
 bool is_number(const std::string& axis) { return std::isdigit(axis.front()); }
+
+bool may_be_shared(const std::string& axis) { return axis == "B" || std::islower(axis.front()); }
+
+bool has_letter(const std::string& axis, const std::string& letter) {
+  return std::toupper(axis.front()) == letter.front() && axis.compare(1, -1, letter, 1) == 0;
+}
 
 template <class Item, class Format>
 std::string join(const std::vector<Item>& items, const Format& format) {
@@ -37,8 +44,8 @@ void check_pattern(const TensorSpec& spec, const Shape& shape) {
     fits = !is_number(wanted) || shape[axis] == kUnknown || shape[axis] == std::stoll(wanted);
   }
   if (!fits) {
-    throw Error(Code::kInvalidArgument, spec.name, " must have shape ", pattern_of(spec), ", got ",
-                to_string(shape), spec.remedy.empty() ? "" : "; ", spec.remedy);
+    throw Error(Code::kInvalidArgument, spec.label(), " must have shape ", pattern_of(spec),
+                ", got ", to_string(shape), spec.remedy.empty() ? "" : "; ", spec.remedy);
   }
 }
 
@@ -50,29 +57,33 @@ void check_limits(const TensorSpec& spec, const Shape& shape) {
     longest = std::max(longest, extent);
   }
   if (longest > kLongestAxis || elements > kMostElements) {
-    throw Error(Code::kInvalidArgument, spec.name, " of shape ", to_string(shape),
+    throw Error(Code::kInvalidArgument, spec.label(), " of shape ", to_string(shape),
                 " is too large: the limits are 2^31 - 1 an axis and 2^48 in all; split the work");
   }
 }
 
 // The extent that all `axes` agree on.
 int64_t unify(const Signature& signature, const std::vector<Shape>& inputs,
-              const std::vector<InputAxis>& axes, const std::string& letter) {
-  const bool broadcasts = letter == "B";
-  const InputAxis* witness = nullptr;
-  bool any_unknown = false;
+              const std::vector<InputAxis>& axes) {
   const auto extent = [&](const InputAxis& at) { return inputs[at.input][at.axis]; };
+  const auto letter = [&](const InputAxis& at) -> const std::string& {
+    const TensorSpec& spec = signature.inputs[at.input];
+    return spec.axes[at.axis + omitted_axes(spec, inputs[at.input].size())];
+  };
   const auto describe = [&](const InputAxis& at) {
     const TensorSpec& spec = signature.inputs[at.input];
-    return concatenate(spec.name, " ", pattern_of(spec), " is ", to_string(inputs[at.input]));
+    return concatenate(spec.label(), " ", pattern_of(spec), " is ", to_string(inputs[at.input]));
   };
+  const InputAxis* witness = nullptr;
+  bool any_unknown = false;
   for (const InputAxis& axis : axes) {
     any_unknown |= extent(axis) == kUnknown;
-    if (extent(axis) == kUnknown || (broadcasts && extent(axis) == 1)) continue;
+    if (extent(axis) == kUnknown || (extent(axis) == 1 && may_be_shared(letter(axis)))) continue;
     if (!witness) witness = &axis;
     if (extent(axis) != extent(*witness)) {
       throw Error(Code::kInvalidArgument, describe(*witness), ", but ", describe(axis),
-                  "; give them the same ", letter, broadcasts ? ", or a batch of 1 to share" : "");
+                  "; give them the same ", letter(*witness),
+                  letter(axis) == "B" ? ", or a batch of 1 to share" : "");
     }
   }
   return witness ? extent(*witness) : any_unknown ? kUnknown : 1;
@@ -87,7 +98,7 @@ std::vector<InputAxis> find_axes(const Signature& signature, const std::vector<i
     const TensorSpec& spec = signature.inputs[input];
     const int omitted = omitted_axes(spec, ranks[input]);
     for (int axis = 0; axis < ranks[input]; ++axis) {
-      if (spec.axes[axis + omitted] == letter) found.push_back({input, axis});
+      if (has_letter(spec.axes[axis + omitted], letter)) found.push_back({input, axis});
     }
   }
   return found;
@@ -103,8 +114,8 @@ std::vector<std::vector<Extent>> trace_extents(const Signature& signature,
       const std::string& name = spec.axes[axis];
       if (is_number(name)) {
         extents.push_back({std::stoll(name), {}});
-      } else if (spec.source && name == "B") {
-        extents.push_back({1, {{*spec.source, 0}}});
+      } else if (spec.source) {
+        extents.push_back({1, {{*spec.source, axis - omitted}}});
       } else if (auto sources = find_axes(signature, ranks, name); !sources.empty()) {
         extents.push_back({1, std::move(sources)});
       }
@@ -120,35 +131,40 @@ std::vector<Shape> infer_shapes(const Signature& signature, const std::vector<Sh
     check_limits(signature.inputs[input], inputs[input]);
     ranks.push_back(static_cast<int>(inputs[input].size()));
   }
-  std::string checked;
+  std::set<std::string> checked;
   for (const TensorSpec& spec : signature.inputs) {
     for (const std::string& letter : spec.axes) {
-      if (is_number(letter) || checked.find(letter) != std::string::npos) continue;
-      unify(signature, inputs, find_axes(signature, ranks, letter), letter);
-      checked += letter;
+      if (!std::isupper(letter.front()) || !checked.insert(letter).second) continue;
+      unify(signature, inputs, find_axes(signature, ranks, letter));
     }
   }
   std::vector<Shape> outputs;
   for (const std::vector<Extent>& extents : trace_extents(signature, ranks)) {
     Shape& shape = outputs.emplace_back();
     for (const Extent& extent : extents) {
-      // The sources agree by now, so the rule of the batch axis serves every letter.
       shape.push_back(extent.sources.empty() ? extent.fixed
-                                             : unify(signature, inputs, extent.sources, "B"));
+                                             : unify(signature, inputs, extent.sources));
     }
     check_limits(signature.outputs[outputs.size() - 1], shape);
   }
   return outputs;
 }
 
-int find_choice(const AttributeSpec& attribute, const std::string& value) {
-  const auto found = std::find(attribute.choices.begin(), attribute.choices.end(), value);
-  if (found == attribute.choices.end()) {
-    const auto quote = [](const std::string& text) { return "'" + text + "'"; };
-    throw Error(Code::kInvalidArgument, attribute.name, " must be one of ",
-                join(attribute.choices, quote), ", got ", quote(value));
+std::vector<int> find_choices(const AttributeSpec& attribute, const std::string& value) {
+  std::vector<int> positions;
+  for (size_t begin = 0; begin <= value.size();) {
+    const size_t end = std::min(attribute.is_list ? value.find(',', begin) : -1, value.size());
+    const std::string part = value.substr(begin, end - begin);
+    const auto found = std::find(attribute.choices.begin(), attribute.choices.end(), part);
+    if (found == attribute.choices.end()) {
+      const auto quote = [](const std::string& text) { return "'" + text + "'"; };
+      throw Error(Code::kInvalidArgument, attribute.name, " must be one of ",
+                  join(attribute.choices, quote), ", got ", quote(part));
+    }
+    positions.push_back(static_cast<int>(found - attribute.choices.begin()));
+    begin = end + 1;
   }
-  return static_cast<int>(found - attribute.choices.begin());
+  return positions;
 }
 
 int64_t count_elements(const Shape& shape) {

@@ -3,6 +3,7 @@
 // A shape is declared as a pattern such as "B V 4". A number is a fixed extent. A letter is an
 // extent that must be the same wherever it appears. A leading B is the batch axis: an input may
 // omit it or have 1 there, and is then shared by all images. If no input has it, no output has.
+// A lower-case letter is the upper-case one's extent, or else 1 to share one value along that axis.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "cc/base/error.h"
+#include "cuda_kernels/pixel_types.h"
 
 namespace glr::ops {
 
@@ -35,6 +37,14 @@ template <>
 inline constexpr DataType kDataType<float> = {"float32", 4, "float", 1, "f32", 11};
 template <>
 inline constexpr DataType kDataType<uint32_t> = {"uint32", 4, "uint32", 22, "ui32", 8};
+template <>
+inline constexpr DataType kDataType<double> = {"float64", 8, "double", 2, "f64", 12};
+template <>
+inline constexpr DataType kDataType<kernels::Half> = {"float16", 2, "half", 19, "f16", 10};
+template <>
+inline constexpr DataType kDataType<uint8_t> = {"uint8", 1, "uint8", 4, "ui8", 6};
+template <>
+inline constexpr DataType kDataType<bool> = {"bool", 1, "bool", 10, "i1", 1};
 
 struct TensorSpec {
   std::string name;
@@ -42,13 +52,16 @@ struct TensorSpec {
   std::vector<std::string> axes;
   std::string remedy;         // For an input: what to do about a wrong shape.
   std::optional<int> source;  // For a gradient: the input that it belongs to, whose shape it has.
+  std::optional<int> item;    // For a member of a List: its position there.
 
+  std::string label() const { return item ? concatenate(name, "[", *item, "]") : name; }
   bool is_batched() const { return !axes.empty() && axes.front() == "B"; }
 };
 
 struct AttributeSpec {
   std::string name;
   std::vector<std::string> choices;  // The first is the default.
+  bool is_list;                      // Its value has a choice for each item, between commas.
 };
 
 struct Signature {
@@ -83,8 +96,8 @@ GLR_EXPORT std::vector<std::vector<Extent>> trace_extents(const Signature& signa
 GLR_EXPORT std::vector<Shape> infer_shapes(const Signature& signature,
                                            const std::vector<Shape>& inputs);
 
-// The position of `value` among the choices. Throws if it is none of them.
-GLR_EXPORT int find_choice(const AttributeSpec& attribute, const std::string& value);
+// The position among the choices of each part of `value`. Throws for a part that is none of them.
+GLR_EXPORT std::vector<int> find_choices(const AttributeSpec& attribute, const std::string& value);
 
 int64_t count_elements(const Shape& shape);
 std::string to_string(const Shape& shape);

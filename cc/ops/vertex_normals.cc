@@ -28,7 +28,7 @@ GLR_OPERATION(VertexNormals, "render_mesh");
 
 struct VertexNormalsGradient final : VertexNormalsInputs {
   Input<float> normals_gradient{this, "normals_gradient", "B V 3"};
-  Gradient vertices_gradient{this, vertices};
+  Gradient<> vertices_gradient{this, vertices};
 
   void run(const Device& device) const override {
     launch(device, grid(),

@@ -14,15 +14,16 @@
 
 namespace glr::testing {
 
-// Four-byte elements of any type.
+// Elements of any type, padded to whole words.
 struct Array {
   ops::Shape shape;
   std::vector<uint32_t> bits;
 
   template <class Element>
   static Array of(ops::Shape shape, const std::vector<Element>& values) {
-    Array array{std::move(shape), std::vector<uint32_t>(values.size())};
-    if (!values.empty()) std::memcpy(array.bits.data(), values.data(), 4 * values.size());
+    const size_t bytes = sizeof(Element) * values.size();
+    Array array{std::move(shape), std::vector<uint32_t>((bytes + 3) / 4)};
+    if (!values.empty()) std::memcpy(array.bits.data(), values.data(), bytes);
     return array;
   }
 
@@ -36,15 +37,20 @@ inline const ops::Declaration& declaration(const std::string& name) {
   throw std::invalid_argument(name);
 }
 
+using Attributes = std::map<std::string, std::string>;
+
 // One call. On a GPU it stays queued until its results are read.
 class PlainCall final : public ops::Call, Pinned {
  public:
-  PlainCall(const std::string& name, const Device& device, std::vector<Array> inputs)
-      : declaration_(declaration(name)), device_(device), inputs_(std::move(inputs)) {}
+  PlainCall(const std::string& name, const Device& device, std::vector<Array> inputs,
+            Attributes attributes = {})
+      : declaration_(declaration(name)),
+        device_(device),
+        inputs_(std::move(inputs)),
+        attributes_(std::move(attributes)) {}
   ~PlainCall() { fake_cuda::finish(device_.stream); }
 
   PlainCall& start() {
-    outputs_.resize(declaration_.signature().outputs.size());
     declaration_.execute(*this);
     return *this;
   }
@@ -55,15 +61,28 @@ class PlainCall final : public ops::Call, Pinned {
   }
 
  private:
-  Tensor input(int index) override { return {inputs_[index].bits.data(), inputs_[index].shape}; }
+  int input_count() override { return static_cast<int>(inputs_.size()); }
 
-  std::string attribute(int index) override {
-    return declaration_.signature().attributes[index].choices.front();
+  Tensor input(int index, const ops::TensorSpec&) override {
+    return {inputs_[index].bits.data(), inputs_[index].shape};
   }
 
-  void* output(int index, const ops::Shape& shape) override {
-    outputs_[index] = {shape, std::vector<uint32_t>(ops::count_elements(shape), 0xDEADBEEF)};
-    return outputs_[index].bits.data();
+  std::string attribute(int, const ops::AttributeSpec& spec) override {
+    const auto found = attributes_.find(spec.name);
+    return found == attributes_.end() ? spec.choices.front() : found->second;
+  }
+
+  void* output(int, const ops::TensorSpec& spec, const ops::Shape& shape) override {
+    outputs_.push_back({shape, rubbish(ops::count_elements(shape) * spec.type.bytes)});
+    return outputs_.back().bits.data();
+  }
+
+  void* scratch(const Device&, int64_t bytes) override {
+    return scratch_.emplace_back(rubbish(bytes)).data();
+  }
+
+  static std::vector<uint32_t> rubbish(int64_t bytes) {
+    return std::vector<uint32_t>((bytes + 3) / 4, 0xDEADBEEF);
   }
 
   void on_device(const void*, const std::function<void(const Device&)>& work) override {
@@ -75,12 +94,14 @@ class PlainCall final : public ops::Call, Pinned {
   const ops::Declaration& declaration_;
   Device device_;
   std::vector<Array> inputs_;
+  Attributes attributes_;
   std::vector<Array> outputs_;
+  std::vector<std::vector<uint32_t>> scratch_;
 };
 
 inline std::vector<Array> run(const std::string& name, const Device& device,
-                              std::vector<Array> inputs) {
-  return PlainCall(name, device, std::move(inputs)).start().results();
+                              std::vector<Array> inputs, Attributes attributes = {}) {
+  return PlainCall(name, device, std::move(inputs), std::move(attributes)).start().results();
 }
 
 inline Device gpu(int ordinal = 0) { return {ordinal, fake_cuda::new_stream()}; }
