@@ -15,6 +15,7 @@ using uint64_t = unsigned long long;
 #else
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 #define GLR_INLINE inline __attribute__((always_inline))
 #define GLR_OUT_OF_LINE __attribute__((noinline))
 #endif
@@ -52,6 +53,23 @@ GLR_INLINE float clamp(float value, float low, float high) {
 GLR_INLINE int least(int a, int b) { return a < b ? a : b; }
 GLR_INLINE int most(int a, int b) { return a > b ? a : b; }
 GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f; }
+
+#ifdef __CUDA_ARCH__
+GLR_INLINE uint32_t bits_of(float value) { return __float_as_uint(value); }
+GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
+#else
+GLR_INLINE uint32_t bits_of(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+GLR_INLINE float float_of(uint32_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+#endif
 
 template <class Real>
 GLR_INLINE void atomic_add(Real* address, Real value) {

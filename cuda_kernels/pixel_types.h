@@ -21,19 +21,12 @@ GLR_INLINE void store(Half& pixel, float value) {
 #ifdef __CUDA_ARCH__
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(pixel.bits) : "f"(value));
 #else
-  const auto bits_of = [](float number) {
-    uint32_t bits;
-    __builtin_memcpy(&bits, &number, sizeof bits);
-    return bits;
-  };
   // Adding 2^13 times the power of two below it rounds a number to 11 bits, and leaves those at the
   // bottom of the sum. Below 2^-14, float16 has a fixed step.
   const float magnitude = smaller(fabsf(value), 65536);
   const uint32_t exponent = bits_of(larger(magnitude, 0x1p-14f)) >> 23;
   const uint32_t offset_bits = (exponent + 13) << 23;
-  float offset;
-  __builtin_memcpy(&offset, &offset_bits, sizeof offset);
-  const uint32_t rounded = ((exponent - 113) << 10) + bits_of(offset + magnitude) - offset_bits;
+  const uint32_t rounded = ((exponent - 113) << 10) + bits_of(float_of(offset_bits) + magnitude) - offset_bits;
   pixel.bits =
       static_cast<uint16_t>(value != value ? 0x7E00 : (bits_of(value) >> 16 & 0x8000) | rounded);
 #endif

@@ -53,6 +53,11 @@ def engine(request):
     return request.param
 
 
+@pytest.fixture(params=["gl", "compute"])
+def engine_2d(request):
+    return request.param
+
+
 @pytest.fixture(params=["eager", "function", "xla"])
 def mode(request):
     return request.param

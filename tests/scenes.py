@@ -58,6 +58,11 @@ def camera():
     return glr.Camera(views(1)[0], projection)
 
 
+def random_boxes(seed, *shape):
+    """[*shape,5], on and around a canvas of 20 x 30."""
+    return np.random.default_rng(seed).uniform((0, 0, 4, 3, -4), (30, 20, 25, 12, 4), (*shape, 5))
+
+
 def gradients(function):
     """Turn a function of tensors into one that gives the gradients of its result's sum."""
 

@@ -3,6 +3,7 @@
 `label` is how a message starts: the function and the argument, as in "rasterize: positions".
 """
 
+import contextlib
 import numbers
 from collections.abc import Sequence
 from typing import Any
@@ -14,11 +15,17 @@ _LONGEST_SIDE = 32768
 _LARGEST_INDEX = 2**31 - 1
 
 
+def is_on_host(value: Any) -> bool:
+    """Whether it is made of numbers and arrays, so that reading it never waits for a GPU."""
+    return all(isinstance(x, np.ndarray | np.generic | int | float | None) for x in tf.nest.flatten(value))
+
+
 def _as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
     try:
         # While tracing, TensorFlow cannot convert a list of arrays.
-        if isinstance(value, list | tuple) and all(isinstance(v, np.ndarray) for v in value):
+        if isinstance(value, list | tuple) and is_on_host(value):
             value = np.array(value)
+            value = value.astype(hint.as_numpy_dtype) if hint and value.dtype == float else value
         tensor = tf.convert_to_tensor(value, dtype_hint=hint)
     except (TypeError, ValueError) as error:
         kind = type(value).__name__
@@ -30,16 +37,37 @@ def _as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tenso
     return tensor
 
 
+def _require_real(label: str, tensor: tf.Tensor) -> tf.Tensor:
+    if not (tensor.dtype.is_floating or tensor.dtype.is_integer):
+        raise TypeError(f"{label} must hold real numbers, got {tensor.dtype.name}; use tf.cast")
+    return tensor
+
+
 def as_float(label: str, value: Any, *, is_color: bool = False) -> tf.Tensor:
     """Return float32. A colour given as uint8 counts from 0 to 1."""
     # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
     tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
     if tensor.dtype == tf.float32:
         return tensor
-    if not (tensor.dtype.is_floating or tensor.dtype.is_integer):
-        raise TypeError(f"{label} must hold real numbers, got {tensor.dtype.name}; use tf.cast")
-    result = tf.cast(tensor, tf.float32)
+    result = tf.cast(_require_real(label, tensor), tf.float32)
     return result / 255 if is_color and tensor.dtype == tf.uint8 else result
+
+
+def as_double(label: str, value: Any) -> tf.Tensor:
+    """Return float64."""
+    tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float64)
+    return tf.cast(_require_real(label, tensor), tf.float64)
+
+
+def as_bools(label: str, value: Any) -> tf.Tensor:
+    """Return bool. Numbers count as True unless they are 0."""
+    tensor = _as_tensor(label, value)
+    return tensor if tensor.dtype == tf.bool else tf.cast(_require_real(label, tensor), tf.bool)
+
+
+def check_choice(label: str, value: Any, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{label} must be one of {', '.join(map(repr, choices))}, got {value!r}")
 
 
 def check_shape(label: str, tensor: tf.Tensor, *axes: int | str, remedy: str = "") -> tf.Tensor:
@@ -63,6 +91,9 @@ def as_indices(label: str, value: Any) -> tf.Tensor:
     is_constant = isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
     if is_constant and not tf.executing_eagerly():
         value = value.numpy()  # Convert it once, now, and not on each call of the graph.
+    if is_on_host(value):
+        with contextlib.suppress(ValueError):  # Uneven lists are reported below.
+            value = np.asarray(value)
     if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
         if value.dtype.itemsize != 4:
             value = np.clip(value.astype(np.int64), -1, _LARGEST_INDEX)

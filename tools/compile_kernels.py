@@ -42,7 +42,7 @@ def _compile(nvrtc: Any, source: str, root: Path, target: str) -> bytes:
 
     program = call(nvrtc.nvrtcCreateProgram, source.encode(), b"all_kernels.cu", 0, [], [])
     try:
-        words = [f"-arch={target}", "-std=c++17", f"-I{root}"]
+        words = [f"-arch={target}", "-std=c++17", "-default-device", f"-I{root}"]
         (status,) = nvrtc.nvrtcCompileProgram(program, len(words), [w.encode() for w in words])
         log = fetch("ProgramLog").rstrip(b"\0").decode()
         # Warnings about the source are errors. The notice that sm_70 is deprecated is not.

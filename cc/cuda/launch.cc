@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string_view>
 
@@ -40,6 +41,17 @@ unsigned blocks_for(int items, unsigned block) {
   return (static_cast<unsigned>(items) + block - 1) / block;
 }
 
+// The kernels loop along y and z, where CUDA allows only 65,535 blocks.
+void launch_blocks(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
+                   kernels::Grid points, kernels::Grid threads, int bytes) {
+  constexpr unsigned kMostBlocks = 65535;
+  void* arguments[] = {const_cast<void*>(kernel), &grid};
+  GLR_CUDA(cuLaunchKernel, find_function(device.ordinal, name), blocks_for(grid.x, points.x),
+           std::min(blocks_for(grid.y, points.y), kMostBlocks),
+           std::min(blocks_for(grid.z, 1), kMostBlocks), threads.x, threads.y, 1, bytes, device.stream,
+           arguments, nullptr);
+}
+
 }  // namespace
 
 const void* image_for(int architecture) {
@@ -59,18 +71,36 @@ const void* image_for(int architecture) {
   return image;
 }
 
-void launch_entry_point(const Device& device, const char* name, const void* kernel,
-                        kernels::Grid grid) {
-  constexpr unsigned kThreads = 256, kWarp = 32, kMostBlocks = 65535;
-  const unsigned block_x = grid.y == 1 ? kThreads : kWarp, block_y = kThreads / block_x;
-  void* arguments[] = {const_cast<void*>(kernel), &grid};
-  GLR_CUDA(cuLaunchKernel, find_function(device.ordinal, name), blocks_for(grid.x, block_x),
-           std::min(blocks_for(grid.y, block_y), kMostBlocks),
-           std::min(blocks_for(grid.z, 1), kMostBlocks), block_x, block_y, 1, 0, device.stream,
-           arguments, nullptr);
+void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid, Effort effort) {
+  const int threads = effort == Effort::kLight ? 256 : 32, across = grid.y == 1 ? threads : 32;
+  const kernels::Grid block{across, threads / across};
+  launch_blocks(device, name, kernel, grid, block, block, 0);
+}
+
+void launch_teams(const Device& device, const char* name, const void* kernel, kernels::Grid grid, int bytes) {
+  launch_blocks(device, name, kernel, grid, {}, {kernels::kGpuTeamSize}, bytes);
 }
 
 }  // namespace cuda
+
+void* host_team_memory(int bytes) {
+  thread_local std::unique_ptr<char[]> memory;
+  thread_local int held = 0;
+  if (bytes > held) {
+    memory.reset(new (std::nothrow) char[bytes]);
+    held = memory ? bytes : 0;
+  }
+  return memory.get();
+}
+
+void copy(const Device& device, void* to, const void* from, int64_t bytes) {
+  if (bytes == 0) return;
+  if (device.is_gpu()) {
+    GLR_CUDA(cuMemcpyDtoDAsync, reinterpret_cast<CUdeviceptr>(to), reinterpret_cast<CUdeviceptr>(from), bytes, device.stream);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
 
 void fill_with_zeros(const Device& device, void* data, int64_t bytes) {
   if (bytes == 0) return;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <new>
 
 #include "cc/base/parallel.h"
 #include "cc/cuda/driver.h"
-#include "cuda_kernels/kernel.h"
+#include "cuda_kernels/team.h"
 
 namespace glr {
 
@@ -20,21 +22,24 @@ struct Device {
   bool is_gpu() const { return ordinal != kHost; }
 };
 
+// How much one point of a grid does. Heavy points are handed out in smaller lots.
+enum class Effort { kLight, kHeavy };
+
 namespace cuda {
 
 // The code that a GPU of this architecture runs: a cubin, or else PTX.
 const void* image_for(int architecture);
 
-void launch_entry_point(const Device& device, const char* name, const void* kernel,
-                        kernels::Grid grid);
+void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid, Effort effort);
+void launch_teams(const Device& device, const char* name, const void* kernel, kernels::Grid grid, int bytes);
 
 }  // namespace cuda
 
 template <class Kernel>
-void launch_on_host(kernels::Grid grid, const Kernel& kernel) {
+void launch_on_host(kernels::Grid grid, const Kernel& kernel, Effort effort = Effort::kLight) {
   // Enough work to outweigh waking a thread.
-  constexpr int64_t kGrain = 8192;
-  parallel_for(int64_t{grid.x} * grid.y * grid.z, kGrain, [&](int64_t begin, int64_t end) {
+  const int64_t grain = effort == Effort::kLight ? 8192 : 64;
+  parallel_for(int64_t{grid.x} * grid.y * grid.z, grain, [&](int64_t begin, int64_t end) {
     const Kernel local = kernel;  // No store can alias a local, so its fields stay in registers.
     while (begin < end) {
       const int64_t line = begin / grid.x;
@@ -48,15 +53,37 @@ void launch_on_host(kernels::Grid grid, const Kernel& kernel) {
 
 // On a GPU this only queues the kernel, and the GPU's context must be current.
 template <class Kernel>
-void launch(const Device& device, kernels::Grid grid, const Kernel& kernel) {
+void launch(const Device& device, kernels::Grid grid, const Kernel& kernel, Effort effort = Effort::kLight) {
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
   if (device.is_gpu()) {
-    cuda::launch_entry_point(device, entry_point(kernel), &kernel, grid);
+    cuda::launch_threads(device, entry_point(kernel), &kernel, grid, effort);
   } else {
-    launch_on_host(grid, kernel);
+    launch_on_host(grid, kernel, effort);
   }
 }
 
+// Each team gets `bytes` of memory.
+template <class Kernel>
+void launch_teams_on_gpu(const Device& device, kernels::Grid grid, const Kernel& kernel, int bytes) {
+  cuda::launch_teams(device, entry_point(kernel), &kernel, grid, bytes);
+}
+
+// Memory that the calling thread keeps for its teams, or null if there is none to be had.
+void* host_team_memory(int bytes);
+
+template <class Kernel>
+void launch_teams_on_host(kernels::Grid grid, const Kernel& kernel, int bytes) {
+  std::atomic<bool> short_of_memory{false};
+  parallel_for(int64_t{grid.x} * grid.y * grid.z, 1, [&](int64_t item, int64_t) {
+    const kernels::Team team{host_team_memory(bytes)};
+    if (!team.memory) return short_of_memory.store(true);
+    const int64_t line = item / grid.x;
+    kernel(team, static_cast<int>(item % grid.x), static_cast<int>(line % grid.y), static_cast<int>(line / grid.y));
+  });
+  if (short_of_memory) throw std::bad_alloc();
+}
+
 void fill_with_zeros(const Device& device, void* data, int64_t bytes);
+void copy(const Device& device, void* to, const void* from, int64_t bytes);
 
 }  // namespace glr

@@ -60,6 +60,9 @@ Context::Context(const EglDevice& device) : handle_(device) {
                            integer(GL_MAX_FRAMEBUFFER_HEIGHT)});
   limits_.layers =
       std::min(integer(GL_MAX_ARRAY_TEXTURE_LAYERS), integer(GL_MAX_FRAMEBUFFER_LAYERS));
+  GLint64 storage_bytes = 0;
+  glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &storage_bytes);
+  limits_.storage_bytes = std::min<int64_t>(storage_bytes, INT32_MAX);
 
   // A core profile draws nothing without a vertex array. This one stays bound, so that deleting a
   // buffer detaches it, and goes with the context.

@@ -11,6 +11,7 @@ namespace glr::gl {
 struct Limits {
   int side;  // Pixels along each side of a target.
   int layers;
+  int64_t storage_bytes;  // That a shader can read from one buffer.
 };
 
 // Current on the thread that creates it, for as long as it lives.

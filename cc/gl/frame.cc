@@ -6,6 +6,12 @@ Frame::~Frame() {
   for (const auto& resource : resources_) workspace_.cache.forget(resource);
 }
 
+int Frame::images_per_slice(int images, int64_t bytes_each, int64_t most) const {
+  most = std::max<int64_t>(std::min(most, budget_ / 2 / bytes_each), 1);
+  const int64_t slices = (images + most - 1) / most;
+  return static_cast<int>((images + slices - 1) / slices);
+}
+
 Target& Frame::target(const Target::Shape& shape) {
   if (std::max(shape.height, shape.width) > limits().side) {
     throw Error(Code::kInvalidArgument, "size must be at most ", limits().side,
@@ -35,7 +41,11 @@ void* Frame::write(Buffer& buffer, int64_t bytes) {
 void Frame::draw(const std::function<void()>& commands) {
   for (const auto& resource : resources_) resource->close_on_host();
   cuda::Registration::unmap(registrations_, device_.stream);
+  for (const GLenum feature : {GL_DEPTH_TEST, GL_CULL_FACE, GL_BLEND}) glDisable(feature);
+  glDisableVertexAttribArray(0);
   commands();
+  // A binding would keep a deleted buffer alive.
+  glBindBuffersBase(GL_SHADER_STORAGE_BUFFER, 0, 3, nullptr);
   check("drawing");
   ++counters.gl_draws;
 }

@@ -34,8 +34,9 @@ class Frame : Pinned {
   const Device& device() const { return device_; }
   const Limits& limits() const { return workspace_.context.limits(); }
 
-  // What a job should fit its resources into. Half of the budget lets two shapes take turns.
-  int64_t allowance() const { return budget_ / 2; }
+  // The length of the fewest equal slices of a batch, of at most `most` images, that fit into half
+  // of the budget. The other half lets two shapes take turns.
+  int images_per_slice(int images, int64_t bytes_each, int64_t most) const;
 
   Buffer& buffer(int64_t bytes) { return acquire<Buffer>(Buffer::shape_holding(bytes)); }
   Target& target(const Target::Shape& shape);
@@ -44,6 +45,7 @@ class Frame : Pinned {
   const Program& program(const ProgramSource& source);
 
   void* write(Buffer& buffer, int64_t bytes);
+  // The commands find depth test, culling, blending and vertex attributes turned off.
   void draw(const std::function<void()>& commands);
   kernels::Surface read(Target& target, int layers);
 

@@ -17,9 +17,10 @@ void check_status(GLuint object, GLenum status, PFNGLGETSHADERIVPROC get,
   throw Error(Code::kInternal, "GL failed while ", activity, ": ", log, "; ", kRunDoctor);
 }
 
-void attach(const Object& program, GLenum stage, const char* source) {
+void attach(const Object& program, GLenum stage, const char* preamble, const char* source) {
   const Object shader = Object::shader(stage);
-  glShaderSource(shader.name(), 1, &source, nullptr);
+  const char* parts[] = {preamble, source};
+  glShaderSource(shader.name(), 2, parts, nullptr);
   glCompileShader(shader.name());
   check_status(shader.name(), GL_COMPILE_STATUS, glGetShaderiv, glGetShaderInfoLog,
                "compiling a shader");
@@ -29,8 +30,8 @@ void attach(const Object& program, GLenum stage, const char* source) {
 }  // namespace
 
 Program::Program(const ProgramSource& source) {
-  attach(program_, GL_VERTEX_SHADER, source.vertex);
-  attach(program_, GL_FRAGMENT_SHADER, source.fragment);
+  attach(program_, GL_VERTEX_SHADER, source.preamble, source.vertex);
+  attach(program_, GL_FRAGMENT_SHADER, source.preamble, source.fragment);
   glLinkProgram(program_.name());
   check_status(program_.name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
                "linking shaders");

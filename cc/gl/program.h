@@ -7,6 +7,7 @@ namespace glr::gl {
 struct ProgramSource {
   const char* vertex;
   const char* fragment;
+  const char* preamble = "";  // What both start with.
 };
 
 // A compiled and linked pair of shaders.

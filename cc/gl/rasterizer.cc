@@ -32,17 +32,12 @@ Layout layout_of(const MeshBatch& meshes, int images) {
           static_cast<int>(meshes.topology.triangle_count)};
 }
 
-// The fewest slices that fit, made equally long.
 int images_per_slice(const Frame& frame, const MeshBatch& meshes) {
   const Layout one = layout_of(meshes, 1);
   const int64_t bytes =
       one.bytes() + Target::bytes_for({1, meshes.size.height, meshes.size.width}, frame.device());
-  const int64_t most =
-      std::clamp<int64_t>(std::min(frame.allowance() / bytes,
-                                   kMostTriangles / std::max({one.vertices, one.triangles, 1})),
-                          1, frame.limits().layers);
-  const int64_t slices = (meshes.images + most - 1) / most;
-  return static_cast<int>((meshes.images + slices - 1) / slices);
+  const int64_t countable = kMostTriangles / std::max({one.vertices, one.triangles, 1});
+  return frame.images_per_slice(meshes.images, bytes, std::min<int64_t>(countable, frame.limits().layers));
 }
 
 MeshBatch slice_of(MeshBatch meshes, int first, int count) {
@@ -66,7 +61,11 @@ void stage(Frame& frame, const MeshBatch& slice, Buffer& buffer) {
 }
 
 void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer, Target& target) {
-  target.bind_and_clear();
+  const GLuint zero[4] = {};
+  const GLfloat farthest = 1;
+  target.bind();
+  glClearBufferuiv(GL_COLOR, 0, zero);
+  glClearBufferfv(GL_DEPTH, 0, &farthest);
   const Layout layout = layout_of(slice, slice.images);
   if (layout.is_empty()) return;
 
@@ -78,7 +77,7 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer, 
 
   glFrontFace(GL_CW);  // The vertex shader mirrors the image.
   glCullFace(slice.cull == Cull::kFront ? GL_FRONT : GL_BACK);
-  (slice.cull == Cull::kNone ? glDisable : glEnable)(GL_CULL_FACE);
+  if (slice.cull != Cull::kNone) glEnable(GL_CULL_FACE);
 
   program.use();
   glUniform1ui(0, layout.vertices);

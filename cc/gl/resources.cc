@@ -33,20 +33,21 @@ void Buffer::close_on_host() {
 }
 
 int64_t Target::bytes_for(const Shape& shape, const Device& device) {
-  // Colour and depth, and on the host the copy that is read back.
-  const int64_t planes = device.is_gpu() ? 2 : 3;
-  return planes * 4 * shape.layers * shape.height * shape.width;
+  // The host also holds the copy that is read back.
+  const int64_t words = shape.words() * (device.is_gpu() ? 1 : 2) + (shape.format == Format::kIds);
+  return 4 * words * shape.layers * shape.height * shape.width;
 }
 
 Target::Target(const Shape& shape, const Device& device)
     : Resource(bytes_for(shape, device)), shape_(shape) {
-  glTextureStorage3D(color_.name(), 1, GL_R32UI, shape.width, shape.height, shape.layers);
+  const auto attach = [&](const Object& texture, GLenum format, GLenum attachment) {
+    glTextureStorage3D(texture.name(), 1, format, shape.width, shape.height, shape.layers);
+    check("creating a render target");
+    glNamedFramebufferTexture(framebuffer_.name(), attachment, texture.name(), 0);
+  };
+  attach(color_, shape.format == Format::kIds ? GL_R32UI : GL_RGBA32F, GL_COLOR_ATTACHMENT0);
   // A float depth buffer draws a tenth slower, and z / w in float32 has barely more bits.
-  glTextureStorage3D(depth_.name(), 1, GL_DEPTH_COMPONENT24, shape.width, shape.height,
-                     shape.layers);
-  check("creating a render target");
-  glNamedFramebufferTexture(framebuffer_.name(), GL_COLOR_ATTACHMENT0, color_.name(), 0);
-  glNamedFramebufferTexture(framebuffer_.name(), GL_DEPTH_ATTACHMENT, depth_.name(), 0);
+  if (shape.format == Format::kIds) attach(depth_, GL_DEPTH_COMPONENT24, GL_DEPTH_ATTACHMENT);
   const GLenum status = glCheckNamedFramebufferStatus(framebuffer_.name(), GL_DRAW_FRAMEBUFFER);
   check("creating a render target");
   if (status != GL_FRAMEBUFFER_COMPLETE) {
@@ -57,32 +58,29 @@ Target::Target(const Shape& shape, const Device& device)
   if (device.is_gpu()) {
     registration_ = cuda::Registration::of_texture(color_.name(), GL_TEXTURE_2D_ARRAY);
   } else {
-    read_back_.resize(size_t{1} * shape.layers * shape.height * shape.width);
+    read_back_.resize(size_t{1} * shape.words() * shape.layers * shape.height * shape.width);
     host_pixels_ = {read_back_.data(), {shape.height, shape.width}};
   }
   ++counters.targets_created;
 }
 
-void Target::bind_and_clear() {
-  const GLuint zero[4] = {};
-  const GLfloat farthest = 1;
+void Target::bind() {
   glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer_.name());
   glViewport(0, 0, shape_.width, shape_.height);
-  glClearBufferuiv(GL_COLOR, 0, zero);
-  glClearBufferfv(GL_DEPTH, 0, &farthest);
 }
 
 kernels::Surface Target::open(int layers) {
   if (registration_) return {registration_->surface()};
   // GL takes a byte count as an int, so the rows are read in bands that fit one.
-  const int band_rows = std::min(shape_.height, (1 << 28) / shape_.width);
+  const int band_rows = std::min(shape_.height, (1 << 26) / shape_.width);
+  const bool is_ids = shape_.format == Format::kIds;
   uint32_t* next = read_back_.data();
   for (int layer = 0; layer < layers; ++layer) {
     for (int row = 0; row < shape_.height; row += band_rows) {
-      const int rows = std::min(band_rows, shape_.height - row), pixels = rows * shape_.width;
-      glGetTextureSubImage(color_.name(), 0, 0, row, layer, shape_.width, rows, 1, GL_RED_INTEGER,
-                           GL_UNSIGNED_INT, 4 * pixels, next);
-      next += pixels;
+      const int rows = std::min(band_rows, shape_.height - row), words = rows * shape_.width * shape_.words();
+      glGetTextureSubImage(color_.name(), 0, 0, row, layer, shape_.width, rows, 1, is_ids ? GL_RED_INTEGER : GL_RGBA,
+                           is_ids ? GL_UNSIGNED_INT : GL_FLOAT, 4 * words, next);
+      next += words;
     }
   }
   check("reading pixels back");

@@ -56,16 +56,24 @@ class Buffer final : public Resource {
   bool open_on_host_ = false;
 };
 
-// Layers of one uint32 a pixel, with a depth buffer. GL draws into it, and kernels read it.
+// Layers of pixels. GL draws into it, and kernels read it.
 class Target final : public Resource {
  public:
+  enum class Format {
+    kIds,     // One uint32, with a depth buffer.
+    kColors,  // Four floats.
+  };
+
   struct Shape {
     int layers;
     int height;
     int width;
+    Format format = Format::kIds;
+
+    int words() const { return format == Format::kIds ? 1 : 4; }
 
     bool operator==(const Shape& other) const {
-      return layers == other.layers && height == other.height && width == other.width;
+      return layers == other.layers && height == other.height && width == other.width && format == other.format;
     }
   };
 
@@ -76,8 +84,8 @@ class Target final : public Resource {
   const Shape& shape() const { return shape_; }
   cuda::Registration* registration() override { return registration_.get(); }
 
-  // Binds it for drawing, with every pixel at 0 and every depth at 1.
-  void bind_and_clear();
+  // Binds it for drawing. Its pixels are undefined.
+  void bind();
 
   // Where a kernel reads the first `layers` layers.
   kernels::Surface open(int layers);

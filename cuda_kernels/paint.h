@@ -1,0 +1,100 @@
+// Paints a Scene. Each output value is blended in a team's own memory, and written once.
+#pragma once
+
+#include "cuda_kernels/pixel_types.h"
+#include "cuda_kernels/tile.h"
+
+namespace glr::kernels {
+
+// A batch of images of any of the pixel types.
+struct Picture {
+  void* data;
+  int pixel_bytes;
+
+  // Calls write(pixels) with the data as its type.
+  template <class Write>
+  GLR_INLINE void as_typed(const Write& write) const {
+    if (pixel_bytes == 4) return write(static_cast<float*>(data));
+    if (pixel_bytes == 2) return write(static_cast<Half*>(data));
+    write(static_cast<uint8_t*>(data));
+  }
+};
+
+// Sets values[pixel][channel] to the background.
+template <class Tiling>
+GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
+                                const Strided<const float>& background, float* values) {
+  constexpr int kWidth = Tiling::kWidth;
+  if (!background.strides[1] && !background.strides[2] && !background.strides[3]) {
+    const float value = background(tile.image, 0);
+    return team.for_each(tile.height * kWidth * tile.channels, [&](int i) { values[i] = value; });
+  }
+  team.for_each(tile.height * kWidth, [&](int pixel) {
+    const int row = tile.top + pixel / kWidth, column = tile.left + least(pixel % kWidth, tile.width - 1);
+    for (int c = 0; c < tile.channels; ++c) {
+      values[pixel * tile.channels + c] = background(tile.image, row, column, tile.first_channel + c);
+    }
+  });
+}
+
+template <class Tiling>
+struct PaintTiles {
+  static constexpr int kBytesPerChannel = 4 * Tile<Tiling>::kPixels;
+
+  Scene scene;
+  Canvas canvas;
+  int range_channels;
+  Picture picture;
+
+  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+    Tile<Tiling> tile(team, scene, canvas, range_channels, x, y, image);
+    float* values = tile.own_arrays();
+    fill_background(team, tile, canvas.background, values);
+    team.sync();
+    tile.for_each_filling(/*backward=*/false, [](const Shape&, int, int) {}, [&](int slots) {
+      for (int slot = 0; slot < slots; ++slot) paint(tile, slot, values);
+      team.sync();
+      tile.clear(slots);
+    });
+    picture.as_typed([&](auto* pixels) { write(team, tile, values, pixels); });
+  }
+
+  GLR_INLINE void paint(const Tile<Tiling>& tile, int slot, float* values) const {
+    const Shape& shape = tile.memory.shapes[slot];
+    const auto paint = tile.paint_of(shape);
+    const float opacity = shape.opacity;
+    const Blend how = shape.blend;
+    tile.for_touched_pixels(slot, [&](int pixel, uint32_t cell, bool) {
+      const float amount = opacity * float_of(cell);
+      if (amount == 0) return;
+      float* below = values + pixel * tile.channels;
+      for (int c = paint.begin; c < paint.end; ++c) below[c] = blend(how, below[c], paint.color[c], amount);
+    });
+  }
+
+  template <class Pixel>
+  GLR_INLINE void write(const Team& team, const Tile<Tiling>& tile, const float* values,
+                        Pixel* pixels) const {
+    const int64_t channels = canvas.channels;
+    const int64_t corner =
+        tile.image * canvas.size.offset(canvas.size.height, 0) + canvas.size.offset(tile.top, tile.left);
+    pixels += corner * channels + tile.first_channel;
+    // Each group of neighbouring lanes takes a row, and writes neighbouring values.
+    constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
+    const int count = tile.width * tile.channels, own = tile.channels;
+    team.for_each(tile.height * kLanes, [&](int item) {
+      const float* from = values + item / kLanes * Tiling::kWidth * own;
+      Pixel* to = pixels + canvas.size.offset(item / kLanes, 0) * channels;
+      if (own == channels) {
+        for (int i = item % kLanes; i < count; i += kLanes) store(to[i], from[i]);
+      } else {
+        for (int i = item % kLanes; i < count; i += kLanes) store(to[i / own * channels + i % own], from[i]);
+      }
+    });
+  }
+};
+
+using PaintGpuTiles = PaintTiles<GpuTiling>;
+GLR_TEAM_KERNEL(PaintGpuTiles)
+
+}  // namespace glr::kernels

@@ -1,0 +1,242 @@
+// From the gradient of a picture to that of its Scene and background.
+//
+// What a shape does to a value reaches the picture multiplied by the transmittance of the shapes
+// above it: the product of their 1 - amount. A pass from the top down finds that product, and the
+// lowest shape that still shows. A pass from the bottom up then repaints the tile, dividing each
+// factor out again, and so knows both what lies below each shape and how much of it shows.
+// No division meets a zero, because the first pass stops above one.
+#pragma once
+
+#include "cuda_kernels/boundary.h"
+#include "cuda_kernels/paint.h"
+
+namespace glr::kernels {
+
+template <class Tiling>
+struct PaintTilesBackward {
+  using OwnTile = Tile<Tiling>;
+  static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kWidth;
+  static constexpr int kBytesPerChannel = 4 * (3 * kPixels + 2 * Tiling::kSlots);
+
+  Scene scene;
+  Canvas canvas;
+  int range_channels;
+  bool has_max;
+  Batch<const float> picture_gradient;
+  SceneGradient result;
+  Strided<float> background_gradient;
+
+  // All but the last are [pixel][channel].
+  struct State {
+    float* values;
+    float* shown;  // The transmittance, and later that times the picture's gradient.
+    int* lowest;   // The lowest shape that shows, or -1 if the background does.
+    float* sums;   // [slot][channel] for the colours, then [slot] for the opacities.
+  };
+
+  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+    OwnTile tile(team, scene, canvas, range_channels, x, y, image);
+    const int count = kPixels * tile.channels;
+    float* arrays = tile.own_arrays();
+    const State state = {arrays, arrays + count, reinterpret_cast<int*>(arrays + 2 * count),
+                         arrays + 3 * count};
+    team.for_each(count, [&](int i) {
+      state.values[i] = 0;
+      state.shown[i] = 1;
+      state.lowest[i] = -1;
+    });
+    team.for_each(Tiling::kSlots * (tile.channels + 1), [&](int i) { state.sums[i] = 0; });
+    team.sync();
+    // A "max" shape hides what is below it only where it wins, which takes a pass of its own.
+    for (int pass = has_max ? 0 : 1; pass < 2; ++pass) {
+      if (pass == 0) fill_background(team, tile, canvas.background, state.values);
+      team.sync();
+      tile.for_each_filling(/*backward=*/pass == 1, [](const Shape&, int, int) {}, [&](int slots) {
+        for (int slot = 0; slot < slots; ++slot) {
+          pass == 0 ? find_winners(tile, slot, state) : find_transmittance(tile, slot, state);
+        }
+        team.sync();
+        tile.clear(slots);
+      });
+    }
+    take_gradient(team, tile, state);
+    fill_background(team, tile, canvas.background, state.values);
+    team.sync();
+    const auto mark = [&](const Shape& shape, int slot, int lane) { touch_boundary(tile, shape, slot, lane); };
+    tile.for_each_filling(/*backward=*/false, mark, [&](int slots) {
+      for (int slot = 0; slot < slots; ++slot) repaint(team, tile, slot, state);
+      team.sync();
+      tile.for_slot_lanes(slots, [&](int slot, int lane) {
+        pass_on_paint(tile, slot, lane, state);
+        integrate_boundary(tile, slot, lane);
+      });
+      team.sync_neighbours();
+      tile.clear(slots);
+    });
+  }
+
+  // Calls visit(i, value, amount) for each value [pixel][channel] that a slot's shape changes.
+  template <class Visit>
+  static GLR_INLINE void for_painted_values(const OwnTile& tile, int slot, const Visit& visit) {
+    const Shape& shape = tile.memory.shapes[slot];
+    const auto paint = tile.paint_of(shape);
+    tile.for_touched_pixels(slot, [&](int pixel, uint32_t cell, bool) {
+      const float amount = shape.opacity * float_of(cell);
+      if (amount == 0) return;
+      for (int c = paint.begin; c < paint.end; ++c) visit(pixel * tile.channels + c, paint.color[c], amount);
+    });
+  }
+
+  static GLR_INLINE void find_winners(const OwnTile& tile, int slot, const State& state) {
+    const Blend how = tile.memory.shapes[slot].blend;
+    for_painted_values(tile, slot, [&](int i, float value, float amount) {
+      const float blended = blend(how, state.values[i], value, amount);
+      if (how == Blend::kMax && blended > state.values[i]) state.lowest[i] = tile.memory.indices[slot];
+      state.values[i] = blended;
+    });
+  }
+
+  static GLR_INLINE void find_transmittance(const OwnTile& tile, int slot, const State& state) {
+    if (tile.memory.shapes[slot].blend != Blend::kOver) return;
+    const int index = tile.memory.indices[slot];
+    for_painted_values(tile, slot, [&](int i, float, float amount) {
+      if (index < state.lowest[i]) return;
+      const float shown = state.shown[i] * (1 - amount);
+      if (fabsf(shown) < 1e-10f) {
+        state.lowest[i] = index;
+      } else {
+        state.shown[i] = shown;
+      }
+    });
+  }
+
+  // Multiplies the picture's gradient in, and gives the background its share.
+  GLR_INLINE void take_gradient(const Team& team, const OwnTile& tile, const State& state) const {
+    const int64_t* strides = background_gradient.strides;
+    const bool is_image = strides[1] || strides[2];
+    for (int c = 0; c < tile.channels; ++c) {
+      float sum = 0;
+      team.for_each(kPixels, [&](int pixel) {
+        const int row = tile.top + pixel / kWidth, column = tile.left + pixel % kWidth;
+        const int i = pixel * tile.channels + c, channel = tile.first_channel + c;
+        if (row >= canvas.size.height || column >= canvas.size.width) {
+          state.shown[i] = 0;
+          return;
+        }
+        state.shown[i] *= picture_gradient[tile.image][canvas.size.offset(row, column) * canvas.channels + channel];
+        if (state.lowest[i] >= 0) return;
+        sum += state.shown[i];
+        if (is_image) atomic_add(&background_gradient(tile.image, row, column, channel), state.shown[i]);
+      });
+      if (!is_image) team.add_from_neighbours(state.sums[strides[3] ? c : 0], sum);
+    }
+    team.sync();
+    team.for_each(tile.channels, [&](int c) {
+      atomic_add(&background_gradient(tile.image, 0, 0, tile.first_channel + c), state.sums[c]);
+      state.sums[c] = 0;
+    });
+  }
+
+  // Paints a slot, and replaces the coverage in its cells with the gradient of that coverage.
+  GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot, const State& state) const {
+    const Shape& shape = tile.memory.shapes[slot];
+    const auto paint = tile.paint_of(shape);
+    const int index = tile.memory.indices[slot];
+    tile.for_touched_pixels(slot, [&](int pixel, uint32_t& cell, bool is_touched) {
+      const float coverage = float_of(cell), amount = shape.opacity * coverage;
+      float amount_gradient = 0;
+      for (int c = paint.begin; c < paint.end; ++c) {
+        const int i = pixel * tile.channels + c;
+        const float below = state.values[i], value = paint.color[c];
+        float shown = 0;
+        if (is_touched && index >= state.lowest[i]) {
+          shown = state.shown[i];
+          if (shape.blend == Blend::kOver && index > state.lowest[i]) state.shown[i] = shown /= 1 - amount;
+          // With an amount of 0, a "max" shape is about to win only over a value of 0.
+          const bool wins = amount == 0 ? below == 0 && value > 0 : index == state.lowest[i];
+          if (shape.blend == Blend::kMax && !wins) shown = 0;
+          if (shown != 0) amount_gradient += shown * (shape.blend == Blend::kOver ? value - below : value);
+        }
+        if (amount != 0) state.values[i] = blend(shape.blend, below, value, amount);
+        team.add_from_neighbours(state.sums[slot * tile.channels + c], shown * amount);
+      }
+      team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot], amount_gradient * coverage);
+      if (is_touched) cell = bits_of(amount_gradient * shape.opacity);
+    });
+  }
+
+  GLR_INLINE void pass_on_paint(const OwnTile& tile, int slot, int lane, const State& state) const {
+    const Shape& shape = tile.memory.shapes[slot];
+    const auto paint = tile.paint_of(shape);
+    float* colors = result.colors[tile.image] + (paint.color - scene.colors[tile.image]);
+    const auto move = [](float& sum, float* total) {
+      atomic_add(total, sum);
+      sum = 0;
+    };
+    for (int c = paint.begin + lane; c < paint.end; c += Tiling::kSlotLanes) {
+      move(state.sums[slot * tile.channels + c], colors + c);
+    }
+    if (lane > 0) return;
+    move(state.sums[Tiling::kSlots * tile.channels + slot],
+         result.opacities[tile.image] + tile.memory.indices[slot]);
+  }
+
+  // It starts from the nearer end, where float is precise.
+  static GLR_INLINE Stretch stretch_of(Vector2 a, Vector2 b, bool& is_reversed) {
+    is_reversed = dot(a, a) > dot(b, b);
+    return is_reversed ? Stretch{b, a - b, 0, 1} : Stretch{a, b - a, 0, 1};
+  }
+
+  // A pixel needs a gradient wherever an edge runs, also where that left no coverage.
+  GLR_INLINE void touch_boundary(const OwnTile& tile, const Shape& shape, int slot, int lane) const {
+    const bool area_touched_all = canvas.antialias && shape.orientation != 0;
+    tile.for_edges(shape, lane, [&](int, Vector2 a, Vector2 b) {
+      if ((area_touched_all && a.x != b.x && a.y != b.y) || (a.x == b.x && a.y == b.y)) return;
+      bool is_reversed;
+      Stretch stretch = stretch_of(a, b, is_reversed);
+      if (!stretch.clip(kWidth, Tiling::kHeight)) return;
+      stretch.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float, float, float) {
+        using Mask = typename Tiling::Mask;
+        Team::set_bits(tile.memory.touched[slot][row], static_cast<Mask>(Mask{1} << column));
+      });
+    });
+  }
+
+  // The point at s along an edge moves with its ends in the ratio 1 - s to s.
+  GLR_INLINE void integrate_boundary(const OwnTile& tile, int slot, int lane) const {
+    const Shape& shape = tile.memory.shapes[slot];
+    tile.for_edges(shape, lane, [&](int edge, Vector2 a, Vector2 b) {
+      if (larger(a.x, b.x) < 0 || (a.x == b.x && a.y == b.y)) return;
+      bool is_reversed;
+      Stretch whole = stretch_of(a, b, is_reversed);
+      if (!whole.clip(kWidth, Tiling::kHeight)) return;
+      float of_start = 0, of_end = 0;
+      for (Stretch part = whole; part.begin < whole.end; part.begin = part.end) {
+        auto orientation = static_cast<float>(shape.orientation);
+        if (shape.orientation == 0) {
+          const Exposure exposure(shape, scene.outline(tile.image, shape), tile.origin(), whole);
+          part.end = exposure.next_change(part.begin);
+          orientation = exposure.orientation_at(0.5f * (part.begin + part.end), b - a);
+          if (orientation == 0) continue;
+        }
+        part.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float from, float to, float weight) {
+          const float gained = orientation * weight * (to - from) * float_of(tile.memory.cells[slot][row][column]);
+          of_start += gained * (1 - 0.5f * (from + to));
+          of_end += gained * 0.5f * (from + to);
+        });
+      }
+      Vector2* ends = result.vertices[tile.image] + shape.first_vertex + edge;
+      const Vector2 outward = quarter_turn(b - a);
+      for (int end = 0; end < 2; ++end) {
+        const float gained = (end == 1) != is_reversed ? of_end : of_start;
+        atomic_add(&ends[end].x, gained * outward.x);
+        atomic_add(&ends[end].y, gained * outward.y);
+      }
+    });
+  }
+};
+
+using PaintGpuTilesBackward = PaintTilesBackward<GpuTiling>;
+GLR_TEAM_KERNEL(PaintGpuTilesBackward)
+
+}  // namespace glr::kernels
