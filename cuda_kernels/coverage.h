@@ -14,7 +14,7 @@
 
 namespace glr::kernels {
 
-constexpr float kWholePixel = 1 << 22;
+constexpr int kWholePixel = 1 << 22;
 
 // An edge that is not level, relative to some origin.
 struct Slope {
@@ -49,21 +49,16 @@ struct CellRow {
     if (high < 0) return add_at(0, total);
     const int first = static_cast<int>(larger(low, 0));
     const int last = static_cast<int>(smaller(high, kWidth - 1));
-    const auto height = static_cast<float>(total);
+    // The padding keeps an upright piece from dividing by zero, without a branch.
+    constexpr float kPadding = 1e-10f;
+    const float scale = static_cast<float>(total) / (high - low + kPadding);
     int added = 0;
-    if (low >= static_cast<float>(last) && high <= static_cast<float>(last + 1)) {
-      added = static_cast<int>(height * (static_cast<float>(last + 1) - 0.5f * (low + high)));
-      Team::add(cells[last], added);
-    } else {
-      const float scale = height / (high - low);
-      for (int column = first; column <= last; ++column) {
-        const auto right = static_cast<float>(column + 1);
-        const float from = larger(low, right - 1), to = smaller(high, right);
-        const int area =
-            static_cast<int>(scale * (from - low + (to - from) * (right - 0.5f * (from + to))));
-        Team::add(cells[column], area - added);
-        added = area;
-      }
+    for (int column = first; column <= last; ++column) {
+      const auto right = static_cast<float>(column + 1);
+      const float from = larger(low, right - 1), to = smaller(high, right);
+      const int area = static_cast<int>(scale * (from - low + (to - from + kPadding) * (right - 0.5f * (from + to))));
+      Team::add(cells[column], area - added);
+      added = area;
     }
     Team::add(cells[last + 1], total - added);
     Team::set_bits(touched, static_cast<Mask>((Mask{2} << last) - (Mask{1} << first)));

@@ -11,12 +11,14 @@ using uint32_t = unsigned int;
 using int64_t = long long;
 using uint64_t = unsigned long long;
 #define GLR_INLINE __device__ __forceinline__
+#define GLR_INLINED
 #define GLR_OUT_OF_LINE __device__ __noinline__
 #else
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 #define GLR_INLINE inline __attribute__((always_inline))
+#define GLR_INLINED __attribute__((always_inline))  // For a lambda.
 #define GLR_OUT_OF_LINE __attribute__((noinline))
 #endif
 

@@ -51,11 +51,7 @@ struct PaintTiles {
     float* values = tile.own_arrays();
     fill_background(team, tile, canvas.background, values);
     team.sync();
-    tile.for_each_filling(/*backward=*/false, [](const Shape&, int, int) {}, [&](int slots) {
-      for (int slot = 0; slot < slots; ++slot) paint(tile, slot, values);
-      team.sync();
-      tile.clear(slots);
-    });
+    tile.for_each_shape(/*backward=*/false, [&](int slot) { paint(tile, slot, values); });
     picture.as_typed([&](auto* pixels) { write(team, tile, values, pixels); });
   }
 
@@ -64,12 +60,20 @@ struct PaintTiles {
     const auto paint = tile.paint_of(shape);
     const float opacity = shape.opacity;
     const Blend how = shape.blend;
-    tile.for_touched_pixels(slot, [&](int pixel, uint32_t cell, bool) {
-      const float amount = opacity * float_of(cell);
-      if (amount == 0) return;
-      float* below = values + pixel * tile.channels;
-      for (int c = paint.begin; c < paint.end; ++c) below[c] = blend(how, below[c], paint.color[c], amount);
-    });
+    const int stride = tile.channels, count = paint.end - paint.begin;
+    const float* color = paint.color + paint.begin;
+    values += paint.begin;
+    const auto paint_with = [&](Blend known_how, int known_count) GLR_INLINED {
+      tile.take_coverage(slot, [&](int pixel, float coverage) {
+        if (opacity == 0) return;
+        float* below = values + pixel * stride;
+        for (int c = 0; c < known_count; ++c) below[c] = blend(known_how, below[c], color[c], opacity * coverage);
+      });
+    };
+    // A CPU gains a tenth from loops that are compiled for the usual cases.
+    if (Team::kSize == 1 && how == Blend::kOver && count == 1) return paint_with(Blend::kOver, 1);
+    if (Team::kSize == 1 && how == Blend::kOver && count == 3) return paint_with(Blend::kOver, 3);
+    paint_with(how, count);
   }
 
   template <class Pixel>

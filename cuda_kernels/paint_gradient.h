@@ -51,19 +51,15 @@ struct PaintTilesBackward {
     for (int pass = has_max ? 0 : 1; pass < 2; ++pass) {
       if (pass == 0) fill_background(team, tile, canvas.background, state.values);
       team.sync();
-      tile.for_each_filling(/*backward=*/pass == 1, [](const Shape&, int, int) {}, [&](int slots) {
-        for (int slot = 0; slot < slots; ++slot) {
-          pass == 0 ? find_winners(tile, slot, state) : find_transmittance(tile, slot, state);
-        }
-        team.sync();
-        tile.clear(slots);
+      tile.for_each_shape(/*backward=*/pass == 1, [&](int slot) {
+        pass == 0 ? find_winners(tile, slot, state) : find_transmittance(tile, slot, state);
       });
     }
     take_gradient(team, tile, state);
     fill_background(team, tile, canvas.background, state.values);
     team.sync();
     const auto mark = [&](const Shape& shape, int slot, int lane) { touch_boundary(tile, shape, slot, lane); };
-    tile.for_each_filling(/*backward=*/false, mark, [&](int slots) {
+    tile.for_each_filling(mark, [&](int slots) {
       for (int slot = 0; slot < slots; ++slot) repaint(team, tile, slot, state);
       team.sync();
       tile.for_slot_lanes(slots, [&](int slot, int lane) {
@@ -80,8 +76,8 @@ struct PaintTilesBackward {
   static GLR_INLINE void for_painted_values(const OwnTile& tile, int slot, const Visit& visit) {
     const Shape& shape = tile.memory.shapes[slot];
     const auto paint = tile.paint_of(shape);
-    tile.for_touched_pixels(slot, [&](int pixel, uint32_t cell, bool) {
-      const float amount = shape.opacity * float_of(cell);
+    tile.take_coverage(slot, [&](int pixel, float coverage) {
+      const float amount = shape.opacity * coverage;
       if (amount == 0) return;
       for (int c = paint.begin; c < paint.end; ++c) visit(pixel * tile.channels + c, paint.color[c], amount);
     });
@@ -97,10 +93,10 @@ struct PaintTilesBackward {
   }
 
   static GLR_INLINE void find_transmittance(const OwnTile& tile, int slot, const State& state) {
-    if (tile.memory.shapes[slot].blend != Blend::kOver) return;
+    const bool hides = tile.memory.shapes[slot].blend == Blend::kOver;
     const int index = tile.memory.indices[slot];
     for_painted_values(tile, slot, [&](int i, float, float amount) {
-      if (index < state.lowest[i]) return;
+      if (!hides || index < state.lowest[i]) return;
       const float shown = state.shown[i] * (1 - amount);
       if (fabsf(shown) < 1e-10f) {
         state.lowest[i] = index;

@@ -73,41 +73,63 @@ class Tile {
   GLR_INLINE float* own_arrays() const { return reinterpret_cast<float*>(&memory + 1); }
   GLR_INLINE Vector2 origin() const { return {static_cast<float>(left), static_cast<float>(top)}; }
 
-  // Puts the shapes that touch the tile into the slots, with their coverage, and calls visit(slots)
-  // for each filling. `mark(slot, lane)` may first touch more cells.
-  template <class Mark, class Visit>
-  GLR_INLINE void for_each_filling(bool backward, const Mark& mark, const Visit& visit) {
-    constexpr int kPage = sizeof memory.found / sizeof memory.found[0];
-    const int pages = (scene_.shape_count + kPage - 1) / kPage;
-    for (int turn = 0; turn < pages; ++turn) {
-      const int first = (backward ? pages - 1 - turn : turn) * kPage;
-      if (first != listed_from_) list_shapes(first, least(kPage, scene_.shape_count - first));
-      for (int done = 0; done < listed_; done += kSlots) {
-        const int slots = least(kSlots, listed_ - done);
-        for_slot_lanes(slots, [&](int slot, int lane) {
-          const int index = first + memory.found[backward ? listed_ - 1 - done - slot : done + slot];
-          const Shape& shape = scene_.shapes[image][index];
-          if (lane == 0) {
-            memory.indices[slot] = index;
-            memory.shapes[slot] = shape;
-          }
-          add_outline(shape, slot, lane);
-          mark(shape, slot, lane);
+  // Calls visit(slot) for each shape that touches the tile. It must `take_coverage` of that slot.
+  template <class Visit>
+  GLR_INLINE void for_each_shape(bool backward, const Visit& visit) {
+    const auto sum = [&](int slot, int row) {
+      if constexpr (kOwnsPixel) {
+        sum_row(slot, row, [](int, uint32_t& cell, float coverage) { cell = bits_of(coverage); });
+        memory.touched[slot][row] = 0;
+      }
+    };
+    fill_slots(backward, [](const Shape&, int, int) {}, sum, [&](int slots) {
+      for (int slot = 0; slot < slots; ++slot) visit(slot);
+    });
+  }
+
+  // Calls visit(pixel, coverage) for this lane's pixels that a slot covers, and empties it.
+  template <class Visit>
+  GLR_INLINE void take_coverage(int slot, const Visit& visit) const {
+    if constexpr (kOwnsPixel) {
+      const int pixel = team_.lane();
+      uint32_t& cell = memory.cells[slot][pixel / kWidth][pixel % kWidth];
+      const float coverage = float_of(cell);
+      if (coverage == 0) return;
+      cell = 0;
+      visit(pixel, coverage);
+    } else {
+      const Footprint& footprint = scene_.footprints[image][memory.indices[slot]];
+      const int end = least(footprint.bottom - top, kHeight);
+      for (int row = most(footprint.top - top, 0); row < end; ++row) {
+        sum_row(slot, row, [&](int column, uint32_t& cell, float coverage) {
+          cell = 0;
+          if (coverage != 0) visit(row * kWidth + column, coverage);
         });
-        team_.sync_neighbours();
-        for_slot_rows(slots, [&](int slot, int row) { sum_row(slot, row); });
-        team_.sync();
-        visit(slots);
-        team_.sync();
+        memory.touched[slot][row] = 0;
       }
     }
+  }
+
+  // For a pass that needs the cells for longer: calls visit(slots) for each filling of the slots,
+  // from the bottom up, and it must `clear` them. mark(shape, slot, lane) may touch more cells.
+  template <class Mark, class Visit>
+  GLR_INLINE void for_each_filling(const Mark& mark, const Visit& visit) {
+    const auto sum = [&](int slot, int row) {
+      Mask covered = 0;
+      sum_row(slot, row, [&](int column, uint32_t& cell, float coverage) {
+        cell = bits_of(coverage);
+        covered |= static_cast<Mask>(coverage > 0) << column;
+      });
+      memory.touched[slot][row] |= covered;
+    };
+    fill_slots(/*backward=*/false, mark, sum, visit);
   }
 
   // Calls visit(pixel, cell, is_touched) for a slot's touched pixels. A cell holds the coverage as
   // the bits of a float. The call may come with is_touched false, if it is true for a neighbour.
   template <class Visit>
   GLR_INLINE void for_touched_pixels(int slot, const Visit& visit) const {
-    if constexpr (Team::kSize == kPixels) {
+    if constexpr (kOwnsPixel) {
       const int pixel = team_.lane(), row = pixel / kWidth, column = pixel % kWidth;
       const bool is_touched = memory.touched[slot][row] >> column & 1;
       if (team_.any_neighbour(is_touched)) visit(pixel, memory.cells[slot][row][column], is_touched);
@@ -167,6 +189,36 @@ class Tile {
   Memory& memory;
 
  private:
+  static constexpr bool kOwnsPixel = Team::kSize == kPixels;
+
+  template <class Mark, class Sum, class Visit>
+  GLR_INLINE void fill_slots(bool backward, const Mark& mark, const Sum& sum, const Visit& visit) {
+    constexpr int kPage = sizeof memory.found / sizeof memory.found[0];
+    const int pages = (scene_.shape_count + kPage - 1) / kPage;
+    for (int turn = 0; turn < pages; ++turn) {
+      const int first = (backward ? pages - 1 - turn : turn) * kPage;
+      if (first != listed_from_) list_shapes(first, least(kPage, scene_.shape_count - first));
+      for (int done = 0; done < listed_; done += kSlots) {
+        const int slots = least(kSlots, listed_ - done);
+        for_slot_lanes(slots, [&](int slot, int lane) {
+          const int index = first + memory.found[backward ? listed_ - 1 - done - slot : done + slot];
+          const Shape& shape = scene_.shapes[image][index];
+          if (lane == 0) {
+            memory.indices[slot] = index;
+            memory.shapes[slot] = shape;
+          }
+          add_outline(shape, slot, lane);
+          mark(shape, slot, lane);
+        });
+        team_.sync_neighbours();
+        for_slot_rows(slots, sum);
+        team_.sync();
+        visit(slots);
+        team_.sync();
+      }
+    }
+  }
+
   GLR_INLINE void list_shapes(int first, int count) {
     const Footprint own = {static_cast<uint16_t>(left),         static_cast<uint16_t>(top),
                            static_cast<uint16_t>(left + width), static_cast<uint16_t>(top + height),
@@ -212,7 +264,7 @@ class Tile {
   }
 
   GLR_INLINE void add_area(const Slope& slope, int orientation, int slot) const {
-    const float end = smaller(slope.bottom.y, kHeight);
+    const float end = smaller(slope.bottom.y, static_cast<float>(height));
     float y = larger(slope.top.y, 0), x = slope.x_at(y);
     for (int row = static_cast<int>(y); y < end; ++row) {
       const auto row_top = static_cast<float>(row);
@@ -225,7 +277,7 @@ class Tile {
 
   // Without antialiasing, cells count the winding at pixel centres, by the top-left rule.
   GLR_INLINE void add_winding(const Slope& slope, int slot) const {
-    const float end = smaller(slope.bottom.y, kHeight);
+    const float end = smaller(slope.bottom.y, static_cast<float>(height));
     for (float y = ceilf(larger(slope.top.y, 0) - 0.5f) + 0.5f; y < end; ++y) {
       const float column = larger(ceilf(slope.x_at(y) - 0.5f), 0);
       if (column >= kWidth) continue;
@@ -233,26 +285,26 @@ class Tile {
     }
   }
 
-  // Turns differences into coverage, and marks the pixels that have some as touched.
-  GLR_INLINE void sum_row(int slot, int row) const {
-    Mask touched = memory.touched[slot][row];
+  // Sums a row's differences, and calls visit(column, cell, coverage) where either is not 0.
+  template <class Visit>
+  GLR_INLINE void sum_row(int slot, int row, const Visit& visit) const {
+    const Mask touched = memory.touched[slot][row];
     if (!touched) return;
     uint32_t* cells = memory.cells[slot][row];
     const int last = highest_bit(touched);
+    const bool antialias = antialias_;
     uint32_t sum = 0;
     for (int column = lowest_bit(touched); column < kWidth; ++column) {
       sum += cells[column];
-      if (column > last && sum == 0) {
+      if ((column > last) & (sum == 0)) {
         cells[column] = 0;
         break;
       }
       const auto amount = static_cast<int>(sum);
-      const float coverage = antialias_ ? clamp(static_cast<float>(amount) / kWholePixel, 0, 1)
-                                        : memory.shapes[slot].is_inside(amount);
-      cells[column] = bits_of(coverage);
-      touched |= static_cast<Mask>(coverage > 0) << column;
+      visit(column, cells[column],
+            antialias ? static_cast<float>(least(most(amount, 0), kWholePixel)) * (1.0f / kWholePixel)
+                      : static_cast<float>(memory.shapes[slot].is_inside(amount)));
     }
-    memory.touched[slot][row] = touched;
   }
 
   const Team& team_;
