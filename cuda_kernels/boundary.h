@@ -25,31 +25,44 @@ struct Stretch {
   template <class Visit>
   GLR_INLINE void for_each_pixel(int width, int height, const Visit& visit) const {
     const Vector2 first = at(begin);
-    int column = static_cast<int>(clamp(first.x, 0, static_cast<float>(step.x == 0 ? width : width - 1)));
-    int row = static_cast<int>(clamp(first.y, 0, static_cast<float>(step.y == 0 ? height : height - 1)));
-    const bool between_columns = step.x == 0 && first.x == static_cast<float>(column);
-    const bool between_rows = step.y == 0 && first.y == static_cast<float>(row);
-    const int sides = between_columns || between_rows ? 2 : 1;
-    const float per_x = 1 / step.x, per_y = 1 / step.y;
-    for (float from = begin; from < end;) {
-      const float to_x = step.x == 0 ? end : (static_cast<float>(column + (step.x > 0)) - start.x) * per_x;
-      const float to_y = step.y == 0 ? end : (static_cast<float>(row + (step.y > 0)) - start.y) * per_y;
-      const float to = smaller(smaller(to_x, to_y), end);
-      for (int side = 0; side < sides && to > from; ++side) {
-        const int y = row - side * between_rows, x = column - side * between_columns;
-        if (y >= 0 && y < height && x >= 0 && x < width) visit(y, x, from, to, sides == 1 ? 1 : 0.5f);
+    Walker x(first.x, start.x, step.x, width), y(first.y, start.y, step.y, height);
+    const bool is_between = x.is_between || y.is_between;
+    for (float from = begin; from < end && x.cell >= 0 && x.cell <= width && y.cell >= 0 && y.cell <= height;) {
+      const float to = larger(smaller(smaller(x.leaves, y.leaves), end), from);
+      if (x.cell < width && y.cell < height) visit(y.cell, x.cell, from, to, is_between ? 0.5f : 1);
+      if (is_between) {
+        const int row = y.cell - y.is_between, column = x.cell - x.is_between;
+        if (row >= 0 && row < height && column >= 0 && column < width) visit(row, column, from, to, 0.5f);
       }
-      from = larger(to, from);
-      if (to_x <= to_y) {
-        column += step.x > 0 ? 1 : -1;
-      } else {
-        row += step.y > 0 ? 1 : -1;
-      }
-      if (column < 0 || column > width || row < 0 || row > height) return;
+      from = to;
+      const bool moves_across = x.leaves <= y.leaves;
+      x.advance_if(moves_across);
+      y.advance_if(!moves_across);
     }
   }
 
  private:
+  // Steps through the columns, or the rows.
+  struct Walker {
+    int cell, sense;
+    bool is_between;
+    float leaves, period;  // The s at which it leaves the cell, and how long a whole cell takes.
+
+    GLR_INLINE Walker(float first, float start, float step, int size)
+        : cell(static_cast<int>(clamp(first, 0, static_cast<float>(step == 0 ? size : size - 1)))),
+          sense(step > 0 ? 1 : -1),
+          is_between(step == 0 && first == static_cast<float>(cell)) {
+      const float inverse = 1 / step;
+      leaves = step == 0 ? 2 : (static_cast<float>(cell + (step > 0)) - start) * inverse;
+      period = fabsf(inverse);
+    }
+
+    GLR_INLINE void advance_if(bool condition) {
+      cell += condition ? sense : 0;
+      leaves += condition ? period : 0;
+    }
+  };
+
   GLR_INLINE bool clip_axis(float from, float change, float size) {
     if (change == 0) return from >= 0 && from <= size;
     const float enter = -from / change, leave = (size - from) / change;

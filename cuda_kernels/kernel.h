@@ -57,9 +57,13 @@ GLR_INLINE int most(int a, int b) { return a > b ? a : b; }
 GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f; }
 
 #ifdef __CUDA_ARCH__
+// A value that nothing writes during the kernel, so that the read may start early.
+GLR_INLINE float read_only(const float& value) { return __ldg(&value); }
 GLR_INLINE uint32_t bits_of(float value) { return __float_as_uint(value); }
 GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
 #else
+GLR_INLINE float read_only(const float& value) { return value; }
+
 GLR_INLINE uint32_t bits_of(float value) {
   uint32_t bits;
   memcpy(&bits, &value, sizeof bits);

@@ -39,7 +39,7 @@ GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
 
 template <class Tiling>
 struct PaintTiles {
-  static constexpr int kBytesPerChannel = 4 * Tile<Tiling>::kPixels;
+  static constexpr int kBytesPerChannel = Tile<Tiling>::kBytesPerChannel + 4 * Tile<Tiling>::kPixels;
 
   Scene scene;
   Canvas canvas;
@@ -56,10 +56,9 @@ struct PaintTiles {
   }
 
   GLR_INLINE void paint(const Tile<Tiling>& tile, int slot, float* values) const {
-    const Shape& shape = tile.memory.shapes[slot];
-    const auto paint = tile.paint_of(shape);
-    const float opacity = shape.opacity;
-    const Blend how = shape.blend;
+    const auto paint = tile.paint_of(slot);
+    const float opacity = paint.opacity;
+    const Blend how = paint.blend;
     const int stride = tile.channels, count = paint.end - paint.begin;
     const float* color = paint.color + paint.begin;
     values += paint.begin;

@@ -15,8 +15,9 @@ namespace glr::kernels {
 template <class Tiling>
 struct PaintTilesBackward {
   using OwnTile = Tile<Tiling>;
+  using Paint = typename OwnTile::Paint;
   static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kWidth;
-  static constexpr int kBytesPerChannel = 4 * (3 * kPixels + 2 * Tiling::kSlots);
+  static constexpr int kBytesPerChannel = OwnTile::kBytesPerChannel + 4 * (3 * kPixels + 2 * Tiling::kSlots);
 
   Scene scene;
   Canvas canvas;
@@ -41,7 +42,6 @@ struct PaintTilesBackward {
     const State state = {arrays, arrays + count, reinterpret_cast<int*>(arrays + 2 * count),
                          arrays + 3 * count};
     team.for_each(count, [&](int i) {
-      state.values[i] = 0;
       state.shown[i] = 1;
       state.lowest[i] = -1;
     });
@@ -58,7 +58,7 @@ struct PaintTilesBackward {
     take_gradient(team, tile, state);
     fill_background(team, tile, canvas.background, state.values);
     team.sync();
-    const auto mark = [&](const Shape& shape, int slot, int lane) { touch_boundary(tile, shape, slot, lane); };
+    const auto mark = [&](int slot, Vector2 a, Vector2 b) { touch_edge(tile, slot, a, b); };
     tile.for_each_filling(mark, [&](int slots) {
       for (int slot = 0; slot < slots; ++slot) repaint(team, tile, slot, state);
       team.sync();
@@ -73,33 +73,30 @@ struct PaintTilesBackward {
 
   // Calls visit(i, value, amount) for each value [pixel][channel] that a slot's shape changes.
   template <class Visit>
-  static GLR_INLINE void for_painted_values(const OwnTile& tile, int slot, const Visit& visit) {
-    const Shape& shape = tile.memory.shapes[slot];
-    const auto paint = tile.paint_of(shape);
+  static GLR_INLINE void for_painted_values(const OwnTile& tile, int slot, const Paint& paint, const Visit& visit) {
     tile.take_coverage(slot, [&](int pixel, float coverage) {
-      const float amount = shape.opacity * coverage;
+      const float amount = paint.opacity * coverage;
       if (amount == 0) return;
       for (int c = paint.begin; c < paint.end; ++c) visit(pixel * tile.channels + c, paint.color[c], amount);
     });
   }
 
   static GLR_INLINE void find_winners(const OwnTile& tile, int slot, const State& state) {
-    const Blend how = tile.memory.shapes[slot].blend;
-    for_painted_values(tile, slot, [&](int i, float value, float amount) {
-      const float blended = blend(how, state.values[i], value, amount);
-      if (how == Blend::kMax && blended > state.values[i]) state.lowest[i] = tile.memory.indices[slot];
+    const Paint paint = tile.paint_of(slot);
+    for_painted_values(tile, slot, paint, [&](int i, float value, float amount) {
+      const float blended = blend(paint.blend, state.values[i], value, amount);
+      if (paint.blend == Blend::kMax && blended > state.values[i]) state.lowest[i] = paint.index;
       state.values[i] = blended;
     });
   }
 
   static GLR_INLINE void find_transmittance(const OwnTile& tile, int slot, const State& state) {
-    const bool hides = tile.memory.shapes[slot].blend == Blend::kOver;
-    const int index = tile.memory.indices[slot];
-    for_painted_values(tile, slot, [&](int i, float, float amount) {
-      if (!hides || index < state.lowest[i]) return;
+    const Paint paint = tile.paint_of(slot);
+    for_painted_values(tile, slot, paint, [&](int i, float, float amount) {
+      if (paint.blend != Blend::kOver || paint.index < state.lowest[i]) return;
       const float shown = state.shown[i] * (1 - amount);
       if (fabsf(shown) < 1e-10f) {
-        state.lowest[i] = index;
+        state.lowest[i] = paint.index;
       } else {
         state.shown[i] = shown;
       }
@@ -109,69 +106,70 @@ struct PaintTilesBackward {
   // Multiplies the picture's gradient in, and gives the background its share.
   GLR_INLINE void take_gradient(const Team& team, const OwnTile& tile, const State& state) const {
     const int64_t* strides = background_gradient.strides;
-    const bool is_image = strides[1] || strides[2];
-    for (int c = 0; c < tile.channels; ++c) {
+    const bool is_image = strides[1] || strides[2], is_one_value = !is_image && !strides[3];
+    const int channels = tile.channels;
+    team.for_each(kPixels, [&](int pixel) {
+      const int row = tile.top + pixel / kWidth, column = tile.left + pixel % kWidth;
+      const bool is_inside = row < canvas.size.height && column < canvas.size.width;
+      const int64_t offset = is_inside ? canvas.size.offset(row, column) * canvas.channels : 0;
+      const float* incoming = picture_gradient[tile.image] + offset + tile.first_channel;
+      float* shown = state.shown + pixel * channels;
+      const int* lowest = state.lowest + pixel * channels;
       float sum = 0;
-      team.for_each(kPixels, [&](int pixel) {
-        const int row = tile.top + pixel / kWidth, column = tile.left + pixel % kWidth;
-        const int i = pixel * tile.channels + c, channel = tile.first_channel + c;
-        if (row >= canvas.size.height || column >= canvas.size.width) {
-          state.shown[i] = 0;
-          return;
+      for (int c = 0; c < channels; ++c) {
+        shown[c] = is_inside ? shown[c] * read_only(incoming[c]) : 0;
+        sum += lowest[c] < 0 ? shown[c] : 0;
+      }
+      if (is_one_value) return team.add_from_neighbours(state.sums[0], sum);
+      for (int c = 0; c < channels; ++c) {
+        const float share = lowest[c] < 0 ? shown[c] : 0;
+        if (!is_image) {
+          team.add_from_neighbours(state.sums[c], share);
+        } else if (is_inside) {
+          atomic_add(&background_gradient(tile.image, row, column, tile.first_channel + c), share);
         }
-        state.shown[i] *= picture_gradient[tile.image][canvas.size.offset(row, column) * canvas.channels + channel];
-        if (state.lowest[i] >= 0) return;
-        sum += state.shown[i];
-        if (is_image) atomic_add(&background_gradient(tile.image, row, column, channel), state.shown[i]);
-      });
-      if (!is_image) team.add_from_neighbours(state.sums[strides[3] ? c : 0], sum);
-    }
+      }
+    });
     team.sync();
-    team.for_each(tile.channels, [&](int c) {
+    team.for_each(channels, [&](int c) {
       atomic_add(&background_gradient(tile.image, 0, 0, tile.first_channel + c), state.sums[c]);
       state.sums[c] = 0;
     });
   }
 
   // Paints a slot, and replaces the coverage in its cells with the gradient of that coverage.
-  GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot, const State& state) const {
-    const Shape& shape = tile.memory.shapes[slot];
-    const auto paint = tile.paint_of(shape);
-    const int index = tile.memory.indices[slot];
+  static GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot, const State& state) {
     tile.for_touched_pixels(slot, [&](int pixel, uint32_t& cell, bool is_touched) {
-      const float coverage = float_of(cell), amount = shape.opacity * coverage;
+      const Paint paint = tile.paint_of(slot);
+      const bool is_over = paint.blend == Blend::kOver;
+      const float coverage = float_of(cell), amount = paint.opacity * coverage;
+      const float unhide = is_over ? 1 / (1 - amount) : 1;
       float amount_gradient = 0;
       for (int c = paint.begin; c < paint.end; ++c) {
-        const int i = pixel * tile.channels + c;
+        const int i = pixel * tile.channels + c, lowest = state.lowest[i];
         const float below = state.values[i], value = paint.color[c];
-        float shown = 0;
-        if (is_touched && index >= state.lowest[i]) {
-          shown = state.shown[i];
-          if (shape.blend == Blend::kOver && index > state.lowest[i]) state.shown[i] = shown /= 1 - amount;
-          // With an amount of 0, a "max" shape is about to win only over a value of 0.
-          const bool wins = amount == 0 ? below == 0 && value > 0 : index == state.lowest[i];
-          if (shape.blend == Blend::kMax && !wins) shown = 0;
-          if (shown != 0) amount_gradient += shown * (shape.blend == Blend::kOver ? value - below : value);
-        }
-        if (amount != 0) state.values[i] = blend(shape.blend, below, value, amount);
+        float shown = state.shown[i];
+        if (paint.index > lowest) state.shown[i] = shown *= unhide;
+        // With an amount of 0, a "max" shape is about to win only over a value of 0.
+        const bool wins = amount == 0 ? (below == 0) & (value > 0) : paint.index == lowest;
+        if ((paint.index < lowest) | !is_touched | ((paint.blend == Blend::kMax) & !wins)) shown = 0;
+        if (shown != 0) amount_gradient += shown * (is_over ? value - below : value);
+        if (amount != 0) state.values[i] = blend(paint.blend, below, value, amount);
         team.add_from_neighbours(state.sums[slot * tile.channels + c], shown * amount);
       }
       team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot], amount_gradient * coverage);
-      if (is_touched) cell = bits_of(amount_gradient * shape.opacity);
+      if (is_touched) cell = bits_of(amount_gradient * paint.opacity);
     });
   }
 
   GLR_INLINE void pass_on_paint(const OwnTile& tile, int slot, int lane, const State& state) const {
-    const Shape& shape = tile.memory.shapes[slot];
-    const auto paint = tile.paint_of(shape);
-    float* colors = result.colors[tile.image] + (paint.color - scene.colors[tile.image]);
     const auto move = [](float& sum, float* total) {
       atomic_add(total, sum);
       sum = 0;
     };
-    for (int c = paint.begin + lane; c < paint.end; c += Tiling::kSlotLanes) {
-      move(state.sums[slot * tile.channels + c], colors + c);
-    }
+    tile.for_colors(tile.memory.shapes[slot], lane, [&](int c, int at) {
+      move(state.sums[slot * tile.channels + c], result.colors[tile.image] + at);
+    });
     if (lane > 0) return;
     move(state.sums[Tiling::kSlots * tile.channels + slot],
          result.opacities[tile.image] + tile.memory.indices[slot]);
@@ -184,17 +182,13 @@ struct PaintTilesBackward {
   }
 
   // A pixel needs a gradient wherever an edge runs, also where that left no coverage.
-  GLR_INLINE void touch_boundary(const OwnTile& tile, const Shape& shape, int slot, int lane) const {
-    const bool area_touched_all = canvas.antialias && shape.orientation != 0;
-    tile.for_edges(shape, lane, [&](int, Vector2 a, Vector2 b) {
-      if ((area_touched_all && a.x != b.x && a.y != b.y) || (a.x == b.x && a.y == b.y)) return;
-      bool is_reversed;
-      Stretch stretch = stretch_of(a, b, is_reversed);
-      if (!stretch.clip(kWidth, Tiling::kHeight)) return;
-      stretch.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float, float, float) {
-        using Mask = typename Tiling::Mask;
-        Team::set_bits(tile.memory.touched[slot][row], static_cast<Mask>(Mask{1} << column));
-      });
+  static GLR_INLINE void touch_edge(const OwnTile& tile, int slot, Vector2 a, Vector2 b) {
+    bool is_reversed;
+    Stretch stretch = stretch_of(a, b, is_reversed);
+    if ((a.x == b.x && a.y == b.y) || !stretch.clip(kWidth, Tiling::kHeight)) return;
+    stretch.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float, float, float) {
+      using Mask = typename Tiling::Mask;
+      Team::set_bits(tile.memory.touched[slot][row], static_cast<Mask>(Mask{1} << column));
     });
   }
 

@@ -36,9 +36,10 @@ class Tile {
  public:
   static constexpr int kHeight = Tiling::kHeight, kWidth = Tiling::kWidth;
   static constexpr int kPixels = kHeight * kWidth, kSlots = Tiling::kSlots;
+  static constexpr int kBytesPerChannel = 4 * kSlots;
   using Mask = typename Tiling::Mask;
 
-  // The start of the team's memory. The kernel's own arrays follow it.
+  // The start of the team's memory. The slots' colours follow it, and then the kernel's arrays.
   struct alignas(16) Memory {
     Shape shapes[kSlots];
     int indices[kSlots];
@@ -70,7 +71,7 @@ class Tile {
     return (channels - 1) / range_channels + 1;
   }
 
-  GLR_INLINE float* own_arrays() const { return reinterpret_cast<float*>(&memory + 1); }
+  GLR_INLINE float* own_arrays() const { return colors_of(kSlots); }
   GLR_INLINE Vector2 origin() const { return {static_cast<float>(left), static_cast<float>(top)}; }
 
   // Calls visit(slot) for each shape that touches the tile. It must `take_coverage` of that slot.
@@ -82,7 +83,7 @@ class Tile {
         memory.touched[slot][row] = 0;
       }
     };
-    fill_slots(backward, [](const Shape&, int, int) {}, sum, [&](int slots) {
+    fill_slots(backward, [](int, Vector2, Vector2) {}, sum, [&](int slots) {
       for (int slot = 0; slot < slots; ++slot) visit(slot);
     });
   }
@@ -111,7 +112,8 @@ class Tile {
   }
 
   // For a pass that needs the cells for longer: calls visit(slots) for each filling of the slots,
-  // from the bottom up, and it must `clear` them. mark(shape, slot, lane) may touch more cells.
+  // from the bottom up, and it must `clear` them. mark(slot, a, b) is called for each edge that may
+  // cross pixels which it has not touched.
   template <class Mark, class Visit>
   GLR_INLINE void for_each_filling(const Mark& mark, const Visit& visit) {
     const auto sum = [&](int slot, int row) {
@@ -173,16 +175,30 @@ class Tile {
     });
   }
 
-  // The part of a shape's channels that the tile has, counted from the tile's first.
+  // How a slot's shape paints. Channels count from the tile's first, and end within the tile.
   struct Paint {
     int begin, end;
     const float* color;  // Indexed like them.
+    float opacity;
+    Blend blend;
+    int index;  // Of the shape.
   };
 
-  GLR_INLINE Paint paint_of(const Shape& shape) const {
+  GLR_INLINE Paint paint_of(int slot) const {
+    const Shape& shape = memory.shapes[slot];
     const int offset = shape.first_channel - first_channel;
-    return {most(offset, 0), least(offset + shape.channel_count, channels),
-            scene_.colors[image] + shape.first_color - offset};
+    return {most(offset, 0), least(offset + shape.channel_count, channels), colors_of(slot),
+            shape.opacity, shape.blend, memory.indices[slot]};
+  }
+
+  // Calls visit(channel, index into the scene's colours) for a lane's share of a shape's channels.
+  template <class Visit>
+  GLR_INLINE void for_colors(const Shape& shape, int lane, const Visit& visit) const {
+    const int offset = shape.first_channel - first_channel;
+    const int end = least(offset + shape.channel_count, channels);
+    for (int c = most(offset, 0) + lane; c < end; c += Tiling::kSlotLanes) {
+      visit(c, shape.first_color + c - offset);
+    }
   }
 
   const int image, first_channel, channels, left, top, width, height;
@@ -190,6 +206,10 @@ class Tile {
 
  private:
   static constexpr bool kOwnsPixel = Team::kSize == kPixels;
+
+  GLR_INLINE float* colors_of(int slot) const {
+    return reinterpret_cast<float*>(&memory + 1) + slot * channels;
+  }
 
   template <class Mark, class Sum, class Visit>
   GLR_INLINE void fill_slots(bool backward, const Mark& mark, const Sum& sum, const Visit& visit) {
@@ -207,8 +227,8 @@ class Tile {
             memory.indices[slot] = index;
             memory.shapes[slot] = shape;
           }
-          add_outline(shape, slot, lane);
-          mark(shape, slot, lane);
+          for_colors(shape, lane, [&](int c, int at) { colors_of(slot)[c] = scene_.colors[image][at]; });
+          add_outline(shape, slot, lane, mark);
         });
         team_.sync_neighbours();
         for_slot_rows(slots, sum);
@@ -247,17 +267,17 @@ class Tile {
     return {memory.cells[slot][row], memory.touched[slot][row]};
   }
 
-  GLR_INLINE void add_outline(const Shape& shape, int slot, int lane) const {
-    if (antialias_ && shape.orientation == 0) {
-      for (int row = lane; row < height; row += Tiling::kSlotLanes) {
-        const Vector2 corner = origin() + Vector2{0, static_cast<float>(row)};
-        RowSweep<kWidth, Mask>(shape, scene_.outline(image, shape), corner, row_of(slot, row)).run();
-      }
-      return;
-    }
+  template <class Mark>
+  GLR_INLINE void add_outline(const Shape& shape, int slot, int lane, const Mark& mark) const {
     const int orientation = shape.orientation;
+    const bool needs_sweep = antialias_ && orientation == 0;
+    for (int row = lane; needs_sweep && row < height; row += Tiling::kSlotLanes) {
+      const Vector2 corner = origin() + Vector2{0, static_cast<float>(row)};
+      RowSweep<kWidth, Mask>(shape, scene_.outline(image, shape), corner, row_of(slot, row)).run();
+    }
     for_edges(shape, lane, [&](int, Vector2 a, Vector2 b) {
-      if (a.y == b.y) return;
+      if (needs_sweep || !antialias_ || a.x == b.x || a.y == b.y) mark(slot, a, b);
+      if (needs_sweep || a.y == b.y) return;
       const Slope slope(a, b);
       antialias_ ? add_area(slope, orientation, slot) : add_winding(slope, slot);
     });
