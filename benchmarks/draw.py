@@ -29,7 +29,9 @@ def draw(scene: Scene, box_channel: np.ndarray, engine: str) -> tf.Tensor:
     return glr.draw(shapes, (SIDE, SIDE), channels=CHANNELS, engine=engine)
 
 
-def repeated(scene: Scene, engine: str, *, backward: bool = False, xla: bool = False) -> tuple[Callable[[], Any], int]:
+def repeated(
+    scene: Scene, engine: str, *, backward: bool = False, xla: bool = False
+) -> tuple[Callable[[], Any], int]:
     """Return a function that makes several calls, each with inputs of its own, and their number."""
     calls = 10 if timing.on_gpu() else 1
     inputs = [{name: tf.identity(scene[name] + i / 64) for name in GEOMETRY} for i in range(calls)]
@@ -41,7 +43,9 @@ def repeated(scene: Scene, engine: str, *, backward: bool = False, xla: bool = F
             image = draw(geometry, scene["box_channel"], engine)
         return image if upstream is None else (image, tape.gradient(image, geometry, upstream))
 
-    function = tf.function(lambda inputs, upstream: [step(each, upstream) for each in inputs], jit_compile=xla)
+    function = tf.function(
+        lambda inputs, upstream: [step(each, upstream) for each in inputs], jit_compile=xla
+    )
     return lambda: function(inputs, upstream), calls
 
 
@@ -66,7 +70,9 @@ def draw_with_opencv(scene: Scene, pool: ThreadPoolExecutor) -> np.ndarray:
         # One call for several polygons would leave holes where they overlap.
         for lane in fixed(scene["lanes"][image]):
             cv2.fillPoly(road, [lane], [255 * c for c in LANE_COLOR], **options)
-        cv2.polylines(road, fixed(scene["edges"][image]), False, [255 * c for c in EDGE_COLOR], **options)
+        cv2.polylines(
+            road, fixed(scene["edges"][image]), False, [255 * c for c in EDGE_COLOR], **options
+        )
         for plane, member in zip(planes, members, strict=True):
             for box in fixed(boxes[image, member]):
                 cv2.fillConvexPoly(plane, box, [255], **options)
@@ -86,7 +92,9 @@ def time_opencv(scene: Scene, threads: int) -> float:
     ours = draw(scene, scene["box_channel"], "compute").numpy()
     if np.corrcoef(ours[0].reshape(-1), theirs[0].reshape(-1))[0, 1] < 0.8:
         raise RuntimeError("OpenCV drew another picture")
-    print(f"OpenCV's boxes have {theirs[..., 3:].sum() / ours[..., 3:].sum():.2f} times the area.\n")
+    print(
+        f"OpenCV's boxes have {theirs[..., 3:].sum() / ours[..., 3:].sum():.2f} times the area.\n"
+    )
     return time
 
 
@@ -107,11 +115,18 @@ def scratch_mebibytes(scene: Scene, *, backward: bool) -> float:
 def main() -> None:
     timing.start()
     scene = road_scene(BATCH)
-    crowded = {name: np.concatenate([road_scene(BATCH, seed)[name] for seed in range(10)], axis=int(name in GEOMETRY)) for name in scene}
+    crowded = {
+        name: np.concatenate(
+            [road_scene(BATCH, seed)[name] for seed in range(10)], axis=int(name in GEOMETRY)
+        )
+        for name in scene
+    }
     times = {
         "`compute`": timing.milliseconds(*repeated(scene, "compute")),
         "`compute` under XLA": timing.milliseconds(*repeated(scene, "compute", xla=True)),
-        "`compute`, forward and backward": timing.milliseconds(*repeated(scene, "compute", backward=True)),
+        "`compute`, forward and backward": timing.milliseconds(
+            *repeated(scene, "compute", backward=True)
+        ),
         "`compute`, ten times the shapes": timing.milliseconds(*repeated(crowded, "compute")),
         "`gl`": timing.milliseconds(*repeated(scene, "gl")),
     }
@@ -124,7 +139,9 @@ def main() -> None:
     if timing.on_gpu():
         forward, backward = (scratch_mebibytes(scene, backward=each) for each in (False, True))
         output = 4 * BATCH * SIDE * SIDE * CHANNELS / 2**20
-        print(f"\nScratch: {forward:.0f} MiB forward, {backward:.0f} backward. Output: {output:.0f}.")
+        print(
+            f"\nScratch: {forward:.0f} MiB forward, {backward:.0f} backward. Output: {output:.0f}."
+        )
 
 
 if __name__ == "__main__":

@@ -27,12 +27,14 @@ struct Stretch {
     const Vector2 first = at(begin);
     Walker x(first.x, start.x, step.x, width), y(first.y, start.y, step.y, height);
     const bool is_between = x.is_between || y.is_between;
-    for (float from = begin; from < end && x.cell >= 0 && x.cell <= width && y.cell >= 0 && y.cell <= height;) {
+    for (float from = begin;
+         from < end && x.cell >= 0 && x.cell <= width && y.cell >= 0 && y.cell <= height;) {
       const float to = larger(smaller(smaller(x.leaves, y.leaves), end), from);
       if (x.cell < width && y.cell < height) visit(y.cell, x.cell, from, to, is_between ? 0.5f : 1);
       if (is_between) {
         const int row = y.cell - y.is_between, column = x.cell - x.is_between;
-        if (row >= 0 && row < height && column >= 0 && column < width) visit(row, column, from, to, 0.5f);
+        if (row >= 0 && row < height && column >= 0 && column < width)
+          visit(row, column, from, to, 0.5f);
       }
       from = to;
       const bool moves_across = x.leaves <= y.leaves;
@@ -110,8 +112,8 @@ class Exposure {
     return next > from ? next : stretch_.end;
   }
 
-  // As Shape::orientation, for an edge that runs along `direction`, at the point `s`. Edges that lie
-  // on one another share it.
+  // As Shape::orientation, for an edge that runs along `direction`, at the point `s`. Edges that
+  // lie on one another share it.
   GLR_OUT_OF_LINE float orientation_at(float s, Vector2 direction) const {
     // The ray goes left or up, whichever crosses the edge more squarely.
     const bool goes_up = fabsf(direction.x) > fabsf(direction.y);

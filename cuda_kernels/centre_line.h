@@ -18,7 +18,7 @@ struct ShapeGroup {
   int color_count;
   Strided<const double> points;  // A box is one point with 5 coordinates.
   Strided<const uint32_t> lengths;
-  Strided<const bool> starts;
+  Strided<const uint8_t> starts;  // 1 at the first point of a contour, or 2 if it is closed.
   Strided<const bool> closed;
   Strided<const bool> valid;
   Strided<const uint32_t> channel;
@@ -112,11 +112,15 @@ class ShapeReader {
     const bool is_box = group_.kind == ShapeKind::kBoxes;
     const int given = static_cast<int>(group_.lengths(image_, index_));
     const int count = is_box ? 4 : least(given, group_.point_count);
-    const bool is_one_contour = is_box || (!group_.starts.strides[2] && !group_.starts(image_, index_));
+    if (count <= 0) return true;
+    const bool is_one_contour =
+        is_box || (!group_.starts.strides[2] && !group_.starts(image_, index_));
     for (int first = 0; first < count;) {
       int end = is_one_contour ? count : first + 1;
       while (end < count && !group_.starts(image_, index_, end)) ++end;
-      Contour contour{first, end, !is_stroke || group_.closed(image_, index_, first), nodes, 0};
+      const bool closed =
+          !is_stroke || group_.closed(image_, index_) || group_.starts(image_, index_, first) == 2;
+      Contour contour{first, end, closed, nodes, 0};
       if (!build(contour, room, coarseness)) return false;
       visit(contour);
       first = end;

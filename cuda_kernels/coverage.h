@@ -45,7 +45,8 @@ struct CellRow {
   GLR_INLINE void add(float x0, float y0, float x1, float y1, int sign) const {
     const float low = smaller(x0, x1), high = larger(x0, x1);
     if (low >= kWidth) return;
-    const int total = sign * (static_cast<int>(y1 * kWholePixel) - static_cast<int>(y0 * kWholePixel));
+    const int total =
+        sign * (static_cast<int>(y1 * kWholePixel) - static_cast<int>(y0 * kWholePixel));
     if (high < 0) return add_at(0, total);
     const int first = static_cast<int>(larger(low, 0));
     const int last = static_cast<int>(smaller(high, kWidth - 1));
@@ -56,7 +57,8 @@ struct CellRow {
     for (int column = first; column <= last; ++column) {
       const auto right = static_cast<float>(column + 1);
       const float from = larger(low, right - 1), to = smaller(high, right);
-      const int area = static_cast<int>(scale * (from - low + (to - from + kPadding) * (right - 0.5f * (from + to))));
+      const int area = static_cast<int>(
+          scale * (from - low + (to - from + kPadding) * (right - 0.5f * (from + to))));
       Team::add(cells[column], area - added);
       added = area;
     }
@@ -70,7 +72,8 @@ struct CellRow {
   }
 };
 
-// Adds the boundary of a shape that may overlap itself to the row whose top-left corner is `origin`.
+// Adds the boundary of a shape that may overlap itself to the row whose top-left corner is
+// `origin`.
 template <int kWidth, class Mask>
 class RowSweep {
  public:
@@ -107,7 +110,8 @@ class RowSweep {
     int windings[kWidth * kSamples];
   };
 
-  // Calls visit(slope) for the edges between `y` and the row's bottom, apart from some at its right.
+  // Calls visit(slope) for the edges between `y` and the row's bottom, apart from some at its
+  // right.
   template <class Visit>
   GLR_INLINE void for_slopes_below(float y, const Visit& visit) const {
     const Rectangle area = {-3e38f, origin_.y, origin_.x + kWidth, origin_.y + 1};

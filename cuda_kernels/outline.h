@@ -94,7 +94,8 @@ struct BuildOutlines {
     shape.first_vertex = placement.first_vertex + index * placement.vertex_room;
     Vector2* vertices = scene.vertices[image] + shape.first_vertex;
     Node* own_nodes = nodes[image] + placement.first_node + index * placement.node_room;
-    const Writer blank{vertices, placement.vertex_room, reader.from_pen * Matrix2{radius, 0, 0, radius}};
+    const Writer blank{vertices, placement.vertex_room,
+                       reader.from_pen * Matrix2{radius, 0, 0, radius}};
     Writer writer = blank;
     for (shape.coarseness = 1;; shape.coarseness *= 1.5f, writer = blank) {
       Tracer<Writer> tracer(group, image, index, reader, shape.coarseness, writer);
@@ -121,7 +122,8 @@ struct BuildOutlines {
     if (footprint.left >= footprint.right || footprint.top >= footprint.bottom) return {};
 
     measure(shape, vertices, writer.is_one_contour);
-    bound_blocks(vertices, shape.edge_count, scene.blocks[image] + shape.first_vertex / kBlockEdges);
+    bound_blocks(vertices, shape.edge_count,
+                 scene.blocks[image] + shape.first_vertex / kBlockEdges);
     shape.first_color = placement.first_color + index * group.color_count;
     for (int k = 0; k < shape.channel_count; ++k) {
       scene.colors[image][shape.first_color + k] = group.color(image, index, k);
@@ -145,7 +147,8 @@ struct BuildOutlines {
       if (v.x < bounds.left) lowest = index;
       bounds.include(v);
     }
-    const float noise = 1e-2f + 1e-6f * (larger(-bounds.left, bounds.right) + larger(-bounds.top, bounds.bottom));
+    const float noise =
+        1e-2f + 1e-6f * (larger(-bounds.left, bounds.right) + larger(-bounds.top, bounds.bottom));
     shape.turned_bounds = {bounds.left - noise, bounds.top - noise, bounds.right + noise,
                            bounds.bottom + noise};
     shape.orientation = is_one_contour ? find_orientation(vertices, count, shape.axis, lowest) : 0;

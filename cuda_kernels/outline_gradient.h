@@ -83,10 +83,12 @@ struct GatherOutlineGradient {
       for (int node = 0; node < contour.count; ++node) collector.nodes[node] = {};
       tracer.trace(contour);
       for (int node = 0; node < contour.count; ++node) {
-        pass_on(reader, contour, contour.nodes[node], collector.nodes[node], image, index, transform);
+        pass_on(reader, contour, contour.nodes[node], collector.nodes[node], image, index,
+                transform);
       }
     };
-    reader.for_each_contour(nodes[image] + first_node, placement.node_room, shape.coarseness, gather);
+    reader.for_each_contour(nodes[image] + first_node, placement.node_room, shape.coarseness,
+                            gather);
 
     const Matrix2& linear = collector.linear_gradient;
     const float through_pen[6] = {linear.xx, linear.xy, 0, linear.yx, linear.yy, 0};
@@ -103,6 +105,10 @@ struct GatherOutlineGradient {
   GLR_INLINE void pass_on(const ShapeReader& reader, const Contour& contour, const Node& node,
                           const NodeGradient& gradient, int image, int index,
                           double (&transform)[6]) const {
+    // A contour that drew nothing may hold NaN.
+    if (gradient.pixel.x == 0 && gradient.pixel.y == 0 && gradient.in_pen.x == 0 &&
+        gradient.in_pen.y == 0)
+      return;
     // A pen measured in pixels is round in pixels, so the transform also turns its segments.
     const bool in_scene = reader.mode == Mode::kSceneStroke;
     const Vector2 pixel = in_scene ? gradient.pixel : gradient.pixel + gradient.in_pen;
@@ -115,10 +121,11 @@ struct GatherOutlineGradient {
 
     double* total = &result.points(image, index);
     if (group.kind != ShapeKind::kBoxes) {
-      return reader.for_each_source(contour, node.source, node.time, [&](int source, double weight) {
-        atomic_add(total + 2 * source, weight * g.x);
-        atomic_add(total + 2 * source + 1, weight * g.y);
-      });
+      return reader.for_each_source(contour, node.source, node.time,
+                                    [&](int source, double weight) {
+                                      atomic_add(total + 2 * source, weight * g.x);
+                                      atomic_add(total + 2 * source + 1, weight * g.y);
+                                    });
     }
     const double* box = &group.points(image, index);
     const Vector2 corner = ShapeReader::box_corner(node.source);

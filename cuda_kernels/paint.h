@@ -30,16 +30,19 @@ GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
     return team.for_each(tile.height * kWidth * tile.channels, [&](int i) { values[i] = value; });
   }
   team.for_each(tile.height * kWidth, [&](int pixel) {
-    const int row = tile.top + pixel / kWidth, column = tile.left + least(pixel % kWidth, tile.width - 1);
+    const int row = tile.top + pixel / kWidth,
+              column = tile.left + least(pixel % kWidth, tile.width - 1);
     for (int c = 0; c < tile.channels; ++c) {
-      values[pixel * tile.channels + c] = background(tile.image, row, column, tile.first_channel + c);
+      values[pixel * tile.channels + c] =
+          background(tile.image, row, column, tile.first_channel + c);
     }
   });
 }
 
 template <class Tiling>
 struct PaintTiles {
-  static constexpr int kBytesPerChannel = Tile<Tiling>::kBytesPerChannel + 4 * Tile<Tiling>::kPixels;
+  static constexpr int kBytesPerChannel =
+      Tile<Tiling>::kBytesPerChannel + 4 * Tile<Tiling>::kPixels;
 
   Scene scene;
   Canvas canvas;
@@ -66,7 +69,8 @@ struct PaintTiles {
       tile.take_coverage(slot, [&](int pixel, float coverage) {
         if (opacity == 0) return;
         float* below = values + pixel * stride;
-        for (int c = 0; c < known_count; ++c) below[c] = blend(known_how, below[c], color[c], opacity * coverage);
+        for (int c = 0; c < known_count; ++c)
+          below[c] = blend(known_how, below[c], color[c], opacity * coverage);
       });
     };
     // A CPU gains a tenth from loops that are compiled for the usual cases.
@@ -79,8 +83,8 @@ struct PaintTiles {
   GLR_INLINE void write(const Team& team, const Tile<Tiling>& tile, const float* values,
                         Pixel* pixels) const {
     const int64_t channels = canvas.channels;
-    const int64_t corner =
-        tile.image * canvas.size.offset(canvas.size.height, 0) + canvas.size.offset(tile.top, tile.left);
+    const int64_t corner = tile.image * canvas.size.offset(canvas.size.height, 0) +
+                           canvas.size.offset(tile.top, tile.left);
     pixels += corner * channels + tile.first_channel;
     // Each group of neighbouring lanes takes a row, and writes neighbouring values.
     constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
@@ -91,7 +95,8 @@ struct PaintTiles {
       if (own == channels) {
         for (int i = item % kLanes; i < count; i += kLanes) store(to[i], from[i]);
       } else {
-        for (int i = item % kLanes; i < count; i += kLanes) store(to[i / own * channels + i % own], from[i]);
+        for (int i = item % kLanes; i < count; i += kLanes)
+          store(to[i / own * channels + i % own], from[i]);
       }
     });
   }

@@ -17,7 +17,8 @@ struct PaintTilesBackward {
   using OwnTile = Tile<Tiling>;
   using Paint = typename OwnTile::Paint;
   static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kWidth;
-  static constexpr int kBytesPerChannel = OwnTile::kBytesPerChannel + 4 * (3 * kPixels + 2 * Tiling::kSlots);
+  static constexpr int kBytesPerChannel =
+      OwnTile::kBytesPerChannel + 4 * (3 * kPixels + 2 * Tiling::kSlots);
 
   Scene scene;
   Canvas canvas;
@@ -73,11 +74,13 @@ struct PaintTilesBackward {
 
   // Calls visit(i, value, amount) for each value [pixel][channel] that a slot's shape changes.
   template <class Visit>
-  static GLR_INLINE void for_painted_values(const OwnTile& tile, int slot, const Paint& paint, const Visit& visit) {
+  static GLR_INLINE void for_painted_values(const OwnTile& tile, int slot, const Paint& paint,
+                                            const Visit& visit) {
     tile.take_coverage(slot, [&](int pixel, float coverage) {
       const float amount = paint.opacity * coverage;
       if (amount == 0) return;
-      for (int c = paint.begin; c < paint.end; ++c) visit(pixel * tile.channels + c, paint.color[c], amount);
+      for (int c = paint.begin; c < paint.end; ++c)
+        visit(pixel * tile.channels + c, paint.color[c], amount);
     });
   }
 
@@ -138,7 +141,8 @@ struct PaintTilesBackward {
   }
 
   // Paints a slot, and replaces the coverage in its cells with the gradient of that coverage.
-  static GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot, const State& state) {
+  static GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot,
+                                 const State& state) {
     tile.for_touched_pixels(slot, [&](int pixel, uint32_t& cell, bool is_touched) {
       const Paint paint = tile.paint_of(slot);
       const bool is_over = paint.blend == Blend::kOver;
@@ -152,12 +156,14 @@ struct PaintTilesBackward {
         if (paint.index > lowest) state.shown[i] = shown *= unhide;
         // With an amount of 0, a "max" shape is about to win only over a value of 0.
         const bool wins = amount == 0 ? (below == 0) & (value > 0) : paint.index == lowest;
-        if ((paint.index < lowest) | !is_touched | ((paint.blend == Blend::kMax) & !wins)) shown = 0;
+        if ((paint.index < lowest) | !is_touched | ((paint.blend == Blend::kMax) & !wins))
+          shown = 0;
         if (shown != 0) amount_gradient += shown * (is_over ? value - below : value);
         if (amount != 0) state.values[i] = blend(paint.blend, below, value, amount);
         team.add_from_neighbours(state.sums[slot * tile.channels + c], shown * amount);
       }
-      team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot], amount_gradient * coverage);
+      team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot],
+                               amount_gradient * coverage);
       if (is_touched) cell = bits_of(amount_gradient * paint.opacity);
     });
   }
@@ -209,11 +215,13 @@ struct PaintTilesBackward {
           orientation = exposure.orientation_at(0.5f * (part.begin + part.end), b - a);
           if (orientation == 0) continue;
         }
-        part.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float from, float to, float weight) {
-          const float gained = orientation * weight * (to - from) * float_of(tile.memory.cells[slot][row][column]);
-          of_start += gained * (1 - 0.5f * (from + to));
-          of_end += gained * 0.5f * (from + to);
-        });
+        part.for_each_pixel(kWidth, Tiling::kHeight,
+                            [&](int row, int column, float from, float to, float weight) {
+                              const float gained = orientation * weight * (to - from) *
+                                                   float_of(tile.memory.cells[slot][row][column]);
+                              of_start += gained * (1 - 0.5f * (from + to));
+                              of_end += gained * 0.5f * (from + to);
+                            });
       }
       Vector2* ends = result.vertices[tile.image] + shape.first_vertex + edge;
       const Vector2 outward = quarter_turn(b - a);

@@ -26,7 +26,8 @@ GLR_INLINE void store(Half& pixel, float value) {
   const float magnitude = smaller(fabsf(value), 65536);
   const uint32_t exponent = bits_of(larger(magnitude, 0x1p-14f)) >> 23;
   const uint32_t offset_bits = (exponent + 13) << 23;
-  const uint32_t rounded = ((exponent - 113) << 10) + bits_of(float_of(offset_bits) + magnitude) - offset_bits;
+  const uint32_t rounded =
+      ((exponent - 113) << 10) + bits_of(float_of(offset_bits) + magnitude) - offset_bits;
   pixel.bits =
       static_cast<uint16_t>(value != value ? 0x7E00 : (bits_of(value) >> 16 & 0x8000) | rounded);
 #endif

@@ -42,7 +42,8 @@ struct Surface {
  private:
   GLR_INLINE const uint32_t* host_address(int layer, int row, int column, int words) const {
     const auto& pixels = *reinterpret_cast<const HostPixels*>(handle);
-    const int64_t pixel = layer * pixels.size.offset(pixels.size.height, 0) + pixels.size.offset(row, column);
+    const int64_t pixel =
+        layer * pixels.size.offset(pixels.size.height, 0) + pixels.size.offset(row, column);
     return static_cast<const uint32_t*>(pixels.data) + words * pixel;
   }
 };

@@ -84,9 +84,11 @@ GLR_INLINE void run_team(const Kernel& kernel, const Grid& grid) {
   }
 }
 
-#define GLR_TEAM_KERNEL(Name)                                   \
-  extern "C" __global__ __launch_bounds__(kGpuTeamSize, 4) void \
-  glr_##Name(const __grid_constant__ Name kernel, const Grid grid) { run_team(kernel, grid); }
+#define GLR_TEAM_KERNEL(Name)                                               \
+  extern "C" __global__ __launch_bounds__(kGpuTeamSize, 4) void glr_##Name( \
+      const __grid_constant__ Name kernel, const Grid grid) {               \
+    run_team(kernel, grid);                                                 \
+  }
 
 #else
 

@@ -83,9 +83,11 @@ class Tile {
         memory.touched[slot][row] = 0;
       }
     };
-    fill_slots(backward, [](int, Vector2, Vector2) {}, sum, [&](int slots) {
-      for (int slot = 0; slot < slots; ++slot) visit(slot);
-    });
+    fill_slots(
+        backward, [](int, Vector2, Vector2) {}, sum,
+        [&](int slots) {
+          for (int slot = 0; slot < slots; ++slot) visit(slot);
+        });
   }
 
   // Calls visit(pixel, coverage) for this lane's pixels that a slot covers, and empties it.
@@ -134,7 +136,8 @@ class Tile {
     if constexpr (kOwnsPixel) {
       const int pixel = team_.lane(), row = pixel / kWidth, column = pixel % kWidth;
       const bool is_touched = memory.touched[slot][row] >> column & 1;
-      if (team_.any_neighbour(is_touched)) visit(pixel, memory.cells[slot][row][column], is_touched);
+      if (team_.any_neighbour(is_touched))
+        visit(pixel, memory.cells[slot][row][column], is_touched);
     } else {
       for (int row = 0; row < kHeight; ++row) {
         for (Mask rest = memory.touched[slot][row]; rest; rest &= rest - 1) {
@@ -148,9 +151,8 @@ class Tile {
   // Calls visit(slot, lane) for the lanes of the first `slots` slots.
   template <class Visit>
   GLR_INLINE void for_slot_lanes(int slots, const Visit& visit) const {
-    team_.for_each(slots * Tiling::kSlotLanes, [&](int item) {
-      visit(item / Tiling::kSlotLanes, item % Tiling::kSlotLanes);
-    });
+    team_.for_each(slots * Tiling::kSlotLanes,
+                   [&](int item) { visit(item / Tiling::kSlotLanes, item % Tiling::kSlotLanes); });
   }
 
   // Calls visit(edge, a, b) for a lane's share of the edges, relative to the tile.
@@ -158,7 +160,8 @@ class Tile {
   GLR_INLINE void for_edges(const Shape& shape, int lane, const Visit& visit) const {
     const Outline outline = scene_.outline(image, shape);
     for (int edge = lane; edge < shape.edge_count; edge += Tiling::kSlotLanes) {
-      const Vector2 a = outline.vertices[edge] - origin(), b = outline.vertices[edge + 1] - origin();
+      const Vector2 a = outline.vertices[edge] - origin(),
+                    b = outline.vertices[edge + 1] - origin();
       // False for the NaN between contours.
       const bool is_near = (a.y + b.y == a.y + b.y) & (larger(a.y, b.y) >= 0) &
                            (smaller(a.y, b.y) <= kHeight) & (smaller(a.x, b.x) <= kWidth);
@@ -187,8 +190,9 @@ class Tile {
   GLR_INLINE Paint paint_of(int slot) const {
     const Shape& shape = memory.shapes[slot];
     const int offset = shape.first_channel - first_channel;
-    return {most(offset, 0), least(offset + shape.channel_count, channels), colors_of(slot),
-            shape.opacity, shape.blend, memory.indices[slot]};
+    return {most(offset, 0), least(offset + shape.channel_count, channels),
+            colors_of(slot), shape.opacity,
+            shape.blend,     memory.indices[slot]};
   }
 
   // Calls visit(channel, index into the scene's colours) for a lane's share of a shape's channels.
@@ -221,13 +225,15 @@ class Tile {
       for (int done = 0; done < listed_; done += kSlots) {
         const int slots = least(kSlots, listed_ - done);
         for_slot_lanes(slots, [&](int slot, int lane) {
-          const int index = first + memory.found[backward ? listed_ - 1 - done - slot : done + slot];
+          const int index =
+              first + memory.found[backward ? listed_ - 1 - done - slot : done + slot];
           const Shape& shape = scene_.shapes[image][index];
           if (lane == 0) {
             memory.indices[slot] = index;
             memory.shapes[slot] = shape;
           }
-          for_colors(shape, lane, [&](int c, int at) { colors_of(slot)[c] = scene_.colors[image][at]; });
+          for_colors(shape, lane,
+                     [&](int c, int at) { colors_of(slot)[c] = scene_.colors[image][at]; });
           add_outline(shape, slot, lane, mark);
         });
         team_.sync_neighbours();
@@ -240,9 +246,12 @@ class Tile {
   }
 
   GLR_INLINE void list_shapes(int first, int count) {
-    const Footprint own = {static_cast<uint16_t>(left),         static_cast<uint16_t>(top),
-                           static_cast<uint16_t>(left + width), static_cast<uint16_t>(top + height),
-                           first_channel,                       first_channel + channels};
+    const Footprint own = {static_cast<uint16_t>(left),
+                           static_cast<uint16_t>(top),
+                           static_cast<uint16_t>(left + width),
+                           static_cast<uint16_t>(top + height),
+                           first_channel,
+                           first_channel + channels};
     const Vector2 half = {0.5f * kWidth, 0.5f * kHeight}, centre = origin() + half;
     const auto touches = [&](int item) {
       const Footprint footprint = scene_.footprints[image][first + item];
@@ -289,7 +298,8 @@ class Tile {
     for (int row = static_cast<int>(y); y < end; ++row) {
       const auto row_top = static_cast<float>(row);
       const float next_y = smaller(row_top + 1, end), next_x = slope.x_at(next_y);
-      row_of(slot, row).add(x, y - row_top, next_x, next_y - row_top, orientation * slope.direction);
+      row_of(slot, row).add(x, y - row_top, next_x, next_y - row_top,
+                            orientation * slope.direction);
       x = next_x;
       y = next_y;
     }
@@ -322,8 +332,9 @@ class Tile {
       }
       const auto amount = static_cast<int>(sum);
       visit(column, cells[column],
-            antialias ? static_cast<float>(least(most(amount, 0), kWholePixel)) * (1.0f / kWholePixel)
-                      : static_cast<float>(memory.shapes[slot].is_inside(amount)));
+            antialias
+                ? static_cast<float>(least(most(amount, 0), kWholePixel)) * (1.0f / kWholePixel)
+                : static_cast<float>(memory.shapes[slot].is_inside(amount)));
     }
   }
 

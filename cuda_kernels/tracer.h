@@ -57,7 +57,8 @@ class Tracer {
         const int previous = node == 0 ? count - 1 : node - 1;
         add_join(contour, node, side == 0 ? previous : node, side == 0 ? node : previous, sign);
       }
-      if (!is_loop) add_cap(contour, side == 0 ? count - 1 : 0, side == 0 ? most(count - 2, 0) : 0, sign);
+      if (!is_loop)
+        add_cap(contour, side == 0 ? count - 1 : 0, side == 0 ? most(count - 2, 0) : 0, sign);
       if (is_loop || side == 1) close(contour);
     }
   }

@@ -15,7 +15,9 @@ def _winding(contours, x, y):
 def fill(contours, rule="nonzero"):
     """The region inside closed contours, each [P,2]."""
     contours = [np.asarray(contour, float) for contour in contours]
-    lines = shapely.union_all([shapely.LineString([*each, each[0]]) for each in contours], grid_size=1e-9)
+    lines = shapely.union_all(
+        [shapely.LineString([*each, each[0]]) for each in contours], grid_size=1e-9
+    )
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(lines)))
     windings = np.array([_winding(contours, *f.point_on_surface().coords[0]) for f in faces], int)
     return shapely.union_all(faces[(windings % 2 if rule == "evenodd" else windings) != 0])
@@ -48,7 +50,9 @@ def stroke(points, width, cap="butt", join="round", closed=False, miter_limit=4)
             parts.append(fan(end, side, np.pi))
         if not closed and cap == "square":
             parts.append(end + np.array([side, side + out, out - side, -side]))
-    return shapely.union_all([shapely.MultiPoint(part).convex_hull for part in parts], grid_size=1e-9)
+    return shapely.union_all(
+        [shapely.MultiPoint(part).convex_hull for part in parts], grid_size=1e-9
+    )
 
 
 def box(x, y, length, width, yaw):
@@ -59,7 +63,9 @@ def box(x, y, length, width, yaw):
 
 def coverage(region, size):
     rows, columns = np.indices(size)
-    return shapely.area(shapely.intersection(shapely.box(columns, rows, columns + 1, rows + 1), region))
+    return shapely.area(
+        shapely.intersection(shapely.box(columns, rows, columns + 1, rows + 1), region)
+    )
 
 
 def blend(how, below, value, amount):

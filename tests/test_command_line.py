@@ -52,6 +52,15 @@ def test_render_real_files(data, tmp_path, name):
     assert_framed(tmp_path / "out.png", (512, 512))
 
 
+def test_render_svg_keeps_transparency_and_names_what_it_left_out(tmp_path, capsys):
+    body = '<rect width="1" height="2" fill="#c08040" opacity=".5"/><text>Hello</text>'
+    (tmp_path / "page.SVG").write_text(f'<svg viewBox="0 0 2 2">{body}</svg>')
+    assert main(["render", f"{tmp_path}/page.SVG", "-o", f"{tmp_path}/out.png"]) == 0
+    picture = np.array(Image.open(tmp_path / "out.png"))
+    assert picture[9, [9, 500]].tolist() == [[192, 128, 64, 128], [0, 0, 0, 0]]
+    assert re.search(r"^warning: .*: text$", capsys.readouterr().err, re.MULTILINE)
+
+
 def test_render_reports_a_bad_file_in_one_line(tmp_path, capsys):
     assert main(["render", f"{tmp_path}/absent.obj", "-o", f"{tmp_path}/out.png"]) == 1
     assert re.fullmatch(r"error: .*absent\.obj.*\n", capsys.readouterr().err)

@@ -70,11 +70,14 @@ def test_edges_that_meet_and_lie_on_one_another(paint, rule):
     points = np.concatenate([grid[:20] * 4.0, grid[20:] * (4.3, 3.7) + 0.45])
     images = paint(glr.Polygons, points, (16, 16), fill_rule=rule)
     for image, contours in zip(images, points, strict=True):
-        np.testing.assert_allclose(image, coverage(reference_2d.fill(contours, rule), (16, 16)), atol=2e-4)
+        np.testing.assert_allclose(
+            image, coverage(reference_2d.fill(contours, rule), (16, 16)), atol=2e-4
+        )
 
 
 @pytest.mark.parametrize(
-    ("rule", "order", "has_hole"), [("evenodd", 1, True), ("nonzero", -1, True), ("nonzero", 1, False)]
+    ("rule", "order", "has_hole"),
+    [("evenodd", 1, True), ("nonzero", -1, True), ("nonzero", 1, False)],
 )
 def test_holes(paint, rule, order, has_hole):
     points = np.concatenate([SQUARE * 30.5 + 2.2, SQUARE[::order] * 10.25 + 9.6])
@@ -144,29 +147,36 @@ def test_a_line_that_doubles_back_covers_once_and_turns_round(paint):
 
 @pytest.mark.parametrize(("cap", "area"), [("butt", 0), ("square", 144), ("round", 36 * np.pi)])
 def test_a_stroke_of_no_length_is_its_caps(paint, cap, area):
-    images = paint(glr.Polylines, np.full((2, 1, 3, 2), 20.3), lengths=[[1], [3]], width=12, cap=cap)
+    images = paint(
+        glr.Polylines, np.full((2, 1, 3, 2), 20.3), lengths=[[1], [3]], width=12, cap=cap
+    )
     np.testing.assert_allclose(images.sum((1, 2)), area, rtol=3e-3)
 
 
 def test_repeated_points_change_nothing(paint):
     line = scatter(4, 5)
-    for kind, options in [(glr.Polygons, {}), (glr.Polylines, {"width": 5, "join": "miter", "closed": True})]:
+    for kind, options in [
+        (glr.Polygons, {}),
+        (glr.Polylines, {"width": 5, "join": "miter", "closed": True}),
+    ]:
         repeated = paint(kind, [line[[0, 0, 1, 2, 2, 2, 3, 4, 0, 0]]], **options)
         np.testing.assert_allclose(repeated, paint(kind, [line], **options), atol=2e-4)
 
 
 def test_each_contour_of_a_stroke_may_be_open_or_closed(paint):
-    points, at = scatter(5, 7), np.arange(7)
-    image = paint(glr.Polylines, [points], width=2, join="bevel", starts=at == 3, closed=[[at == 0]])
+    points = scatter(5, 7)
+    image = paint(glr.Polylines, [points], width=2, join="bevel", starts=[2, 0, 0, 1, 0, 0, 0])
     closed = reference_2d.stroke(points[:3], 2, join="bevel", closed=True)
-    assert_covers(image[0], closed | reference_2d.stroke(points[3:], 2, join="bevel"), 5e-4)
+    assert_covers(image, closed | reference_2d.stroke(points[3:], 2, join="bevel"), 5e-4)
 
 
 def test_a_width_in_scene_units_follows_the_transform(paint):
     line, matrix = scatter(6, 4) / 4, np.array([[3, 1, 2], [0.5, -1.5, 25]])
     in_scene = paint(glr.Polylines, [line], width=2, join="miter", units="scene", transform=matrix)
     region = reference_2d.stroke(line, 2, join="miter")
-    assert_covers(in_scene, shapely.affinity.affine_transform(region, [3, 1, 0.5, -1.5, 2, 25]), 5e-4)
+    assert_covers(
+        in_scene, shapely.affinity.affine_transform(region, [3, 1, 0.5, -1.5, 2, 25]), 5e-4
+    )
     in_pixels = paint(glr.Polylines, [line], width=2, join="miter", transform=matrix)
     moved = line @ matrix[:, :2].T + matrix[:, 2]
     assert_covers(in_pixels, reference_2d.stroke(moved, 2, join="miter"), 5e-4)
@@ -203,7 +213,9 @@ def test_without_antialiasing_the_centre_decides(paint, rule):
     points = scatter(8, 1, 12)
     image = paint(glr.Polygons, points, antialias=False, fill_rule=rule)
     rows, columns = np.indices(SIZE) + 0.5
-    np.testing.assert_array_equal(image, shapely.contains_xy(reference_2d.fill(points, rule), columns, rows))
+    np.testing.assert_array_equal(
+        image, shapely.contains_xy(reference_2d.fill(points, rule), columns, rows)
+    )
 
 
 def test_a_centre_on_an_edge_follows_the_top_left_rule(paint):
@@ -226,4 +238,6 @@ def test_far_origin(paint):
     for kind, options in [(glr.Polygons, {}), (glr.Polylines, {"units": "scene"}), (glr.Paths, {})]:
         wanted = paint(kind, points, transform=2 * np.eye(2, 3), **options)
         assert wanted.sum() > 100
-        np.testing.assert_allclose(paint(kind, points + origin, transform=far, **options), wanted, atol=1e-3)
+        np.testing.assert_allclose(
+            paint(kind, points + origin, transform=far, **options), wanted, atol=1e-3
+        )

@@ -54,7 +54,12 @@ def test_stroke_gradient(run, draw):
 
 
 def test_boxes(check, draw):
-    check(lambda b, t: draw(glr.Boxes(b, opacity=0.7), transform=t), random_boxes(0, 4), TRANSFORM, step=1e-3)
+    check(
+        lambda b, t: draw(glr.Boxes(b, opacity=0.7), transform=t),
+        random_boxes(0, 4),
+        TRANSFORM,
+        step=1e-3,
+    )
 
 
 @pytest.mark.parametrize("rule", ["nonzero", "evenodd"])
@@ -106,7 +111,10 @@ def test_the_controls_of_a_straight_curve_have_a_gradient(run, draw):
 
 def test_edges_on_pixel_borders_get_the_mean_of_both_sides(check, draw):
     boxes = np.array([[10, 8, 6, 4, 0], [16, 16, 32, 16, 0], [60, 4, 8, 8, 0.0]])
-    check(lambda sizes: draw(glr.Boxes(sizes @ np.eye(4, 5), value=[1, 2, 3], blend="add")), boxes[:, :4])
+    check(
+        lambda sizes: draw(glr.Boxes(sizes @ np.eye(4, 5), value=[1, 2, 3], blend="add")),
+        boxes[:, :4],
+    )
 
 
 def test_edges_that_lie_on_one_another_count_once(run, draw):
@@ -129,12 +137,23 @@ def test_paint_and_occlusion(check, draw, blends):
     def function(boxes, colors, opacities, background):
         parts = [slice(i, i + 3) for i in (0, 3, 6)]
         groups = [
-            glr.Boxes(boxes[..., at, :], color=colors[..., at, :], opacity=opacities[..., at], channel=[0, 8, 4], blend=how)
+            glr.Boxes(
+                boxes[..., at, :],
+                color=colors[..., at, :],
+                opacity=opacities[..., at],
+                channel=[0, 8, 4],
+                blend=how,
+            )
             for at, how in zip(parts, blends, strict=True)
         ]
         return draw(groups, (20, 30), background=background)
 
-    inputs = random_boxes(2, 9), rng.uniform(0, 2, (9, 5)), opacities, rng.uniform(0.1, 1, (1, 1, 13))
+    inputs = (
+        random_boxes(2, 9),
+        rng.uniform(0, 2, (9, 5)),
+        opacities,
+        rng.uniform(0.1, 1, (1, 1, 13)),
+    )
     check(function, *inputs, step=5e-4)
 
 
@@ -144,7 +163,10 @@ def test_the_background_gets_what_shows_of_it(run, draw, shape):
     weights = np.random.default_rng(0).normal(1, 1, (2, *SIZE, 3)).astype(np.float32)
 
     def function(background):
-        return draw(glr.Boxes(boxes, color=[0, 0], opacity=0.8), channels=3, background=background) * weights
+        return (
+            draw(glr.Boxes(boxes, color=[0, 0], opacity=0.8), channels=3, background=background)
+            * weights
+        )
 
     shown = function(1.0)
     wanted = gradients(lambda background: background * shown)(tf.ones(shape))[0]
@@ -153,18 +175,24 @@ def test_the_background_gets_what_shows_of_it(run, draw, shape):
 
 def test_two_thousand_layers_neither_underflow_nor_hide_the_top(run, draw):
     def function(values):
-        return draw(glr.Boxes(np.tile([2, 2, 9, 9, 0.0], (2000, 1)), value=values, opacity=0.5), (4, 4))
+        return draw(
+            glr.Boxes(np.tile([2, 2, 9, 9, 0.0], (2000, 1)), value=values, opacity=0.5), (4, 4)
+        )
 
     (gradient,) = run(gradients(function), np.ones(2000, np.float32))
     assert_close(gradient, 16 * 0.5 ** np.arange(2000.0, 0, -1), 1e-6)
 
 
 def test_an_invisible_shape_can_become_visible(run, draw):
-    function = gradients(lambda opacity: draw(glr.Boxes([[20, 12, 9.2, 4, 1]], value=2, opacity=opacity)))
+    function = gradients(
+        lambda opacity: draw(glr.Boxes([[20, 12, 9.2, 4, 1]], value=2, opacity=opacity))
+    )
     assert run(function, 0.0)[0] == pytest.approx(2 * 36.8, rel=1e-4)
 
 
 @pytest.mark.parametrize("options", [{"antialias": False}, {"dtype": tf.float16}], ids=str)
 def test_hard_edges_and_float16_keep_the_gradient_of_the_area(run, draw, options):
-    (gradient,) = run(gradients(lambda b: draw(glr.Boxes(b), **options)), np.array([[20, 12, 9.2, 4, 1]]))
+    (gradient,) = run(
+        gradients(lambda b: draw(glr.Boxes(b), **options)), np.array([[20, 12, 9.2, 4, 1]])
+    )
     assert_close(gradient, [[0, 0, 4, 9.2, 0]])

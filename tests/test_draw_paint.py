@@ -26,7 +26,9 @@ def test_groups_blend_in_order_into_their_own_channels(run, draw):
 
     def function(boxes, colors, channels, opacities, background):
         groups = [
-            glr.Boxes(boxes[i], color=colors[i], channel=channels[i], opacity=opacities[i], blend=how)
+            glr.Boxes(
+                boxes[i], color=colors[i], channel=channels[i], opacity=opacities[i], blend=how
+            )
             for i, how in enumerate(blends)
         ]
         return draw(groups, channels=7, background=background)
@@ -56,7 +58,9 @@ def test_channels(run, draw, channels):
         each = glr.Boxes(tf.tile(boxes, [channels, 1]), value=values, channel=np.arange(channels))
         return draw([each, glr.Boxes(boxes, color=values, blend="add")], background=values * 7)
 
-    np.testing.assert_array_equal(run(function, EVERYWHERE), np.broadcast_to(2 * values, (*SIZE, channels)))
+    np.testing.assert_array_equal(
+        run(function, EVERYWHERE), np.broadcast_to(2 * values, (*SIZE, channels))
+    )
 
 
 def test_float16_rounds_as_numpy_does(run, draw):
@@ -70,7 +74,9 @@ def test_float16_rounds_as_numpy_does(run, draw):
 
 
 def test_uint8_is_scaled_rounded_and_clamped(run, draw):
-    image = run(lambda b: draw(glr.Boxes(b, color=[-1, 0.2, 0.499, 0.501, 7]), dtype="uint8"), EVERYWHERE)
+    image = run(
+        lambda b: draw(glr.Boxes(b, color=[-1, 0.2, 0.499, 0.501, 7]), dtype="uint8"), EVERYWHERE
+    )
     np.testing.assert_array_equal(image[3, 4], np.uint8([0, 51, 127, 128, 255]), strict=True)
 
 
@@ -93,14 +99,27 @@ def test_masked_entries_may_hold_anything(run, draw):
     paint = np.array([0.5, np.nan, 0.7], np.float32)
 
     def masked(points, paint):
-        options = {"valid": [True, False, True], "channel": [0, -9, 0], "value": paint, "opacity": paint}
+        options = {
+            "valid": [True, False, True],
+            "channel": [0, -9, 0],
+            "value": paint,
+            "opacity": paint,
+        }
         lengths = [4, 99, 7]
-        return draw([glr.Polygons(points, lengths, **options), glr.Paths(points, lengths, width=paint, **options)])
+        return draw(
+            [
+                glr.Polygons(points, lengths, **options),
+                glr.Paths(points, lengths, width=paint, **options),
+            ]
+        )
 
     def plain(first, last):
         return draw(
             [glr.Polygons(p[None], value=v, opacity=v) for p, v in [(first, 0.5), (last, 0.7)]]
-            + [glr.Paths(p[None], width=v, value=v, opacity=v) for p, v in [(first, 0.5), (last, 0.7)]]
+            + [
+                glr.Paths(p[None], width=v, value=v, opacity=v)
+                for p, v in [(first, 0.5), (last, 0.7)]
+            ]
         )
 
     assert_close(run(masked, spoilt, paint), plain(points[0, :4], points[2]))
@@ -117,7 +136,13 @@ def test_shapes_that_draw_nothing_have_no_gradient(run, draw):
     points[0, 2], points[1, 1], points[2] = np.nan, np.inf, points[2] + 1e6
 
     def function(points, widths):
-        return draw([glr.Polylines(points, width=widths), glr.Paths(points[:3]), glr.Polygons(points[:, :2])])
+        return draw(
+            [
+                glr.Polylines(points, width=widths),
+                glr.Paths(points[:3]),
+                glr.Polygons(points[:, :2]),
+            ]
+        )
 
     widths = np.array([1, 1, 1, 0, -1], np.float32)
     assert not run(function, points, widths).any()
@@ -127,14 +152,19 @@ def test_shapes_that_draw_nothing_have_no_gradient(run, draw):
 @pytest.mark.parametrize("shape", [(0, 4, 2), (3, 0, 2), (2, 0, 4, 2), (0, 3, 4, 2)])
 def test_empty_scenes(run, draw, shape):
     def function(points, background):
-        return draw([kind(points) for kind in (glr.Polygons, glr.Polylines, glr.Paths)], background=background)
+        return draw(
+            [kind(points) for kind in (glr.Polygons, glr.Polylines, glr.Paths)],
+            background=background,
+        )
 
     wanted = np.full((*shape[:-3], *SIZE, 1), 0.25, np.float32)
     np.testing.assert_array_equal(run(function, np.zeros(shape), 0.25), wanted, strict=True)
     assert run(gradients(function), np.zeros(shape), 0.25)[1] == wanted.size
 
 
-@pytest.mark.parametrize("trace", [lambda function: function, tf.function], ids=["eager", "function"])
+@pytest.mark.parametrize(
+    "trace", [lambda function: function, tf.function], ids=["eager", "function"]
+)
 def test_ragged_batch(draw, trace):
     rng = np.random.default_rng(0)
     counts, lengths = [0, 1, 100], rng.integers(3, 8, 101)
@@ -142,7 +172,10 @@ def test_ragged_batch(draw, trace):
     boxes = random_boxes(0, 101)
 
     def squares(points, values, boxes):
-        return draw([glr.Polygons(points, value=values, opacity=0.3), glr.Boxes(boxes, channel=1)]) ** 2
+        return (
+            draw([glr.Polygons(points, value=values, opacity=0.3), glr.Boxes(boxes, channel=1)])
+            ** 2
+        )
 
     def ragged(flat, values, boxes):
         points = tf.RaggedTensor.from_row_lengths(flat, lengths)
@@ -152,7 +185,9 @@ def test_ragged_batch(draw, trace):
         return trace(squares)(*ragged(*tensors))
 
     def apart(*tensors):
-        return tf.stack([squares(*(each[image] for each in ragged(*tensors))) for image in range(3)])
+        return tf.stack(
+            [squares(*(each[image] for each in ragged(*tensors))) for image in range(3)]
+        )
 
     inputs = [tf.constant(each) for each in (flat, values, boxes)]
     assert_close(together(*inputs), apart(*inputs))
@@ -162,7 +197,9 @@ def test_ragged_batch(draw, trace):
 
 def test_ragged_constants_also_when_empty(draw):
     triangle = [[0, 0], [10, 0], [0, 10.0]]
-    assert_close(np.sum(draw(glr.Polygons(tf.ragged.constant([[triangle], []]))), (1, 2, 3)), [50, 0])
+    assert_close(
+        np.sum(draw(glr.Polygons(tf.ragged.constant([[triangle], []]))), (1, 2, 3)), [50, 0]
+    )
     nothing = tf.ragged.constant([[triangle], []])[1:]
     assert not np.any(draw(glr.Polygons(nothing)))
 
@@ -170,7 +207,9 @@ def test_ragged_constants_also_when_empty(draw):
 def test_gl_draws_do_not_grow_with_the_shapes_and_are_sliced_by_the_budget():
     def count_draws(boxes):
         before = glr.stats()["gl_draws"]
-        image = glr.draw(glr.Boxes(boxes), SIZE, transform=np.eye(2, 3) * [[[1]], [[2]], [[3]]], engine="gl")
+        image = glr.draw(
+            glr.Boxes(boxes), SIZE, transform=np.eye(2, 3) * [[[1]], [[2]], [[3]]], engine="gl"
+        )
         return glr.stats()["gl_draws"] - before, image
 
     assert count_draws(random_boxes(0, 3, 3000))[0] == 1

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_glrender import _ops
-from tf_glrender._inputs import as_double, as_float, as_size, check_shape
+from tf_glrender._inputs import as_color, as_double, as_size, check_shape
 from tf_glrender._shape_inputs import GroupInputs
 from tf_glrender._shapes import Boxes, Group
 from tf_glrender._tracing import without_autograph
@@ -65,9 +65,11 @@ def draw(
     groups = _name_groups(shapes)
     inputs = {name: GroupInputs(f"draw: {name}.", group) for name, group in groups.items()}
     transform = as_double("draw: transform", np.eye(2, 3) if transform is None else transform)
-    check_shape("draw: transform", transform, 2, 3, remedy="of a 3 x 3 matrix, give the top two rows")
-    background = as_float("draw: background", background, is_color=True)
-    channels = count_channels("draw", channels, inputs, background)
+    check_shape(
+        "draw: transform", transform, 2, 3, remedy="of a 3 x 3 matrix, give the top two rows"
+    )
+    background = as_color("draw: background", background)
+    channels = _count_channels(channels, inputs, background)
     background = _fit_background(background, (*size, channels))
     _check_batches(inputs, transform, background)
 
@@ -112,32 +114,31 @@ def _name_groups(shapes: Any) -> dict[str, Group]:
     return groups or {"shapes": Boxes(np.zeros((0, 5)))}
 
 
-def count_channels(
-    function: str, channels: int | None, inputs: dict[str, GroupInputs], background: tf.Tensor
+def _count_channels(
+    channels: int | None, inputs: dict[str, GroupInputs], background: tf.Tensor
 ) -> int:
     """Return `channels` if the shapes fit into it, or as many as they need if it is None."""
     if channels is not None:
         if not isinstance(channels, numbers.Integral) or isinstance(channels, bool):
-            raise TypeError(f"{function}: channels must be a Python int, got {channels!r}")
+            raise TypeError(f"draw: channels must be a Python int, got {channels!r}")
         if channels < 1:
-            raise ValueError(f"{function}: channels must be at least 1, got {channels}")
+            raise ValueError(f"draw: channels must be at least 1, got {channels}")
     most = (background.shape[-1] or 1) if background.shape.rank else 1
     for name, each in inputs.items():
         needed = each.channels_needed(may_read_tensors=channels is None)
         if channels is None and needed is None:
             raise ValueError(
-                f"{function}: the channels that {name} paints are not known while tracing; pass "
-                "channels="
+                f"draw: the channels that {name} paints are not known while tracing; pass channels="
             )
         if channels is not None and (needed or 0) > channels:
             raise ValueError(
-                f"{function}: {name} paints channel {(needed or 0) - 1}, past the last of "
+                f"draw: {name} paints channel {(needed or 0) - 1}, past the last of "
                 f"channels={channels}; count from 0, or pass more channels"
             )
         most = max(most, needed or 1)
     channels = most if channels is None else int(channels)
     if channels > _MOST_CHANNELS:
-        raise ValueError(f"{function}: channels must be at most {_MOST_CHANNELS}, got {channels}")
+        raise ValueError(f"draw: channels must be at most {_MOST_CHANNELS}, got {channels}")
     return channels
 
 

@@ -17,7 +17,9 @@ _LARGEST_INDEX = 2**31 - 1
 
 def is_on_host(value: Any) -> bool:
     """Whether it is made of numbers and arrays, so that reading it never waits for a GPU."""
-    return all(isinstance(x, np.ndarray | np.generic | int | float | None) for x in tf.nest.flatten(value))
+    return all(
+        isinstance(x, np.ndarray | np.generic | int | float | None) for x in tf.nest.flatten(value)
+    )
 
 
 def _as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
@@ -43,14 +45,20 @@ def _require_real(label: str, tensor: tf.Tensor) -> tf.Tensor:
     return tensor
 
 
-def as_float(label: str, value: Any, *, is_color: bool = False) -> tf.Tensor:
-    """Return float32. A colour given as uint8 counts from 0 to 1."""
+def as_float(label: str, value: Any) -> tf.Tensor:
+    """Return float32."""
     # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
     tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
-    if tensor.dtype == tf.float32:
-        return tensor
-    result = tf.cast(_require_real(label, tensor), tf.float32)
-    return result / 255 if is_color and tensor.dtype == tf.uint8 else result
+    return (
+        tensor if tensor.dtype == tf.float32 else tf.cast(_require_real(label, tensor), tf.float32)
+    )
+
+
+def as_color(label: str, value: Any) -> tf.Tensor:
+    """Return float32. uint8 counts from 0 to 1."""
+    tensor = as_float(label, value)
+    is_bytes = hasattr(value, "dtype") and tf.as_dtype(value.dtype) == tf.uint8
+    return tensor / 255 if is_bytes else tensor
 
 
 def as_double(label: str, value: Any) -> tf.Tensor:

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tensorflow.python.ops import control_flow_util
 
 from tf_glrender import _ops, _vectors
-from tf_glrender._inputs import as_float, as_indices, as_size, check_shape
+from tf_glrender._inputs import as_color, as_float, as_indices, as_size, check_shape
 from tf_glrender._mesh import Mesh
 from tf_glrender._primitives import Fragments, interpolate, rasterize
 from tf_glrender._tracing import without_autograph
@@ -122,7 +122,7 @@ def _convert(mesh: Mesh, camera: Camera, background: Any) -> dict[str, tf.Tensor
         if name == "triangles":
             given[name] = as_indices(label, value)
         else:
-            given[name] = as_float(label, value, is_color=name in ("colors", "background"))
+            given[name] = (as_color if name in ("colors", "background") else as_float)(label, value)
         if name != "background" or given[name].shape.rank > 1:
             check_shape(label, given[name], *axes)
 

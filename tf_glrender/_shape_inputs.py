@@ -6,25 +6,38 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._inputs import as_bools, as_double, as_float, as_indices, check_shape, is_on_host
+from tf_glrender._inputs import (
+    as_bools,
+    as_color,
+    as_double,
+    as_float,
+    as_indices,
+    check_shape,
+    is_on_host,
+)
 from tf_glrender._shapes import CHOICES, Group
 
 
-def _as_color(label: str, value: Any) -> tf.Tensor:
-    return as_float(label, value, is_color=True)
+def _as_starts(label: str, value: Any) -> tf.Tensor:
+    if is_on_host(value) and np.asarray(value).dtype.kind in "biu":
+        return tf.constant(np.asarray(value).astype(np.uint8))
+    is_number = tf.as_dtype(getattr(value, "dtype", bool)).is_integer
+    return tf.cast(value if is_number else as_bools(label, value), tf.uint8)
 
 
-# How each field that may be a tensor is converted.
+# How each field or argument that may be a tensor is converted.
 CONVERTERS: dict[str, Callable[[str, Any], tf.Tensor]] = {
+    "transform": as_double,
+    "background": as_color,
     "boxes": as_double,
     "points": as_double,
     "lengths": as_indices,
-    "starts": as_bools,
+    "starts": _as_starts,
     "closed": as_bools,
     "valid": as_bools,
     "channel": as_indices,
-    "value": _as_color,
-    "color": _as_color,
+    "value": as_color,
+    "color": as_color,
     "opacity": as_float,
     "width": as_float,
 }
@@ -68,14 +81,11 @@ class GroupInputs:
             color = self._read("value", 1.0, "")[..., None]
         else:
             color = self._read("color", None, "K")
-        closed = self._convert("closed", False)
         self.tensors = {
             "points": points,
             "lengths": self._lengths(points),
             "starts": self._read("starts", False, "P"),
-            "closed": self._fit("closed", closed, "P")
-            if closed.shape.rank == 3
-            else self._fit("closed", closed, "")[..., None],
+            "closed": self._read("closed", False, ""),
             "valid": self._read("valid", True, ""),
             "channel": self._read("channel", 0, ""),
             "color": color,
@@ -100,18 +110,13 @@ class GroupInputs:
             raise ValueError(f"{self._label}channel must not be negative, got {first.min()}")
         return int(np.max(np.where(drawn, first, 0), initial=0)) + count
 
-    def _convert(self, name: str, default: Any) -> tf.Tensor:
+    def _read(self, name: str, default: Any, last_axis: str) -> tf.Tensor:
+        """Return a field as [N] or [B,N], and then `last_axis`. An axis may be 1, to be shared."""
         value = self._fields.get(name)
         value = default if value is None else value
         if isinstance(value, bool | int | float):
-            value = np.array([value])  # Has its axis already, which saves an op.
-        return CONVERTERS[name](self._label + name, value)
-
-    def _read(self, name: str, default: Any, last_axis: str) -> tf.Tensor:
-        return self._fit(name, self._convert(name, default), last_axis)
-
-    def _fit(self, name: str, tensor: tf.Tensor, last_axis: str) -> tf.Tensor:
-        """Return it as [N] or [B,N], and then `last_axis` if any. An axis may be 1, to be shared."""
+            value = np.full([1] * (1 + len(last_axis)), value)  # Saves the ops that add axes.
+        tensor = CONVERTERS[name](self._label + name, value)
         given, axes = tensor.shape.as_list(), ["N", *last_axis]
         while tensor.shape.rank < len(axes):
             tensor = tensor[None]
@@ -168,7 +173,11 @@ class GroupInputs:
                 values = (values[..., None] == CHOICES[name]).argmax(-1)
             each = (2, 2) if name == "pen" else ()
             values = values[None] if values.shape == each else values
-            if values.shape[1:] != each or self._count not in (None, len(values)) and len(values) != 1:
+            if (
+                values.shape[1:] != each
+                or (self._count not in (None, len(values))
+                and len(values) != 1)
+            ):
                 raise ValueError(
                     f"{self._label}{name} has shape {list(values.shape)}, but {self._geometry} holds "
                     f"{self._count} shapes; give one for all, or one for each"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+import tensorflow as tf
 
 from tf_glrender._inputs import check_choice
 
@@ -56,10 +57,14 @@ class Group:
             raise ValueError(f"{group}: give value for one channel or color for several, not both")
         check_choice(f"{group}: blend", self.blend, CHOICES["blend"])
         for name, given in self._static_fields().items():
-            try:
-                values = np.asarray(given)
-            except (TypeError, ValueError, NotImplementedError) as error:
-                raise TypeError(f"{group}: {name} must be a constant, got {given!r}") from error
+            if any(
+                hasattr(part, "__tf_tensor__") or tf.is_tensor(part)
+                for part in tf.nest.flatten(given)
+            ):
+                raise TypeError(
+                    f"{group}: {name} must be a constant, got a tensor; pass Python values"
+                )
+            values = np.asarray(given)
             if name in CHOICES:
                 for choice in set(values.reshape(-1).tolist()):
                     check_choice(f"{group}: {name}", choice, CHOICES[name])
@@ -133,10 +138,10 @@ class Polylines(Group):
         units: of the width: "pixels", or "scene" for a width that the transform scales.
         cap: "butt", "round" or "square".
         join: "miter", "round" or "bevel".
-        closed: whether the last point joins the first: one bool, [N] or [B,N]; or [B,N,P], read at
-            the first point of each contour.
+        closed: whether the last point joins the first: one bool, [N] or [B,N].
         miter_limit: a miter longer than this many widths becomes a bevel.
-        starts: [B,N,P] True where a point starts another contour, after a gap.
+        starts: [B,N,P] True where a point starts another contour, after a gap. As integers, 1
+            starts a contour, and 2 starts one that is closed whatever `closed` says.
         **paint: `value` or `color`, `channel`, `opacity`, `valid` and `blend`; see `draw`.
 
     `units`, `cap`, `join` and `miter_limit` are constants, and may be lists of N.
@@ -166,9 +171,8 @@ class Paths(Group):
     Args:
         points: [B,N,P,2], padded or ragged. Differentiable.
         lengths: [B,N] how many of its P points each shape has. By default, all.
-        starts: [B,N,P] True where a point starts another contour.
         fill_rule: as for `Polygons`.
-        width, units, cap, join, closed, miter_limit: as for `Polylines`.
+        starts, width, units, cap, join, closed, miter_limit: as for `Polylines`.
         stroked: a constant list of N bools, to mix fills and strokes in one painting order.
         pen: a constant [2,2] or [N,2,2] matrix that stretches the round pen of a stroke whose width
             is in scene units.

@@ -2,10 +2,11 @@
 
 import os
 
-from tf_glrender import _mesh_files
+from tf_glrender import _drawing, _mesh_files
+from tf_glrender._drawing import Drawing
 from tf_glrender._mesh import Mesh
 
-__all__ = ["load_mesh"]
+__all__ = ["Drawing", "load_mesh", "load_svg"]
 
 
 def load_mesh(path: str | os.PathLike[str]) -> Mesh:
@@ -21,3 +22,18 @@ def load_mesh(path: str | os.PathLike[str]) -> Mesh:
         ValueError: it is of another type, is damaged, or holds no triangles.
     """
     return _mesh_files.merge(_mesh_files.read_parts(path))
+
+
+def load_svg(path: str | os.PathLike[str]) -> Drawing:
+    """Read the fills and strokes of an SVG file, with their transforms and dashes.
+
+        glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4)
+
+    gives premultiplied RGBA. What cannot be drawn, such as gradients, clips, masks, filters, markers,
+    text and images, gets one warning that names it. No other file and no URL is opened.
+
+    Raises:
+        OSError: the file cannot be opened.
+        ValueError: it is not SVG.
+    """
+    return _drawing.read_svg(path)

@@ -33,7 +33,7 @@ extern "C" CUresult cuGraphicsGLRegisterImage(CUgraphicsResource*, unsigned imag
   X(cuInit)                                    \
   X(cuLaunchKernel)                            \
   X(cuMemGetInfo)                              \
-  X(cuMemcpyDtoDAsync) \
+  X(cuMemcpyDtoDAsync)                         \
   X(cuMemsetD8Async)                           \
   X(cuMipmappedArrayGetLevel)                  \
   X(cuModuleGetFunction)                       \

@@ -48,8 +48,8 @@ void launch_blocks(const Device& device, const char* name, const void* kernel, k
   void* arguments[] = {const_cast<void*>(kernel), &grid};
   GLR_CUDA(cuLaunchKernel, find_function(device.ordinal, name), blocks_for(grid.x, points.x),
            std::min(blocks_for(grid.y, points.y), kMostBlocks),
-           std::min(blocks_for(grid.z, 1), kMostBlocks), threads.x, threads.y, 1, bytes, device.stream,
-           arguments, nullptr);
+           std::min(blocks_for(grid.z, 1), kMostBlocks), threads.x, threads.y, 1, bytes,
+           device.stream, arguments, nullptr);
 }
 
 }  // namespace
@@ -71,13 +71,15 @@ const void* image_for(int architecture) {
   return image;
 }
 
-void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid, Effort effort) {
+void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
+                    Effort effort) {
   const int threads = effort == Effort::kLight ? 256 : 32, across = grid.y == 1 ? threads : 32;
   const kernels::Grid block{across, threads / across};
   launch_blocks(device, name, kernel, grid, block, block, 0);
 }
 
-void launch_teams(const Device& device, const char* name, const void* kernel, kernels::Grid grid, int bytes) {
+void launch_teams(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
+                  int bytes) {
   launch_blocks(device, name, kernel, grid, {}, {kernels::kGpuTeamSize}, bytes);
 }
 
@@ -96,7 +98,8 @@ void* host_team_memory(int bytes) {
 void copy(const Device& device, void* to, const void* from, int64_t bytes) {
   if (bytes == 0) return;
   if (device.is_gpu()) {
-    GLR_CUDA(cuMemcpyDtoDAsync, reinterpret_cast<CUdeviceptr>(to), reinterpret_cast<CUdeviceptr>(from), bytes, device.stream);
+    GLR_CUDA(cuMemcpyDtoDAsync, reinterpret_cast<CUdeviceptr>(to),
+             reinterpret_cast<CUdeviceptr>(from), bytes, device.stream);
   } else {
     std::memcpy(to, from, bytes);
   }

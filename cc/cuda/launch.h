@@ -30,8 +30,10 @@ namespace cuda {
 // The code that a GPU of this architecture runs: a cubin, or else PTX.
 const void* image_for(int architecture);
 
-void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid, Effort effort);
-void launch_teams(const Device& device, const char* name, const void* kernel, kernels::Grid grid, int bytes);
+void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
+                    Effort effort);
+void launch_teams(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
+                  int bytes);
 
 }  // namespace cuda
 
@@ -53,7 +55,8 @@ void launch_on_host(kernels::Grid grid, const Kernel& kernel, Effort effort = Ef
 
 // On a GPU this only queues the kernel, and the GPU's context must be current.
 template <class Kernel>
-void launch(const Device& device, kernels::Grid grid, const Kernel& kernel, Effort effort = Effort::kLight) {
+void launch(const Device& device, kernels::Grid grid, const Kernel& kernel,
+            Effort effort = Effort::kLight) {
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
   if (device.is_gpu()) {
     cuda::launch_threads(device, entry_point(kernel), &kernel, grid, effort);
@@ -64,7 +67,8 @@ void launch(const Device& device, kernels::Grid grid, const Kernel& kernel, Effo
 
 // Each team gets `bytes` of memory.
 template <class Kernel>
-void launch_teams_on_gpu(const Device& device, kernels::Grid grid, const Kernel& kernel, int bytes) {
+void launch_teams_on_gpu(const Device& device, kernels::Grid grid, const Kernel& kernel,
+                         int bytes) {
   cuda::launch_teams(device, entry_point(kernel), &kernel, grid, bytes);
 }
 
@@ -78,7 +82,8 @@ void launch_teams_on_host(kernels::Grid grid, const Kernel& kernel, int bytes) {
     const kernels::Team team{host_team_memory(bytes)};
     if (!team.memory) return short_of_memory.store(true);
     const int64_t line = item / grid.x;
-    kernel(team, static_cast<int>(item % grid.x), static_cast<int>(line % grid.y), static_cast<int>(line / grid.y));
+    kernel(team, static_cast<int>(item % grid.x), static_cast<int>(line % grid.y),
+           static_cast<int>(line / grid.y));
   });
   if (short_of_memory) throw std::bad_alloc();
 }

@@ -10,7 +10,8 @@ namespace {
 
 using kernels::layers_for;
 
-constexpr ProgramSource kBackground{shaders::background_vert, shaders::background_frag, shaders::scene};
+constexpr ProgramSource kBackground{shaders::background_vert, shaders::background_frag,
+                                    shaders::scene};
 constexpr ProgramSource kShapes{shaders::shape_vert, shaders::shape_frag, shaders::scene};
 
 // A shape's channels may start anywhere within a layer.
@@ -21,12 +22,14 @@ int quads_for(const ShapeRun& run, int channels) {
 int64_t background_bytes(const kernels::Canvas& canvas, int images) {
   const int extents[] = {images, canvas.size.height, canvas.size.width, canvas.channels};
   int64_t count = 1;
-  for (int axis = 0; axis < 4; ++axis) count += (extents[axis] - 1) * canvas.background.strides[axis];
+  for (int axis = 0; axis < 4; ++axis)
+    count += (extents[axis] - 1) * canvas.background.strides[axis];
   return 4 * count;
 }
 
 Target::Shape target_for(const kernels::Canvas& canvas, int images) {
-  return {images * layers_for(canvas.channels), canvas.size.height, canvas.size.width, Target::Format::kColors};
+  return {images * layers_for(canvas.channels), canvas.size.height, canvas.size.width,
+          Target::Format::kColors};
 }
 
 int images_per_slice(const Frame& frame, const PaintJob& job) {
@@ -36,12 +39,14 @@ int images_per_slice(const Frame& frame, const PaintJob& job) {
   for (const ShapeRun& run : job.runs) {
     vertices = std::max(vertices, int64_t{6} * run.count * quads_for(run, job.canvas.channels));
   }
-  const int64_t possible = std::min<int64_t>({frame.limits().layers / target.layers,
-                                     frame.limits().storage_bytes / buffer, INT32_MAX / vertices});
+  const int64_t possible =
+      std::min<int64_t>({frame.limits().layers / target.layers,
+                         frame.limits().storage_bytes / buffer, INT32_MAX / vertices});
   if (possible == 0) {
     throw Error(Code::kInvalidArgument, "this GL driver takes ", 4 * frame.limits().layers,
-                " channels and ", frame.limits().storage_bytes >> 20, " MiB of outlines an image, got ",
-                job.canvas.channels, " and ", buffer >> 20, " MiB; use engine=\"compute\"");
+                " channels and ", frame.limits().storage_bytes >> 20,
+                " MiB of outlines an image, got ", job.canvas.channels, " and ", buffer >> 20,
+                " MiB; use engine=\"compute\"");
   }
   return frame.images_per_slice(job.images, buffer + Target::bytes_for(target, frame.device()),
                                 std::min<int64_t>(possible, job.most_images));
@@ -76,7 +81,9 @@ class LoopReport {
     glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     glGetNamedBufferSubData(buffer_.name(), 0, sizeof was_cut_short, &was_cut_short);
     if (!was_cut_short) return;
-    throw Error(Code::kInvalidArgument, "a shape has more edges in one row of pixels than this GL driver lets a shader read; use engine=\"compute\"");
+    throw Error(Code::kInvalidArgument,
+                "a shape has more edges in one row of pixels than this GL driver lets a shader "
+                "read; use engine=\"compute\"");
   }
 
  private:
@@ -87,7 +94,8 @@ void draw_shapes(const Program& program, const SceneSlice& slice, int images,
                  const std::vector<ShapeRun>& runs, const Device& device) {
   const kernels::Scene& scene = slice.scene;
   const auto locate = [&](int location, const auto& array, int element_bytes) {
-    const int64_t offset = reinterpret_cast<const char*>(array.data) - reinterpret_cast<const char*>(scene.footprints.data);
+    const int64_t offset = reinterpret_cast<const char*>(array.data) -
+                           reinterpret_cast<const char*>(scene.footprints.data);
     glUniform2i(location, static_cast<int>(offset / element_bytes),
                 static_cast<int>(array.stride * sizeof *array.data / element_bytes));
   };
@@ -138,7 +146,8 @@ void paint(const Device& device, const PaintJob& job) {
       });
       const int layers = layers_for(canvas.channels);
       launch(device, {canvas.size.width * layers, canvas.size.height, count},
-             kernels::DownloadLayers{frame.read(target, count * layers), canvas.size, canvas.channels, slice.picture});
+             kernels::DownloadLayers{frame.read(target, count * layers), canvas.size,
+                                     canvas.channels, slice.picture});
       first += count;
     }
   });

@@ -26,7 +26,7 @@ struct SceneSlice {
 
 struct PaintJob {
   int images;
-  int most_images;  // That `build` can make at once.
+  int most_images;      // That `build` can make at once.
   int64_t scene_bytes;  // Of one image.
   kernels::Canvas canvas;
   std::vector<ShapeRun> runs;

@@ -37,7 +37,8 @@ int images_per_slice(const Frame& frame, const MeshBatch& meshes) {
   const int64_t bytes =
       one.bytes() + Target::bytes_for({1, meshes.size.height, meshes.size.width}, frame.device());
   const int64_t countable = kMostTriangles / std::max({one.vertices, one.triangles, 1});
-  return frame.images_per_slice(meshes.images, bytes, std::min<int64_t>(countable, frame.limits().layers));
+  return frame.images_per_slice(meshes.images, bytes,
+                                std::min<int64_t>(countable, frame.limits().layers));
 }
 
 MeshBatch slice_of(MeshBatch meshes, int first, int count) {

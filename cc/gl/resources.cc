@@ -77,9 +77,11 @@ kernels::Surface Target::open(int layers) {
   uint32_t* next = read_back_.data();
   for (int layer = 0; layer < layers; ++layer) {
     for (int row = 0; row < shape_.height; row += band_rows) {
-      const int rows = std::min(band_rows, shape_.height - row), words = rows * shape_.width * shape_.words();
-      glGetTextureSubImage(color_.name(), 0, 0, row, layer, shape_.width, rows, 1, is_ids ? GL_RED_INTEGER : GL_RGBA,
-                           is_ids ? GL_UNSIGNED_INT : GL_FLOAT, 4 * words, next);
+      const int rows = std::min(band_rows, shape_.height - row),
+                words = rows * shape_.width * shape_.words();
+      glGetTextureSubImage(color_.name(), 0, 0, row, layer, shape_.width, rows, 1,
+                           is_ids ? GL_RED_INTEGER : GL_RGBA, is_ids ? GL_UNSIGNED_INT : GL_FLOAT,
+                           4 * words, next);
       next += words;
     }
   }

@@ -73,7 +73,8 @@ class Target final : public Resource {
     int words() const { return format == Format::kIds ? 1 : 4; }
 
     bool operator==(const Shape& other) const {
-      return layers == other.layers && height == other.height && width == other.width && format == other.format;
+      return layers == other.layers && height == other.height && width == other.width &&
+             format == other.format;
     }
   };
 

@@ -18,8 +18,9 @@ void launch_tiling(const Device& device, const kernels::Scene& scene, const kern
   constexpr int kFixed = sizeof(typename Tile::Memory), kEach = Kernel<Tiling>::kBytesPerChannel;
   const int ranges = Tile::count_ranges(canvas.channels, (Tiling::kBytes - kFixed) / kEach);
   const int channels = (canvas.channels - 1) / ranges + 1;
-  const kernels::Grid grid{((canvas.size.width - 1) / Tile::kWidth + 1) * Tile::count_ranges(canvas.channels, channels),
-                           (canvas.size.height - 1) / Tile::kHeight + 1, images};
+  const kernels::Grid grid{
+      ((canvas.size.width - 1) / Tile::kWidth + 1) * Tile::count_ranges(canvas.channels, channels),
+      (canvas.size.height - 1) / Tile::kHeight + 1, images};
   const Kernel<Tiling> kernel{scene, canvas, channels, rest...};
   if constexpr (std::is_same_v<Tiling, GpuTiling>) {
     launch_teams_on_gpu(device, grid, kernel, kFixed + channels * kEach);
@@ -48,14 +49,18 @@ struct DrawInputs : Operation {
   void check() const override {
     constexpr int kLongest = 32768;
     if (std::max({extent("H"), extent("W"), extent("C")}) > kLongest) {
-      throw Error(Code::kInvalidArgument, "size and channels must each be at most ", kLongest, ", got (",
-                  extent("H"), ", ", extent("W"), ") and ", extent("C"), "; render the image in tiles");
+      throw Error(Code::kInvalidArgument, "size and channels must each be at most ", kLongest,
+                  ", got (", extent("H"), ", ", extent("W"), ") and ", extent("C"),
+                  "; render the image in tiles");
     }
     for (const Group& group : groups) group.check_shapes();
   }
 
   kernels::Canvas canvas(int first_image) const {
-    return {{extent("H"), extent("W")}, extent("C"), antialias.get(), strided<const float>(background, 3, first_image)};
+    return {{extent("H"), extent("W")},
+            extent("C"),
+            antialias.get(),
+            strided<const float>(background, 3, first_image)};
   }
 
   SceneBuilder builder(const Device& device, bool with_gradient) const {
@@ -72,7 +77,9 @@ struct DrawAs final : DrawInputs<Group> {
   Choice<Engine> engine{this, "engine", {"auto", "gl", "compute"}};
   Output<Pixel> image{this, "image", "B H W C"};
 
-  kernels::Picture picture(int first_image) const { return {image.batch()[first_image], sizeof(Pixel)}; }
+  kernels::Picture picture(int first_image) const {
+    return {image.batch()[first_image], sizeof(Pixel)};
+  }
 
   void run(const Device& device) const override {
     const int images = extent("B");
@@ -81,7 +88,8 @@ struct DrawAs final : DrawInputs<Group> {
     if (engine.get() == Engine::kGl) return run_gl(device, scenes);
     for (int first = 0, count; first < images; first += count) {
       count = std::min(scenes.most_images(), images - first);
-      launch_tiles<kernels::PaintTiles>(device, scenes.build(first, count), canvas(first), count, picture(first));
+      launch_tiles<kernels::PaintTiles>(device, scenes.build(first, count), canvas(first), count,
+                                        picture(first));
     }
   }
 
@@ -95,12 +103,15 @@ struct DrawAs final : DrawInputs<Group> {
         runs.push_back({scenes.placement(index).first_shape, 0, 1, is_max});
       }
       runs.back().count += group.shape_count();
-      runs.back().most_channels = std::max(runs.back().most_channels, std::min(group.color_count(), extent("C")));
+      runs.back().most_channels =
+          std::max(runs.back().most_channels, std::min(group.color_count(), extent("C")));
     }
     const auto build = [&](int first, int count) {
-      return gl::SceneSlice{scenes.build(first, count), count * scenes.scene_bytes(), canvas(first), picture(first)};
+      return gl::SceneSlice{scenes.build(first, count), count * scenes.scene_bytes(), canvas(first),
+                            picture(first)};
     };
-    gl::paint(device, {extent("B"), scenes.most_images(), scenes.scene_bytes(), canvas(0), runs, build});
+    gl::paint(device,
+              {extent("B"), scenes.most_images(), scenes.scene_bytes(), canvas(0), runs, build});
   }
 };
 
@@ -138,9 +149,9 @@ struct DrawGradient final : DrawInputs<GroupWithGradient> {
     for (int first = 0, images = extent("B"), count; first < images; first += count) {
       count = std::min(scenes.most_images(), images - first);
       const kernels::Scene scene = scenes.build(first, count);
-      launch_tiles<kernels::PaintTilesBackward>(device, scene, canvas(first), count, has_max,
-                                                image_gradient.batch().from(first), scenes.gradient(),
-                                                strided<float>(background_gradient, 3, first));
+      launch_tiles<kernels::PaintTilesBackward>(
+          device, scene, canvas(first), count, has_max, image_gradient.batch().from(first),
+          scenes.gradient(), strided<float>(background_gradient, 3, first));
       for (int index = 0; index < static_cast<int>(groups.size()); ++index) {
         const GroupWithGradient& group = groups[index];
         scenes.pass_on_gradient(index, {strided<double>(group.points_gradient, 3, first),

@@ -151,7 +151,8 @@ struct Gradient : Output<Element> {
       : Output<Element>(owner, input.name, input.pattern, &input) {}
 };
 
-// A string attribute. The choices stand in the order of Enum's values, and the first is the default.
+// A string attribute. The choices stand in the order of Enum's values, and the first is the
+// default.
 template <class Enum>
 struct Choice : Attribute {
   Choice(Operation* owner, const char* name, std::initializer_list<const char*> choices)

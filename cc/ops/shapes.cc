@@ -35,8 +35,8 @@ kernels::ShapeGroup Group::view(const Argument& transform, int first) const {
           color_count(),
           strided<const double>(points, 3, first),
           strided<const uint32_t>(lengths, 1, first),
-          strided<const bool>(starts, 2, first),
-          strided<const bool>(closed, 2, first),
+          strided<const uint8_t>(starts, 2, first),
+          strided<const bool>(closed, 1, first),
           strided<const bool>(valid, 1, first),
           strided<const uint32_t>(channel, 1, first),
           strided<const float>(color, 2, first),
@@ -57,14 +57,16 @@ void Group::check_shapes() const {
   }
 }
 
-void Group::check_values(const Device& device, const Argument& transform, int images, int channels) const {
+void Group::check_values(const Device& device, const Argument& transform, int images,
+                         int channels) const {
   if (device.is_gpu()) return;
   const kernels::ShapeGroup all = view(transform, 0);
   for (int image = 0; image < images; ++image) {
     for (int index = 0; index < shape_count(); ++index) {
       if (!all.valid(image, index)) continue;
       const auto where = [&] {
-        return concatenate("shape ", index, " of group ", *points.item, images > 1 ? concatenate(" in image ", image) : "");
+        return concatenate("shape ", index, " of group ", *points.item,
+                           images > 1 ? concatenate(" in image ", image) : "");
       };
       const auto length = static_cast<int32_t>(all.lengths(image, index));
       if (length < 0 || length > all.point_count) {
@@ -82,8 +84,13 @@ void Group::check_values(const Device& device, const Argument& transform, int im
 }
 
 SceneBuilder::SceneBuilder(const Operation& operation, const Device& device,
-                           std::vector<const Group*> groups, const Argument& transform, bool with_gradient)
-    : operation_(operation), device_(device), groups_(std::move(groups)), transform_(transform), with_gradient_(with_gradient) {
+                           std::vector<const Group*> groups, const Argument& transform,
+                           bool with_gradient)
+    : operation_(operation),
+      device_(device),
+      groups_(std::move(groups)),
+      transform_(transform),
+      with_gradient_(with_gradient) {
   for (const Group* group : groups_) {
     Room room = room_for(group->kind.get(), group->point_count());
     room.vertices = round_up(room.vertices, kernels::kBlockEdges);
@@ -97,14 +104,16 @@ SceneBuilder::SceneBuilder(const Operation& operation, const Device& device,
     colors_ += count * group->color_count();
     if (std::max(vertices_, colors_) > INT32_MAX / 2) {
       throw Error(Code::kInvalidArgument, "the shapes of one image need room for ", vertices_,
-                  " vertices and ", colors_, " colour values, and the limit of each is 2^30; pad less, or draw "
+                  " vertices and ", colors_,
+                  " colour values, and the limit of each is 2^30; pad less, or draw "
                   "them in several calls, each with the last image as its background");
     }
   }
   colors_ = round_up(colors_, 4);
   // A GPU wants all images at once. The CPU wants few enough to reuse memory that it has cached.
   const int64_t images = operation.extent("B");
-  const int64_t picture = 4 * images * operation.extent("H") * operation.extent("W") * operation.extent("C");
+  const int64_t picture =
+      4 * images * operation.extent("H") * operation.extent("W") * operation.extent("C");
   const int64_t budget = device.is_gpu() ? std::max<int64_t>(picture, 64 << 20) : 8 << 20;
   const int64_t each = std::max<int64_t>(lay_out(nullptr, 1), 1);
   most_images_ = static_cast<int>(std::clamp<int64_t>(budget / each, 1, images));
@@ -156,8 +165,9 @@ kernels::Scene SceneBuilder::build(int first_image, int count) {
 
 void SceneBuilder::pass_on_gradient(int group, const kernels::GroupGradient& result) const {
   launch(device_, {groups_[group]->shape_count(), 1, images_},
-         kernels::GatherOutlineGradient{groups_[group]->view(transform_, first_image_), placements_[group], scene_,
-                                        node_memory_, node_gradients_, gradient_, result},
+         kernels::GatherOutlineGradient{groups_[group]->view(transform_, first_image_),
+                                        placements_[group], scene_, node_memory_, node_gradients_,
+                                        gradient_, result},
          Effort::kHeavy);
 }
 

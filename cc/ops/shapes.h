@@ -12,7 +12,8 @@ template <class Element>
 kernels::Strided<Element> strided(const Argument& argument, int axes_after_batch, int first_image) {
   kernels::Strided<Element> result{static_cast<Element*>(argument.data), {}};
   int64_t stride = 1;
-  for (int axis = axes_after_batch, at = static_cast<int>(argument.shape.size()); at-- > 0; --axis) {
+  for (int axis = axes_after_batch, at = static_cast<int>(argument.shape.size()); at-- > 0;
+       --axis) {
     result.strides[axis] = argument.shape[at] > 1 ? stride : 0;
     stride *= argument.shape[at];
   }
@@ -29,8 +30,8 @@ struct Group {
   Choice<kernels::Blend> blend{owner, "blend", {"over", "add", "max"}};
   Input<double> points{owner, "points", "B N P D"};
   Input<uint32_t> lengths{owner, "lengths", "B n"};
-  Input<bool> starts{owner, "starts", "B n p"};
-  Input<bool> closed{owner, "closed", "B n p"};
+  Input<uint8_t> starts{owner, "starts", "B n p"};
+  Input<bool> closed{owner, "closed", "B n"};
   Input<bool> valid{owner, "valid", "B n"};
   Input<uint32_t> channel{owner, "channel", "B n"};
   Input<float> color{owner, "color", "B n K"};
@@ -50,7 +51,8 @@ struct Group {
 
   // On the host, throws for a length or a channel out of range. On a GPU the check would stall the
   // stream, so there the kernels leave out what is beyond it.
-  void check_values(const Device& device, const Argument& transform, int images, int channels) const;
+  void check_values(const Device& device, const Argument& transform, int images,
+                    int channels) const;
 };
 
 // Holds the scenes of some of the images at a time.

@@ -16,7 +16,7 @@
 
 // What a function handle points at: it copies the parameters, and returns the work to queue.
 struct CUfunc_st {
-  std::function<void()> (*bind)(void** arguments, const unsigned (&threads)[3]);
+  std::function<void()> (*bind)(void** arguments, const unsigned (&threads)[3], unsigned bytes);
 };
 
 namespace {
@@ -24,13 +24,20 @@ namespace {
 std::map<std::string, CUfunc_st> functions;
 
 template <class Kernel, class Grid>
-std::function<void()> bind_kernel(void** arguments, const unsigned (&threads)[3]) {
+std::function<void()> bind_kernel(void** arguments, const unsigned (&threads)[3], unsigned bytes) {
   Grid grid = *static_cast<const Grid*>(arguments[1]);
   grid.x = std::min<int64_t>(grid.x, threads[0]);  // Only y and z loop on the GPU.
-  return [grid, kernel = *static_cast<const Kernel*>(arguments[0])] {
+  return [grid, bytes, kernel = *static_cast<const Kernel*>(arguments[0])] {
+    std::vector<char> memory(bytes, 0x7B);
     for (int z = 0; z < grid.z; ++z) {
       for (int y = 0; y < grid.y; ++y) {
-        for (int x = 0; x < grid.x; ++x) kernel(x, y, z);
+        for (int x = 0; x < grid.x; ++x) {
+          if constexpr (std::is_invocable_v<Kernel, int, int, int>) {
+            kernel(x, y, z);
+          } else {
+            kernel({memory.data()}, x, y, z);  // A team of one.
+          }
+        }
       }
     }
   };
@@ -83,6 +90,7 @@ struct CUgraphicsResource_st {
   GLuint name;
   bool is_texture;
   CUarray_st* memory;
+  bool holds_floats = false;
   bool mapped = false;
 };
 
@@ -233,6 +241,14 @@ CUresult cuMemsetD8Async(CUdeviceptr pointer, unsigned char value, size_t count,
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t count, CUstream stream) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  resolve(stream).queued.push_back(
+      [=] { std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), count); });
+  return CUDA_SUCCESS;
+}
+
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   IN_CONTEXT;
   MAY_FAIL;
@@ -249,16 +265,16 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned bytes,
                         CUstream stream, void** arguments, void**) {
   IN_CONTEXT;
   MAY_FAIL;
   if (!grid_x || !grid_y || !grid_z || std::max(grid_y, grid_z) > 65535 ||
-      block_x * block_y * block_z > 1024) {
+      block_x * block_y * block_z > 1024 || bytes > 48 * 1024) {
     return violation("a launch of an impossible size");
   }
   resolve(stream).queued.push_back(
-      function->bind(arguments, {grid_x * block_x, grid_y * block_y, grid_z * block_z}));
+      function->bind(arguments, {grid_x * block_x, grid_y * block_y, grid_z * block_z}, bytes));
   return CUDA_SUCCESS;
 }
 
@@ -325,8 +341,12 @@ CUresult cuGraphicsGLRegisterImage(CUgraphicsResource* resource, unsigned textur
     return value;
   };
   const glr::kernels::ImageSize size{extent(GL_TEXTURE_HEIGHT), extent(GL_TEXTURE_WIDTH)};
-  const size_t bytes = 4 * size.offset(size.height, 0) * extent(GL_TEXTURE_DEPTH);
-  return register_object(resource, texture, /*is_texture=*/true, bytes, size);
+  const bool holds_floats = extent(GL_TEXTURE_INTERNAL_FORMAT) == GL_RGBA32F;
+  const size_t bytes =
+      (holds_floats ? 16 : 4) * size.offset(size.height, 0) * extent(GL_TEXTURE_DEPTH);
+  const CUresult result = register_object(resource, texture, /*is_texture=*/true, bytes, size);
+  if (result == CUDA_SUCCESS) (*resource)->holds_floats = holds_floats;
+  return result;
 }
 
 CUresult cuGraphicsUnregisterResource(CUgraphicsResource resource) {
@@ -351,9 +371,10 @@ CUresult cuGraphicsMapResources(unsigned count, CUgraphicsResource* resources, C
     if (!resource.is_texture) continue;
     CUarray_st*& memory = resource.memory;
     if (moving_arrays) memory = new_array(memory->bytes.size(), memory->pixels.size);
-    GL(PFNGLGETTEXTUREIMAGEPROC, glGetTextureImage)(resource.name, 0, GL_RED_INTEGER,
-                                                    GL_UNSIGNED_INT, memory->bytes.size(),
-                                                    memory->bytes.data());
+    GL(PFNGLGETTEXTUREIMAGEPROC, glGetTextureImage)(
+        resource.name, 0, resource.holds_floats ? GL_RGBA : GL_RED_INTEGER,
+        resource.holds_floats ? GL_FLOAT : GL_UNSIGNED_INT, memory->bytes.size(),
+        memory->bytes.data());
   }
   return CUDA_SUCCESS;
 }

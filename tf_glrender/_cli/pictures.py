@@ -16,5 +16,5 @@ def brightness(normal: Any) -> Any:
 
 
 def to_picture(image: Any) -> Image.Image:
-    """Convert [H,W,3] from 0 to 1."""
+    """Convert [H,W,3] or [H,W,4] from 0 to 1."""
     return Image.fromarray(np.round(np.clip(image, 0, 1) * 255).astype(np.uint8))

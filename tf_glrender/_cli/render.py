@@ -1,10 +1,13 @@
-"""`render`: a mesh file as a lit picture that it fills."""
+"""`render`: a mesh file as a lit picture that it fills, or an SVG file."""
 
 import math
+import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import tf_glrender as glr
 from tf_glrender import _mesh_files
@@ -74,6 +77,29 @@ def _frame(mesh: glr.Mesh, size: Sequence[int]) -> tuple[glr.Mesh, glr.Camera]:
 
 def run(file: Path, output: Path, size: Sequence[int], engine: str) -> int:
     """Write the picture."""
+    types = (*_mesh_files.FILE_TYPES, "svg")
+    if file.suffix[1:].lower() not in types:
+        raise ValueError(f"the file must end in one of {types}, got '{file}'; convert it")
+    render = _render_svg if file.suffix.lower() == ".svg" else _render_mesh
+    picture, contents = render(file, size, engine)
+    picture.save(output)
+    print(f"Wrote {output}: {contents} at {size[0]} x {size[1]}.")
+    return 0
+
+
+def _render_svg(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        drawing = glr.io.load_svg(file)
+    for warning in caught:
+        print(f"warning: {warning.message}", file=sys.stderr)
+    image = glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4, engine=engine)
+    color, alpha = np.split(image.numpy().reshape(*size, 4), [3], axis=-1)
+    picture = to_picture(np.concatenate([color / np.maximum(alpha, 1e-6), alpha], axis=-1))
+    return picture, f"{sum(len(group.points) for group in drawing.shapes):,} shapes"
+
+
+def _render_mesh(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
     parts = _mesh_files.read_parts(file)
     mesh, camera = _frame(_mesh_files.merge([_prepare(part) for part in parts]), size)
     scale = 2 if math.prod(size) <= _MOST_SUPERSAMPLED_PIXELS and max(size) <= 4096 else 1
@@ -93,6 +119,5 @@ def run(file: Path, output: Path, size: Sequence[int], engine: str) -> int:
             color[shown] *= _mesh_files.look_up(part.texture, uv[shown])
         first += len(part.triangles)
     lit = color * brightness(images["normal"]).numpy()
-    to_picture(np.where(triangle_id[..., None] >= 0, lit, _BACKGROUND)).reduce(scale).save(output)
-    print(f"Wrote {output}: {first:,} triangles at {size[0]} x {size[1]}.")
-    return 0
+    picture = to_picture(np.where(triangle_id[..., None] >= 0, lit, _BACKGROUND))
+    return picture.reduce(scale), f"{first:,} triangles"

@@ -1,13 +1,13 @@
 """The base of the layers: named fields, stored as weights, that a call may replace."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._inputs import as_float, as_indices
+Converter = Callable[[str, Any], tf.Tensor]
 
 
 class FieldLayer(keras.layers.Layer):
@@ -15,16 +15,13 @@ class FieldLayer(keras.layers.Layer):
 
     Args:
         fields: every field of the layer, by name.
-        indices: the names of those that hold indices. The others are float32.
-        colors: the names of those in which uint8 counts from 0 to 1.
+        converter_for: gives the function of `_inputs` that converts a constant of this name.
     """
 
     def __init__(
         self,
         fields: Mapping[str, Any],
-        *,
-        indices: Collection[str],
-        colors: Collection[str],
+        converter_for: Callable[[str], Converter],
         **kwargs: Any,
     ) -> None:
         if keras.backend.backend() != "tensorflow":
@@ -36,14 +33,14 @@ class FieldLayer(keras.layers.Layer):
         super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
         self._names = tuple(fields)
         self._stored = {
-            name: self._store(name, value, name in indices, name in colors)
+            name: self._store(name, value, converter_for(name))
             for name, value in fields.items()
             if value is not None
         }
         self._trained = tuple(name for name, weight in self._stored.items() if weight.trainable)
         self.built = True
 
-    def _store(self, name: str, value: Any, is_index: bool, is_color: bool) -> keras.Variable:
+    def _store(self, name: str, value: Any, convert: Converter) -> keras.Variable:
         label = f"{type(self).__name__}: {name}"
         if isinstance(value, keras.Variable):
             return value
@@ -55,10 +52,7 @@ class FieldLayer(keras.layers.Layer):
         if isinstance(value, keras.KerasTensor):
             raise TypeError(f"{label} is a symbolic Keras tensor; pass it in the call")
         with tf.init_scope():
-            if is_index:
-                constant = as_indices(label, value).numpy()
-            else:
-                constant = as_float(label, value, is_color=is_color).numpy()
+            constant = np.asarray(convert(label, value))
         return self.add_weight(
             name=name,
             shape=constant.shape,

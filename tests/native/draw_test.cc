@@ -1,0 +1,110 @@
+// The GPU's routes for 2D scenes, with its tile size and its slices, against the host's.
+
+#include <cmath>
+#include <random>
+
+#include "tests/native/fixture.h"
+
+namespace glr::testing {
+namespace {
+
+constexpr int kImages = 3, kShapes = 40, kPoints = 4, kHeight = 37, kWidth = 45, kChannels = 30;
+
+template <class Element>
+Array random(const ops::Shape& shape, double low, double high) {
+  std::mt19937 generator(shape.size());
+  std::vector<Element> values(ops::count_elements(shape));
+  for (Element& value : values) value = std::uniform_real_distribution(low, high)(generator);
+  return Array::of(shape, values);
+}
+
+// The inputs of Draw: one group of stroked paths.
+std::vector<Array> strokes() {
+  return {random<double>({kImages, kShapes, kPoints, 2}, -5, 50),
+          Array::of<uint32_t>({1}, {kPoints}),
+          Array::of<uint8_t>({1, 1}, {0}),
+          Array::of<uint8_t>({1}, {0}),
+          Array::of<uint8_t>({1}, {1}),
+          random<uint32_t>({kShapes}, 0, kChannels - 6),
+          random<float>({kShapes, 6}, 0, 1),
+          random<float>({kShapes}, 0.5, 1),
+          random<float>({kShapes}, 1, 5),
+          Array::of<uint32_t>({1, 3}, {2, 1, 1}),
+          Array::of<float>({1}, {4}),
+          Array::of<float>({1, 2, 2}, {1, 0, 0, 1}),
+          Array::of<double>({2, 3}, {1, 0, 0, 0, 1, 0}),
+          random<float>({1, 1, kChannels}, 0, 1),
+          Array{{0, kHeight, kWidth, kChannels}, {}}};
+}
+
+Attributes on(const char* engine) {
+  return {{"kind", "paths"}, {"antialias", "true"}, {"engine", engine}};
+}
+
+// The largest difference, as a share of the largest value.
+template <class Element>
+double difference(const Array& actual, const Array& wanted) {
+  std::vector<Element> a(ops::count_elements(actual.shape)), b(a.size());
+  std::memcpy(a.data(), actual.bits.data(), a.size() * sizeof(Element));
+  std::memcpy(b.data(), wanted.bits.data(), b.size() * sizeof(Element));
+  double largest = 0, worst = 0;
+  for (size_t i = 0; i < a.size(); ++i) {
+    largest = std::max<double>(largest, std::abs(b[i]));
+    if (!(std::abs(a[i] - b[i]) <= worst))
+      worst = std::isnan(a[i]) ? INFINITY : std::abs(a[i] - b[i]);
+  }
+  return worst / largest;
+}
+
+using Scenes = Drawing;
+
+TEST_F(Scenes, BothEnginesMatchTheHostWithoutAHostCopy) {
+  const Array wanted = run("Draw", Device{}, strokes(), on("compute"))[0];
+  const int64_t copied = counters.host_copy_bytes;
+  // The cusps of these strokes crowd some rows with edges, and each route samples those
+  // differently.
+  EXPECT_LT(difference<float>(run("Draw", gpu(), strokes(), on("compute"))[0], wanted), 0.02);
+  EXPECT_LT(difference<float>(run("Draw", gpu(), strokes(), on("gl"))[0], wanted), 0.05);
+  EXPECT_EQ(counters.host_copy_bytes, copied);
+}
+
+TEST_F(Scenes, TheGradientMatchesTheHost) {
+  std::vector<Array> inputs = strokes();
+  inputs.push_back(random<float>({kImages, kHeight, kWidth, kChannels}, -1, 2));
+  const auto actual = run("DrawGradient", gpu(), inputs, on("compute"));
+  const auto wanted = run("DrawGradient", Device{}, inputs, on("compute"));
+  for (const int output : {0, 4})
+    EXPECT_LT(difference<double>(actual[output], wanted[output]), 0.01);
+  for (const int output : {1, 2, 3, 5})
+    EXPECT_LT(difference<float>(actual[output], wanted[output]), 0.01);
+}
+
+TEST_F(Scenes, SlicesGiveTheSamePictureAndASteadyCallRegistersNothing) {
+  const Device device = gpu();
+  const std::vector<Array> whole = run("Draw", device, strokes(), on("gl"));
+  const int64_t registrations = counters.registrations, draws = counters.gl_draws;
+  EXPECT_EQ(run("Draw", device, strokes(), on("gl")), whole);
+  EXPECT_EQ(counters.registrations, registrations);
+  gl::set_cache_budget(0);
+  EXPECT_EQ(run("Draw", device, strokes(), on("gl")), whole);
+  EXPECT_EQ(counters.gl_draws - draws, 1 + kImages);
+}
+
+TEST(Lists, MembersOfOneNameStandTogetherAndEachItemHasItsOwnLetters) {
+  const ops::Signature& signature = declaration("DrawGradient").signature(2);
+  EXPECT_EQ(signature.inputs[1].label(), "points[1]");
+  EXPECT_EQ(signature.inputs[3].axes, std::vector<std::string>({"B", "n1"}));
+  EXPECT_EQ(signature.outputs[1].source, 1);
+  EXPECT_EQ(declaration("DrawGradient").count_items(signature.inputs.size()), 2);
+}
+
+TEST(Lists, ALowerCaseAxisIsItsLetterOrOne) {
+  std::vector<Array> inputs = strokes();
+  inputs[7] = Array::of<float>({2}, {1, 1});
+  const std::string message =
+      error_of([&] { run("Draw", Device{}, inputs, on("compute")); }).value().what();
+  EXPECT_NE(message.find("but opacity[0] [B, n0] is [2]"), std::string::npos) << message;
+}
+
+}  // namespace
+}  // namespace glr::testing

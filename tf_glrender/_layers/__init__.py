@@ -1,0 +1,1 @@
+"""The Keras layers, which `tf_glrender.layers` publishes."""

@@ -1,0 +1,162 @@
+"""`draw` as a layer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tf_glrender._draw import check_dtype, draw
+from tf_glrender._inputs import as_size
+from tf_glrender._layers.fields import FieldLayer
+from tf_glrender._shape_inputs import CONVERTERS, pad
+from tf_glrender._shapes import Boxes, Group, Paths, Polygons, Polylines
+from tf_glrender._tracing import without_autograph
+
+_KINDS: dict[str, type[Group]] = {each._kind: each for each in (Boxes, Polygons, Polylines, Paths)}
+_OWN_FIELDS = ("transform", "background")
+
+
+@keras.saving.register_keras_serializable(package="tf_glrender")
+class ShapeRenderer(FieldLayer):
+    """`draw` as a layer.
+
+    The constructor holds what is constant. The call takes a dict that replaces "transform",
+    "background", or fields of a group by name.
+
+        renderer = glr.layers.ShapeRenderer({"road": lanes, "cars": glr.Boxes(None)}, (224, 224))
+        images = renderer({"cars": {"boxes": boxes}, "transform": transforms})
+
+    Constants become non-trainable weights, and a `keras.Variable` is trained. A field that every
+    call supplies may be None. Geometry keeps its precision under any dtype policy.
+
+    Args:
+        shapes: the groups by name, in painting order.
+        size: (height, width).
+        channels: by default, just enough for the groups and the background given here.
+        transform, background, antialias, engine: as for `draw`.
+        dtype: of the images: float32, float16 or uint8.
+        **kwargs: passed to `keras.layers.Layer`.
+    """
+
+    def __init__(
+        self,
+        shapes: Mapping[str, Group],
+        size: Sequence[int],
+        *,
+        channels: int | None = None,
+        transform: Any = None,
+        background: Any = 0.0,
+        antialias: bool = True,
+        dtype: Any = "float32",
+        engine: str = "auto",
+        **kwargs: Any,
+    ) -> None:
+        _check_groups(shapes)
+        fields = {"transform": transform, "background": background}
+        for name, group in shapes.items():
+            padded = pad(group._tensor_fields(), f"ShapeRenderer: {name}.")
+            fields |= {f"{name}.{field}": value for field, value in padded.items()}
+        super().__init__(fields, lambda name: CONVERTERS[name.rpartition(".")[2]], **kwargs)
+        # Tuples, because Keras would wrap and track lists and dicts.
+        self._groups = tuple(
+            (name, group._kind, tuple(group._static_fields().items()))
+            for name, group in shapes.items()
+        )
+        self._size = as_size("ShapeRenderer: size", size)
+        self._channels = self._count_channels(shapes) if channels is None else channels
+        self._antialias = antialias
+        self._image_dtype = check_dtype("ShapeRenderer: dtype", dtype)
+        self._engine = engine
+
+    def _count_channels(self, shapes: Mapping[str, Group]) -> int:
+        def last_axis(name: str) -> int:
+            shape = self._stored[name].shape if name in self._stored else ()
+            return shape[-1] if len(shape) else 1
+
+        def last_start(name: str) -> int:
+            with tf.init_scope():
+                starts = np.asarray(self._stored.get(f"{name}.channel", 0)).astype(np.int32)
+            return int(starts.max(initial=0))
+
+        return max(
+            last_axis("background"), *(last_start(n) + last_axis(f"{n}.color") for n in shapes)
+        )
+
+    @without_autograph
+    def call(self, inputs: Mapping[str, Any]) -> tf.Tensor:
+        geometry = [
+            f"{name}.{'boxes' if kind == 'boxes' else 'points'}" for name, kind, _ in self._groups
+        ]
+        fields = self._merge(_flatten(inputs), required=geometry)
+        return draw(
+            [_assemble(*description, fields) for description in self._groups],
+            self._size,
+            channels=self._channels,
+            transform=fields["transform"],
+            background=0.0 if fields["background"] is None else fields["background"],
+            antialias=self._antialias,
+            dtype=self._image_dtype,
+            engine=self._engine,
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "groups": [
+                {"name": name, "kind": kind, "style": dict(style)}
+                for name, kind, style in self._groups
+            ],
+            "size": list(self._size),
+            "channels": self._channels,
+            "antialias": self._antialias,
+            "dtype": self._image_dtype,
+            "engine": self._engine,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "ShapeRenderer":
+        config = keras.saving.deserialize_keras_object(dict(config))
+        fields = cls._blank_fields(config.pop("fields"))
+        shapes = {
+            each["name"]: _assemble(each["name"], each["kind"], each["style"], fields)
+            for each in config.pop("groups")
+        }
+        return cls(shapes, **{name: fields.get(name) for name in _OWN_FIELDS}, **config)
+
+
+def _check_groups(shapes: Any) -> None:
+    if not isinstance(shapes, Mapping) or not all(
+        isinstance(each, Group) for each in shapes.values()
+    ):
+        raise TypeError(
+            "ShapeRenderer: shapes must be a dict of Boxes, Polygons, Polylines or Paths, got "
+            f"{type(shapes).__name__}; name each group, as in {{'cars': glr.Boxes(boxes)}}"
+        )
+    for name in shapes:
+        if not isinstance(name, str) or name in _OWN_FIELDS or {".", "/"} & set(name):
+            raise ValueError(
+                f"ShapeRenderer: a group's name must be a string without '.' or '/', and not one of "
+                f"{_OWN_FIELDS}, got {name!r}; rename it"
+            )
+
+
+def _flatten(inputs: Any) -> Any:
+    if not isinstance(inputs, Mapping):
+        return inputs
+    flat = {}
+    for name, value in inputs.items():
+        if not isinstance(value, Mapping):
+            flat[name] = value
+            continue
+        if "value" in value or "color" in value:  # Either replaces the other.
+            flat |= {f"{name}.value": None, f"{name}.color": None}
+        flat |= {f"{name}.{field}": tensor for field, tensor in value.items()}
+    return flat
+
+
+def _assemble(name: str, kind: str, style: Any, fields: Mapping[str, Any]) -> Group:
+    own = {
+        key.partition(".")[2]: value for key, value in fields.items() if key.startswith(f"{name}.")
+    }
+    return _KINDS[kind](**{"boxes" if kind == "boxes" else "points": None} | own | dict(style))

@@ -1,0 +1,1 @@
+"""Reads SVG files with svgelements, after mending what it would misread."""
