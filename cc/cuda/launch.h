@@ -37,6 +37,22 @@ void launch_teams(const Device& device, const char* name, const void* kernel, ke
 
 }  // namespace cuda
 
+#ifdef __x86_64__
+template <class Work>
+__attribute__((target("avx2,bmi,bmi2"), flatten)) void run_with_avx2(const Work& work) {
+  work();
+}
+#endif
+
+// Runs it compiled for the newer instructions, where the processor has them. The bits are the same.
+template <class Work>
+void run_natively(const Work& work) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return run_with_avx2(work);
+#endif
+  work();
+}
+
 template <class Kernel>
 void launch_on_host(kernels::Grid grid, const Kernel& kernel, Effort effort = Effort::kLight) {
   // Enough work to outweigh waking a thread.
@@ -47,7 +63,7 @@ void launch_on_host(kernels::Grid grid, const Kernel& kernel, Effort effort = Ef
       const int64_t line = begin / grid.x;
       const auto y = static_cast<int>(line % grid.y), z = static_cast<int>(line / grid.y);
       const auto stop = static_cast<int>(std::min<int64_t>(grid.x, end - line * grid.x));
-      for (auto x = static_cast<int>(begin % grid.x); x < stop; ++x) local(x, y, z);
+      run_natively([&] { for (auto x = static_cast<int>(begin % grid.x); x < stop; ++x) local(x, y, z); });
       begin = line * grid.x + stop;
     }
   });
@@ -82,8 +98,8 @@ void launch_teams_on_host(kernels::Grid grid, const Kernel& kernel, int bytes) {
     const kernels::Team team{host_team_memory(bytes)};
     if (!team.memory) return short_of_memory.store(true);
     const int64_t line = item / grid.x;
-    kernel(team, static_cast<int>(item % grid.x), static_cast<int>(line % grid.y),
-           static_cast<int>(line / grid.y));
+    const auto y = static_cast<int>(line % grid.y), z = static_cast<int>(line / grid.y);
+    run_natively([&] { kernel(team, static_cast<int>(item % grid.x), y, z); });
   });
   if (short_of_memory) throw std::bad_alloc();
 }
