@@ -26,6 +26,7 @@ test-gpu: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.rasterize
+	$(BIN)/python -m benchmarks.draw
 	$(BIN)/python -m benchmarks.soak
 
 lint: $(INSTALLED)

@@ -78,7 +78,7 @@ PAGES = {
     "use": f'{BAR}<use xlink:href="#bar" y="30"/><use href="#bar" transform="rotate(40)" x="40"/>',
     "symbol": '<symbol id="s" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1"/></symbol>'
     '<use href="#s" x="20" y="30" width="60" height="40"/>',
-    "late style sheet": '<rect class="a" width="60" height="40" rx="9"/><style>.a{fill:red}</style>',
+    "late style": '<rect class="a" width="60" height="40" rx="9"/><style>.a{fill:red}</style>',
     "unused definitions": f'{BAR}<mask><circle r="90"/></mask><marker><circle r="90"/></marker>',
     "nested viewport": '<svg x="30" y="20" width="50" height="50" viewBox="0 0 9 9">'
     '<rect width="5" height="8"/></svg>',

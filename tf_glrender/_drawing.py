@@ -48,13 +48,11 @@ def read_svg(path: str | os.PathLike[str]) -> Drawing:
     except Exception as error:  # svgelements reports damage with whatever its parser ran into.
         cause = error if type(error) is ValueError else f"{type(error).__name__}: {error}"
         raise ValueError(
-            f"load_svg: '{os.fspath(path)}' is not a valid SVG file: {cause}; export it as plain SVG"
+            f"load_svg: '{path}' is not a valid SVG file: {cause}; export it as plain SVG"
         ) from error
     if document.lost:
         lost = ", ".join(sorted(document.lost))
-        warnings.warn(
-            f"load_svg: '{os.fspath(path)}' has what cannot be drawn: {lost}", stacklevel=3
-        )
+        warnings.warn(f"load_svg: '{path}' has what cannot be drawn: {lost}", stacklevel=3)
     return Drawing([_pack(figures) for figures in _split(document.figures)], document.box)
 
 
@@ -87,6 +85,7 @@ def _pack(figures: Sequence[Any]) -> Paths:
             first += len(chain)
     colors = np.array([figure.color for figure in figures], np.float32)
     names = ("stroked", "fill_rule", "cap", "join", "miter_limit", "pen")
+    styles: dict[str, Any] = {name: [getattr(each, name) for each in figures] for name in names}
     return Paths(
         points,
         lengths,
@@ -95,5 +94,5 @@ def _pack(figures: Sequence[Any]) -> Paths:
         units="scene",
         color=np.insert(colors[:, :3], 3, 1, axis=-1),
         opacity=colors[:, 3],
-        **{name: [getattr(figure, name) for figure in figures] for name in names},
+        **styles,
     )

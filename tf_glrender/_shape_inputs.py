@@ -143,8 +143,8 @@ class GroupInputs:
         is_one_contour = self._fields["lengths"] is None and self._fields["starts"] is None
         if kind == "paths" and is_one_contour and (points.shape[-2] or 0) % 3 == 2:
             raise ValueError(
-                f"{label} must hold 3S + 1 points for S cubic curves, or 3S for a closed chain, got "
-                f"{points.shape[-2]}; use Polylines or Polygons for straight lines"
+                f"{label} must hold 3S + 1 points for S cubic curves, or 3S for a closed chain, "
+                f"got {points.shape[-2]}; use Polylines or Polygons for straight lines"
             )
         return points
 
@@ -173,14 +173,12 @@ class GroupInputs:
                 values = (values[..., None] == CHOICES[name]).argmax(-1)
             each = (2, 2) if name == "pen" else ()
             values = values[None] if values.shape == each else values
-            if (
-                values.shape[1:] != each
-                or (self._count not in (None, len(values))
-                and len(values) != 1)
+            if values.shape[1:] != each or (
+                self._count not in (None, len(values)) and len(values) != 1
             ):
                 raise ValueError(
-                    f"{self._label}{name} has shape {list(values.shape)}, but {self._geometry} holds "
-                    f"{self._count} shapes; give one for all, or one for each"
+                    f"{self._label}{name} has shape {list(values.shape)}, but {self._geometry} "
+                    f"holds {self._count} shapes; give one for all, or one for each"
                 )
             columns[name] = values
         mode = np.where(columns["stroked"], 2 + columns["units"], columns["fill_rule"])

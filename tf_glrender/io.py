@@ -29,8 +29,8 @@ def load_svg(path: str | os.PathLike[str]) -> Drawing:
 
         glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4)
 
-    gives premultiplied RGBA. What cannot be drawn, such as gradients, clips, masks, filters, markers,
-    text and images, gets one warning that names it. No other file and no URL is opened.
+    gives premultiplied RGBA. What cannot be drawn, such as gradients, clips, masks, filters,
+    markers, text and images, gets one warning that names it. No other file and no URL is opened.
 
     Raises:
         OSError: the file cannot be opened.

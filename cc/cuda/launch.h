@@ -63,7 +63,9 @@ void launch_on_host(kernels::Grid grid, const Kernel& kernel, Effort effort = Ef
       const int64_t line = begin / grid.x;
       const auto y = static_cast<int>(line % grid.y), z = static_cast<int>(line / grid.y);
       const auto stop = static_cast<int>(std::min<int64_t>(grid.x, end - line * grid.x));
-      run_natively([&] { for (auto x = static_cast<int>(begin % grid.x); x < stop; ++x) local(x, y, z); });
+      run_natively([&] {
+        for (auto x = static_cast<int>(begin % grid.x); x < stop; ++x) local(x, y, z);
+      });
       begin = line * grid.x + stop;
     }
   });

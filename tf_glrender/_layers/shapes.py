@@ -72,8 +72,7 @@ class ShapeRenderer(FieldLayer):
 
     def _count_channels(self, shapes: Mapping[str, Group]) -> int:
         def last_axis(name: str) -> int:
-            shape = self._stored[name].shape if name in self._stored else ()
-            return shape[-1] if len(shape) else 1
+            return [1, *self._stored[name].shape][-1] if name in self._stored else 1
 
         def last_start(name: str) -> int:
             with tf.init_scope():
@@ -122,7 +121,8 @@ class ShapeRenderer(FieldLayer):
             each["name"]: _assemble(each["name"], each["kind"], each["style"], fields)
             for each in config.pop("groups")
         }
-        return cls(shapes, **{name: fields.get(name) for name in _OWN_FIELDS}, **config)
+        config.update({name: fields.get(name) for name in _OWN_FIELDS})
+        return cls(shapes, **config)
 
 
 def _check_groups(shapes: Any) -> None:
@@ -136,8 +136,8 @@ def _check_groups(shapes: Any) -> None:
     for name in shapes:
         if not isinstance(name, str) or name in _OWN_FIELDS or {".", "/"} & set(name):
             raise ValueError(
-                f"ShapeRenderer: a group's name must be a string without '.' or '/', and not one of "
-                f"{_OWN_FIELDS}, got {name!r}; rename it"
+                f"ShapeRenderer: a group's name must be a string without '.' or '/', and not one "
+                f"of {_OWN_FIELDS}, got {name!r}; rename it"
             )
 
 
@@ -159,4 +159,5 @@ def _assemble(name: str, kind: str, style: Any, fields: Mapping[str, Any]) -> Gr
     own = {
         key.partition(".")[2]: value for key, value in fields.items() if key.startswith(f"{name}.")
     }
-    return _KINDS[kind](**{"boxes" if kind == "boxes" else "points": None} | own | dict(style))
+    own.setdefault("boxes" if kind == "boxes" else "points", None)
+    return _KINDS[kind](**own, **dict(style))

@@ -36,7 +36,7 @@ class Figure(NamedTuple):
 
 
 class Document:
-    """A file's `figures`, the `box` (left, top, width, height) they are seen in, and what it `lost`."""
+    """A file's `figures`, its page's `box` (left, top, width, height), and what was `lost`."""
 
     def __init__(self, path: Path) -> None:
         self.lost: set[str] = set()
