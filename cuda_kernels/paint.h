@@ -41,6 +41,7 @@ GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
 
 template <class Tiling>
 struct PaintTiles {
+  static constexpr int kFixedBytes = sizeof(typename Tile<Tiling>::Memory);
   static constexpr int kBytesPerChannel =
       Tile<Tiling>::kBytesPerChannel + 4 * Tile<Tiling>::kPixels;
 

@@ -15,8 +15,11 @@ namespace glr::kernels {
 template <class Tiling>
 struct PaintTilesBackward {
   using OwnTile = Tile<Tiling>;
+  using Mask = typename Tiling::Mask;
   using Paint = typename OwnTile::Paint;
   static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kWidth;
+  static constexpr int kSolidMasks = Tiling::kSlots * Tiling::kHeight;
+  static constexpr int kFixedBytes = sizeof(typename OwnTile::Memory) + kSolidMasks * sizeof(Mask);
   static constexpr int kBytesPerChannel =
       OwnTile::kBytesPerChannel + 4 * (3 * kPixels + 2 * Tiling::kSlots);
 
@@ -39,7 +42,8 @@ struct PaintTilesBackward {
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     OwnTile tile(team, scene, canvas, range_channels, x, y, image);
     const int count = kPixels * tile.channels;
-    float* arrays = tile.own_arrays();
+    auto* solid = reinterpret_cast<Mask*>(tile.own_arrays());
+    auto* arrays = reinterpret_cast<float*>(solid + kSolidMasks);
     const State state = {arrays, arrays + count, reinterpret_cast<int*>(arrays + 2 * count),
                          arrays + 3 * count};
     team.for_each(count, [&](int i) {
@@ -60,12 +64,12 @@ struct PaintTilesBackward {
     fill_background(team, tile, canvas.background, state.values);
     team.sync();
     const auto mark = [&](int slot, Vector2 a, Vector2 b) { touch_edge(tile, slot, a, b); };
-    tile.for_each_filling(mark, [&](int slots) {
+    tile.for_each_filling(solid, mark, [&](int slots) {
       for (int slot = 0; slot < slots; ++slot) repaint(team, tile, slot, state);
       team.sync();
       tile.for_slot_lanes(slots, [&](int slot, int lane) {
         pass_on_paint(tile, slot, lane, state);
-        integrate_boundary(tile, slot, lane);
+        integrate_boundary(tile, slot, lane, solid + slot * Tiling::kHeight);
       });
       team.sync_neighbours();
       tile.clear(slots);
@@ -193,19 +197,32 @@ struct PaintTilesBackward {
     Stretch stretch = stretch_of(a, b, is_reversed);
     if ((a.x == b.x && a.y == b.y) || !stretch.clip(kWidth, Tiling::kHeight)) return;
     stretch.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float, float, float) {
-      using Mask = typename Tiling::Mask;
       Team::set_bits(tile.memory.touched[slot][row], static_cast<Mask>(Mask{1} << column));
     });
   }
 
+  // No boundary runs through a pixel that is wholly inside, which spares most tests of exposure.
+  static GLR_INLINE bool trim_hidden_ends(Stretch& stretch, const Mask* solid) {
+    float begin = stretch.end, end = stretch.begin;
+    stretch.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float from, float to, float weight) {
+      if (weight == 1 && (solid[row] >> column & 1)) return;
+      begin = smaller(from, begin);
+      end = larger(to, end);
+    });
+    stretch.begin = begin;
+    stretch.end = end;
+    return begin < end;
+  }
+
   // The point at s along an edge moves with its ends in the ratio 1 - s to s.
-  GLR_INLINE void integrate_boundary(const OwnTile& tile, int slot, int lane) const {
+  GLR_INLINE void integrate_boundary(const OwnTile& tile, int slot, int lane, const Mask* solid) const {
     const Shape& shape = tile.memory.shapes[slot];
     tile.for_edges(shape, lane, [&](int edge, Vector2 a, Vector2 b) {
       if (larger(a.x, b.x) < 0 || (a.x == b.x && a.y == b.y)) return;
       bool is_reversed;
       Stretch whole = stretch_of(a, b, is_reversed);
       if (!whole.clip(kWidth, Tiling::kHeight)) return;
+      if (shape.orientation == 0 && !trim_hidden_ends(whole, solid)) return;
       float of_start = 0, of_end = 0;
       for (Stretch part = whole; part.begin < whole.end; part.begin = part.end) {
         auto orientation = static_cast<float>(shape.orientation);

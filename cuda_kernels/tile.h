@@ -4,7 +4,7 @@
 // which some lanes work out its coverage. Then every lane goes through the slots for its own pixel.
 #pragma once
 
-#include "cuda_kernels/coverage.h"
+#include "cuda_kernels/row_sweep.h"
 
 namespace glr::kernels {
 
@@ -115,16 +115,18 @@ class Tile {
 
   // For a pass that needs the cells for longer: calls visit(slots) for each filling of the slots,
   // from the bottom up, and it must `clear` them. mark(slot, a, b) is called for each edge that may
-  // cross pixels which it has not touched.
+  // cross pixels which it has not touched. `solid_pixels` gets, for each slot and row, those that are wholly inside.
   template <class Mark, class Visit>
-  GLR_INLINE void for_each_filling(const Mark& mark, const Visit& visit) {
+  GLR_INLINE void for_each_filling(Mask* solid_pixels, const Mark& mark, const Visit& visit) {
     const auto sum = [&](int slot, int row) {
-      Mask covered = 0;
+      Mask covered = 0, solid = 0;
       sum_row(slot, row, [&](int column, uint32_t& cell, float coverage) {
         cell = bits_of(coverage);
         covered |= static_cast<Mask>(coverage > 0) << column;
+        solid |= static_cast<Mask>(coverage == 1) << column;
       });
       memory.touched[slot][row] |= covered;
+      solid_pixels[slot * kHeight + row] = antialias_ ? solid : 0;
     };
     fill_slots(/*backward=*/false, mark, sum, visit);
   }
@@ -234,7 +236,7 @@ class Tile {
           }
           for_colors(shape, lane,
                      [&](int c, int at) { colors_of(slot)[c] = scene_.colors[image][at]; });
-          add_outline(shape, slot, lane, mark);
+          add_outline(shape, index, slot, lane, mark);
         });
         team_.sync_neighbours();
         for_slot_rows(slots, sum);
@@ -277,12 +279,17 @@ class Tile {
   }
 
   template <class Mark>
-  GLR_INLINE void add_outline(const Shape& shape, int slot, int lane, const Mark& mark) const {
+  GLR_INLINE void add_outline(const Shape& shape, int index, int slot, int lane, const Mark& mark) const {
     const int orientation = shape.orientation;
     const bool needs_sweep = antialias_ && orientation == 0;
-    for (int row = lane; needs_sweep && row < height; row += Tiling::kSlotLanes) {
-      const Vector2 corner = origin() + Vector2{0, static_cast<float>(row)};
-      RowSweep<kWidth, Mask>(shape, scene_.outline(image, shape), corner, row_of(slot, row)).run();
+    if (needs_sweep) {
+      const Outline outline = scene_.outline(image, shape);
+      const Footprint& footprint = scene_.footprints[image][index];
+      const int end = least(footprint.bottom - top, height);
+      for (int row = most(footprint.top - top, 0) + lane; row < end; row += Tiling::kSlotLanes) {
+        const Vector2 corner = origin() + Vector2{0, static_cast<float>(row)};
+        RowSweep<kWidth, Mask>::run(outline, shape.even_odd, corner, row_of(slot, row));
+      }
     }
     for_edges(shape, lane, [&](int, Vector2 a, Vector2 b) {
       if (needs_sweep || !antialias_ || a.x == b.x || a.y == b.y) mark(slot, a, b);

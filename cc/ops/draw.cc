@@ -15,7 +15,7 @@ template <template <class> class Kernel, class Tiling, class... Rest>
 void launch_tiling(const Device& device, const kernels::Scene& scene, const kernels::Canvas& canvas,
                    int images, const Rest&... rest) {
   using Tile = kernels::Tile<Tiling>;
-  constexpr int kFixed = sizeof(typename Tile::Memory), kEach = Kernel<Tiling>::kBytesPerChannel;
+  constexpr int kFixed = Kernel<Tiling>::kFixedBytes, kEach = Kernel<Tiling>::kBytesPerChannel;
   const int ranges = Tile::count_ranges(canvas.channels, (Tiling::kBytes - kFixed) / kEach);
   const int channels = (canvas.channels - 1) / ranges + 1;
   const kernels::Grid grid{

@@ -1,4 +1,4 @@
-// The coverage of one pixel, by the mathematics of cuda_kernels/coverage.h.
+// The coverage of one pixel, by the mathematics of cuda_kernels/coverage.h and row_sweep.h.
 
 layout(location = 0) flat in ivec4 outline;
 layout(location = 1) flat in ivec3 rules;
