@@ -50,15 +50,22 @@ struct CellRow {
     // The padding keeps an upright piece from dividing by zero, without a branch.
     constexpr float kPadding = 1e-10f;
     const float scale = static_cast<float>(total) / (high - low + kPadding);
-    int added = 0;
-    for (int column = first; column <= last; ++column) {
+    const auto area_up_to = [&](int column) {
       const auto right = static_cast<float>(column + 1);
       const float from = larger(low, right - 1), to = smaller(high, right);
-      const int area = static_cast<int>(
-          scale * (from - low + (to - from + kPadding) * (right - 0.5f * (from + to))));
+      return static_cast<int>(scale * (from - low + (to - from + kPadding) * (right - 0.5f * (from + to))));
+    };
+    // Most pieces cross one cell or two, and this treats both alike.
+    int added = area_up_to(first);
+    Team::add(cells[first], added);
+    for (int column = first + 1; column < last; ++column) {
+      const int area = area_up_to(column);
       Team::add(cells[column], area - added);
       added = area;
     }
+    const int area = area_up_to(last);
+    Team::add(cells[last], area - added);
+    added = area;
     Team::add(cells[last + 1], total - added);
     Team::set_bits(touched, static_cast<Mask>((Mask{2} << last) - (Mask{1} << first)));
   }

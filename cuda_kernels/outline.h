@@ -1,6 +1,7 @@
 // Builds the records of a Scene, one shape to a thread.
 #pragma once
 
+#include "cuda_kernels/orientation.h"
 #include "cuda_kernels/tracer.h"
 
 namespace glr::kernels {
@@ -10,40 +11,6 @@ struct Placement {
   int first_shape, first_vertex, first_node, first_color;
   int vertex_room, node_room;
 };
-
-// The winding number inside a contour that runs along `axis` once and back once, with one way on
-// the same side of the other throughout. 0 for any other contour, which may overlap itself.
-GLR_INLINE int find_orientation(const Vector2* vertices, int count, Vector2 axis, int lowest) {
-  const Vector2 origin = vertices[lowest];
-  const auto turned = [&](int index) {
-    const Vector2 v = vertices[index] - origin;
-    return Vector2{dot(axis, v), cross(axis, v)};
-  };
-  int ahead = lowest, behind = lowest;
-  Vector2 a0 = {0, 0}, a1 = a0, b0 = a0, b1 = a0;
-  bool above = false, below = false;
-  const auto compare = [&](Vector2 from, Vector2 to, Vector2 point, float sign) {
-    const float side = sign * cross(to - from, point - from), noise = 1e-4f * (to.x - from.x);
-    above |= side > noise;
-    below |= side < -noise;
-  };
-  for (int taken = 0; taken < count; ++taken) {
-    if (a1.x <= b1.x) {
-      ahead = ahead + 1 == count ? 0 : ahead + 1;
-      a0 = a1;
-      a1 = turned(ahead);
-    } else {
-      behind = behind == 0 ? count - 1 : behind - 1;
-      b0 = b1;
-      b1 = turned(behind);
-    }
-    if (a1.x < a0.x - 1e-4f || b1.x < b0.x - 1e-4f) return 0;
-    if (larger(a0.x, b0.x) + 1e-4f >= smaller(a1.x, b1.x)) continue;
-    a0.x >= b0.x ? compare(b0, b1, a0, 1) : compare(a0, a1, b0, -1);
-    a1.x <= b1.x ? compare(b0, b1, a1, 1) : compare(a0, a1, b1, -1);
-  }
-  return int{above} - int{below};
-}
 
 // Grid: (shapes, 1, images).
 struct BuildOutlines {
@@ -124,6 +91,9 @@ struct BuildOutlines {
     measure(shape, vertices, writer.is_one_contour);
     bound_blocks(vertices, shape.edge_count,
                  scene.blocks[image] + shape.first_vertex / kBlockEdges);
+    if (shape.orientation == 0 && writer.is_one_contour) {
+      shape.orientation = orient_untangled(scene.outline(image, shape));
+    }
     shape.first_color = placement.first_color + index * group.color_count;
     for (int k = 0; k < shape.channel_count; ++k) {
       scene.colors[image][shape.first_color + k] = group.color(image, index, k);
@@ -151,7 +121,7 @@ struct BuildOutlines {
         1e-2f + 1e-6f * (larger(-bounds.left, bounds.right) + larger(-bounds.top, bounds.bottom));
     shape.turned_bounds = {bounds.left - noise, bounds.top - noise, bounds.right + noise,
                            bounds.bottom + noise};
-    shape.orientation = is_one_contour ? find_orientation(vertices, count, shape.axis, lowest) : 0;
+    shape.orientation = is_one_contour ? orient_monotone(vertices, count, shape.axis, lowest) : 0;
   }
 
   static GLR_INLINE void bound_blocks(const Vector2* vertices, int edge_count, Block* blocks) {
