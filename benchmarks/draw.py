@@ -139,7 +139,11 @@ def main() -> None:
         )
         for name in scene
     }
-    times = {
+    times = {}
+    if importlib.util.find_spec("cv2"):
+        threads = len(os.sched_getaffinity(0))
+        times[f"OpenCV, CPU threads: {threads}"] = time_opencv(scene, threads)
+    times |= {
         "`compute`": timing.milliseconds(*repeated(scene, "compute")),
         "`compute` under XLA": timing.milliseconds(*repeated(scene, "compute", xla=True)),
         "`compute`, forward and backward": timing.milliseconds(
@@ -150,9 +154,6 @@ def main() -> None:
         "256 Bézier strokes, `compute`": time_strokes(backward=False),
         "256 Bézier strokes, forward and backward": time_strokes(backward=True),
     }
-    if importlib.util.find_spec("cv2"):
-        threads = len(os.sched_getaffinity(0))
-        times[f"OpenCV on {threads} CPU threads"] = time_opencv(scene, threads)
     print("| | ms a batch | rasters a second |\n|---|--:|--:|")
     for name, time in times.items():
         print(f"| {name} | {time:.{2 if time < 10 else 1}f} | {1000 * BATCH / time:,.0f} |")

@@ -1,5 +1,6 @@
 """How every benchmark takes a time, and names the machine."""
 
+import os
 import platform
 import re
 import statistics
@@ -25,7 +26,7 @@ def start() -> None:
         machine = tf.config.experimental.get_device_details(gpu)["device_name"]
     else:
         names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        machine = f"{len(names)} x {names[0]}" if names else platform.machine()
+        machine = f"{len(os.sched_getaffinity(0))} x {names[0]}" if names else platform.machine()
     print(f"{machine}, TensorFlow {tf.__version__}\n")
 
 

@@ -53,7 +53,8 @@ struct CellRow {
     const auto area_up_to = [&](int column) {
       const auto right = static_cast<float>(column + 1);
       const float from = larger(low, right - 1), to = smaller(high, right);
-      return static_cast<int>(scale * (from - low + (to - from + kPadding) * (right - 0.5f * (from + to))));
+      return static_cast<int>(scale *
+                              (from - low + (to - from + kPadding) * (right - 0.5f * (from + to))));
     };
     // Most pieces cross one cell or two, and this treats both alike.
     int added = area_up_to(first);

@@ -68,8 +68,10 @@ GLR_INLINE int orient_untangled(const Outline& outline) {
         continue;
       }
       const Vector2 c = vertices[other], d = vertices[other + 1];
-      const Rectangle theirs = {smaller(c.x, d.x), smaller(c.y, d.y), larger(c.x, d.x), larger(c.y, d.y)};
-      if (own.meets(theirs) && !lie_on_one_side(a, b, c, d) && !lie_on_one_side(c, d, a, b)) return 0;
+      const Rectangle theirs = {smaller(c.x, d.x), smaller(c.y, d.y), larger(c.x, d.x),
+                                larger(c.y, d.y)};
+      if (own.meets(theirs) && !lie_on_one_side(a, b, c, d) && !lie_on_one_side(c, d, a, b))
+        return 0;
     }
   }
   return int{area > 0} - int{area < 0};

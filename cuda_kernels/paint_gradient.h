@@ -204,18 +204,20 @@ struct PaintTilesBackward {
   // No boundary runs through a pixel that is wholly inside, which spares most tests of exposure.
   static GLR_INLINE bool trim_hidden_ends(Stretch& stretch, const Mask* solid) {
     float begin = stretch.end, end = stretch.begin;
-    stretch.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float from, float to, float weight) {
-      if (weight == 1 && (solid[row] >> column & 1)) return;
-      begin = smaller(from, begin);
-      end = larger(to, end);
-    });
+    stretch.for_each_pixel(kWidth, Tiling::kHeight,
+                           [&](int row, int column, float from, float to, float weight) {
+                             if (weight == 1 && (solid[row] >> column & 1)) return;
+                             begin = smaller(from, begin);
+                             end = larger(to, end);
+                           });
     stretch.begin = begin;
     stretch.end = end;
     return begin < end;
   }
 
   // The point at s along an edge moves with its ends in the ratio 1 - s to s.
-  GLR_INLINE void integrate_boundary(const OwnTile& tile, int slot, int lane, const Mask* solid) const {
+  GLR_INLINE void integrate_boundary(const OwnTile& tile, int slot, int lane,
+                                     const Mask* solid) const {
     const Shape& shape = tile.memory.shapes[slot];
     tile.for_edges(shape, lane, [&](int edge, Vector2 a, Vector2 b) {
       if (larger(a.x, b.x) < 0 || (a.x == b.x && a.y == b.y)) return;

@@ -117,7 +117,8 @@ class RowSweep {
           const int between_afterwards = winding - left.direction + piece.direction;
           const bool matters = sign || left.sign || !is_inside(between_afterwards);
           const bool is_exact = crossings < (matters ? kManyCrossings : kFirstCrossings);
-          crossing = smaller(crossing, y + larger(gap / closing, is_exact ? 2e-7f : 1.0f / kSamples));
+          crossing =
+              smaller(crossing, y + larger(gap / closing, is_exact ? 2e-7f : 1.0f / kSamples));
         }
         left = piece;
         left.sign = static_cast<short>(sign);
@@ -162,7 +163,8 @@ class RowSweep {
     for (int& change : windings) change = 0;
     for_slopes(middle, middle, [&](const Slope& slope) {
       const float sample = slope.x_at(middle) * kSamples + 0.5f;
-      if (sample < kWidth * kSamples) windings[static_cast<int>(larger(sample, 0))] += slope.direction;
+      if (sample < kWidth * kSamples)
+        windings[static_cast<int>(larger(sample, 0))] += slope.direction;
     });
     bool inside = false;
     for (int sample = 0, winding = 0; sample < kWidth * kSamples; ++sample) {

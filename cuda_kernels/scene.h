@@ -34,7 +34,8 @@ struct alignas(16) Rectangle {
   }
 
   GLR_INLINE bool meets(const Rectangle& other) const {
-    return (top <= other.bottom) & (bottom >= other.top) & (left <= other.right) & (right >= other.left);
+    return (top <= other.bottom) & (bottom >= other.top) & (left <= other.right) &
+           (right >= other.left);
   }
 };
 

@@ -115,7 +115,8 @@ class Tile {
 
   // For a pass that needs the cells for longer: calls visit(slots) for each filling of the slots,
   // from the bottom up, and it must `clear` them. mark(slot, a, b) is called for each edge that may
-  // cross pixels which it has not touched. `solid_pixels` gets, for each slot and row, those that are wholly inside.
+  // cross pixels which it has not touched. `solid_pixels` gets, for each slot and row, those that
+  // are wholly inside.
   template <class Mark, class Visit>
   GLR_INLINE void for_each_filling(Mask* solid_pixels, const Mark& mark, const Visit& visit) {
     const auto sum = [&](int slot, int row) {
@@ -279,7 +280,8 @@ class Tile {
   }
 
   template <class Mark>
-  GLR_INLINE void add_outline(const Shape& shape, int index, int slot, int lane, const Mark& mark) const {
+  GLR_INLINE void add_outline(const Shape& shape, int index, int slot, int lane,
+                              const Mark& mark) const {
     const int orientation = shape.orientation;
     const bool needs_sweep = antialias_ && orientation == 0;
     if (needs_sweep) {
