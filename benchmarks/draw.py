@@ -139,6 +139,13 @@ def main() -> None:
         )
         for name in scene
     }
+    if timing.on_gpu():
+        tf.zeros([2**30])  # From a small pool, the allocator would hand out more than is asked for.
+        forward, backward = (scratch_mebibytes(scene, backward=each) for each in (False, True))
+        output = 4 * BATCH * SIDE * SIDE * CHANNELS / 2**20
+        print(
+            f"Scratch: {forward:.0f} MiB forward, {backward:.0f} backward. Output: {output:.0f}.\n"
+        )
     times = {}
     if importlib.util.find_spec("cv2"):
         threads = len(os.sched_getaffinity(0))
@@ -157,12 +164,6 @@ def main() -> None:
     print("| | ms a batch | rasters a second |\n|---|--:|--:|")
     for name, time in times.items():
         print(f"| {name} | {time:.{2 if time < 10 else 1}f} | {1000 * BATCH / time:,.0f} |")
-    if timing.on_gpu():
-        forward, backward = (scratch_mebibytes(scene, backward=each) for each in (False, True))
-        output = 4 * BATCH * SIDE * SIDE * CHANNELS / 2**20
-        print(
-            f"\nScratch: {forward:.0f} MiB forward, {backward:.0f} backward. Output: {output:.0f}."
-        )
 
 
 if __name__ == "__main__":

@@ -16,9 +16,19 @@ class RowSweep {
   static GLR_OUT_OF_LINE void run(Outline outline, bool even_odd, Vector2 origin,
                                   CellRow<kWidth, Mask> row) {
     Room room;
-    RowSweep sweep(outline, even_odd, origin, row);
-    if (sweep.gather(room.pieces)) return sweep.add_slabs(room.pieces);
-    for (int line = 0; line < kSamples; ++line) sweep.add_sampled(line, room.windings);
+    // The whole row first. If that has too many pieces, each quarter has fewer.
+    for (int band = -1; band < 4; ++band) {
+      const float top = 0.25f * static_cast<float>(most(band, 0));
+      RowSweep sweep(outline, even_odd, origin, row, top, band < 0 ? 1 : top + 0.25f);
+      if (sweep.gather(room.pieces)) {
+        sweep.add_slabs(room.pieces);
+        if (band < 0) return;
+      } else if (band >= 0) {
+        for (int line = 0; line < kSamples / 4; ++line) {
+          sweep.add_sampled(band * kSamples / 4 + line, room.windings);
+        }
+      }
+    }
   }
 
  private:
@@ -43,8 +53,14 @@ class RowSweep {
     int windings[kWidth * kSamples];
   };
 
-  GLR_INLINE RowSweep(Outline outline, bool even_odd, Vector2 origin, CellRow<kWidth, Mask> row)
-      : outline_(outline), inside_bits_(even_odd ? 1 : -1), origin_(origin), row_(row) {}
+  GLR_INLINE RowSweep(Outline outline, bool even_odd, Vector2 origin, CellRow<kWidth, Mask> row,
+                      float top, float bottom)
+      : outline_(outline),
+        inside_bits_(even_odd ? 1 : -1),
+        origin_(origin),
+        row_(row),
+        top_(top),
+        bottom_(bottom) {}
 
   GLR_INLINE bool is_inside(int winding) const { return (winding & inside_bits_) != 0; }
 
@@ -72,14 +88,14 @@ class RowSweep {
     const auto end_chain = [&] {
       const float top = smaller(chain_start, chain_end), bottom = larger(chain_start, chain_end);
       const short direction = chain_start < chain_end ? 1 : -1;
-      if (top == 0 && bottom == 1) {
+      if (top == top_ && bottom == bottom_) {
         left_winding_ += direction;
       } else if (top < bottom) {
         insert({top, bottom, -1, 0, direction, 0});
       }
     };
-    for_slopes(0, 1, [&](const Slope& slope) {
-      const float top = larger(slope.top.y, 0), bottom = smaller(slope.bottom.y, 1);
+    for_slopes(top_, bottom_, [&](const Slope& slope) {
+      const float top = larger(slope.top.y, top_), bottom = smaller(slope.bottom.y, bottom_);
       const float x = slope.x_at(top), last_x = slope.x_at(bottom);
       if (top == bottom || smaller(x, last_x) >= kWidth) return;
       if (larger(x, last_x) > 0) {
@@ -97,12 +113,12 @@ class RowSweep {
 
   // The pieces of the current slab stand from `first` up to `next`, from left to right.
   GLR_INLINE void add_slabs(Piece (&pieces)[kMostPieces]) const {
-    if (is_inside(left_winding_)) row_.add(-1, 0, -1, 1, 1);
+    if (is_inside(left_winding_)) row_.add(-1, top_, -1, bottom_, 1);
     int first = 0, next = 0, crossings = 0;
-    for (float y = 0; first < count_;) {
+    for (float y = top_; first < count_;) {
       while (next < count_ && pieces[next].top <= y) ++next;
       first = sort(pieces, first, next, y);
-      float end = next < count_ ? pieces[next].top : 1, crossing = 1;
+      float end = next < count_ ? pieces[next].top : bottom_, crossing = 1;
       int winding = left_winding_;
       Piece left = {};
       for (int i = first; i < next; ++i) {
@@ -180,6 +196,7 @@ class RowSweep {
   int inside_bits_;
   Vector2 origin_;
   CellRow<kWidth, Mask> row_;
+  float top_, bottom_;  // The band of the row that it covers.
   int count_ = 0;
   int left_winding_ = 0;
 };

@@ -79,6 +79,8 @@ def check_full_card():
         assert not np.any(ids)
     except tf.errors.ResourceExhaustedError as error:
         assert "set_memory_growth" in error.message  # noqa: PT017
+    loop = glr.Polygons([[[0, 0], [4, 4], [4, 0], [0, 4]]])  # Its kernel needs a deep stack.
+    assert np.sum(glr.draw(loop, (8, 8))) == pytest.approx(8)
     assert np.sum(glr.rasterize(GOOD, ONE, (8, 8), engine="gl").triangle_id == 0) == 15
 
 
