@@ -139,6 +139,7 @@ def main() -> None:
         )
         for name in scene
     }
+    empty = {name: scene[name][:, :0] for name in GEOMETRY} | {"box_channel": np.int32(0)}
     if timing.on_gpu():
         tf.zeros([2**30])  # From a small pool, the allocator would hand out more than is asked for.
         forward, backward = (scratch_mebibytes(scene, backward=each) for each in (False, True))
@@ -158,6 +159,7 @@ def main() -> None:
         ),
         "`compute`, ten times the shapes": timing.milliseconds(*repeated(crowded, "compute")),
         "`gl`": timing.milliseconds(*repeated(scene, "gl")),
+        "`gl`, no shapes": timing.milliseconds(*repeated(empty, "gl")),
         "256 Bézier strokes, `compute`": time_strokes(backward=False),
         "256 Bézier strokes, forward and backward": time_strokes(backward=True),
     }
