@@ -1,4 +1,4 @@
-// Paints a Scene. Each output value is blended in a team's own memory, and written once.
+// Paints a Scene. On a GPU each value is blended in its team's memory, and written once.
 #pragma once
 
 #include "cuda_kernels/pixel_types.h"
@@ -89,7 +89,7 @@ struct PaintTiles {
         }
       });
     };
-    // A CPU gains a tenth from loops that are compiled for the usual cases.
+    // On a CPU the usual cases get loops of their own, whose blend and count are constants.
     if (Team::kSize == 1 && how == Blend::kOver && count == 1) return paint_with(Blend::kOver, 1);
     if (Team::kSize == 1 && how == Blend::kOver && count == 3) return paint_with(Blend::kOver, 3);
     paint_with(how, count);

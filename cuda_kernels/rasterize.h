@@ -47,7 +47,7 @@ struct Sample {
     const float w = corner[0].w + weight[1] * (corner[1].w - corner[0].w) +
                     weight[2] * (corner[2].w - corner[0].w);
     inverse_w = w > 0 ? 1 / w : 0;
-    depth = smaller(larger(z * inverse_w, -1), 1);
+    depth = clamp(z * inverse_w, -1, 1);
   }
 };
 
@@ -84,10 +84,11 @@ struct ResolveFragments {
 GLR_KERNEL(ResolveFragments)
 
 // With g_i the gradient of b_i, moving the sample by s in the plane of the q_i changes the loss by
-// s . slope, where slope = sum_i g_i (qy_{i+1} - qy_{i+2}, qx_{i+2} - qx_{i+1}) / (e_0 + e_1 +
-// e_2). Moving q_i by s is the same as moving the sample by -b_i s. Depth is z / w at the sample:
-// it adds (z_i - depth w_i) / w to g_i, and depends on z_i and w_i directly. Grid: (columns, runs,
-// images).
+// s . slope, where
+//   slope = sum_i g_i (qy_{i+1} - qy_{i+2}, qx_{i+2} - qx_{i+1}) / (e_0 + e_1 + e_2).
+// Moving q_i by s is the same as moving the sample by -b_i s. Depth is z / w at the sample: it adds
+// (z_i - depth w_i) / w to g_i, and depends on z_i and w_i directly.
+// Grid: (columns, runs, images).
 struct ScatterPositionGradient {
   Batch<const Vector4> positions;
   Topology topology;

@@ -49,9 +49,7 @@ def as_float(label: str, value: Any) -> tf.Tensor:
     """Return float32."""
     # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
     tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
-    return (
-        tensor if tensor.dtype == tf.float32 else tf.cast(_require_real(label, tensor), tf.float32)
-    )
+    return tf.cast(_require_real(label, tensor), tf.float32)
 
 
 def as_color(label: str, value: Any) -> tf.Tensor:

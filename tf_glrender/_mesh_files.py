@@ -57,9 +57,7 @@ def _convert(geometry: Any, matrix: np.ndarray) -> Mesh:
     # Asking trimesh for normals would compute them. Its cache holds only those of the file.
     normals = geometry._cache["vertex_normals"]
     if normals is not None:
-        normals = normals @ np.linalg.pinv(linear)
-        lengths = np.linalg.norm(normals, axis=-1, keepdims=True)
-        normals = (normals / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+        normals = unit(normals @ np.linalg.pinv(linear)).astype(np.float32)
 
     mesh = Mesh(vertices, triangles.astype(np.int32), normals=normals)
     visual = geometry.visual
@@ -70,6 +68,12 @@ def _convert(geometry: Any, matrix: np.ndarray) -> Mesh:
     if visual.kind == "face":
         return split_vertices(mesh)._replace(colors=np.repeat(_rgb(visual.face_colors), 3, axis=0))
     return mesh
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale to length 1. A zero vector stays zero."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
 
 
 def _rgb(rgba: np.ndarray) -> np.ndarray:

@@ -110,6 +110,13 @@ def check_types(function: str, mesh: Mesh, camera: Camera) -> None:
             )
 
 
+def converter_for(name: str) -> Callable[[str, Any], tf.Tensor]:
+    """Return the function that converts a field of `Mesh` or `Camera`, or the background."""
+    if name == "triangles":
+        return as_indices
+    return as_color if name in ("colors", "texture", "background") else as_float
+
+
 def _convert(mesh: Mesh, camera: Camera, background: Any) -> dict[str, tf.Tensor]:
     """Return the inputs that are present, as tensors whose shapes agree."""
     check_types("render_mesh", mesh, camera)
@@ -119,10 +126,7 @@ def _convert(mesh: Mesh, camera: Camera, background: Any) -> dict[str, tf.Tensor
         label, value = f"render_mesh: {name}", values[name]
         if value is None and name in ("colors", "normals"):
             continue
-        if name == "triangles":
-            given[name] = as_indices(label, value)
-        else:
-            given[name] = (as_color if name in ("colors", "background") else as_float)(label, value)
+        given[name] = converter_for(name)(label, value)
         if name != "background" or given[name].shape.rank > 1:
             check_shape(label, given[name], *axes)
 

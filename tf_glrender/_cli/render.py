@@ -22,19 +22,14 @@ _PLAIN_COLOR = (0.80, 0.82, 0.86)
 _BACKGROUND = (0.11, 0.12, 0.15)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
-
-
 def _creased_normals(corners: np.ndarray) -> np.ndarray:
     """[T,3,3] -> [3T,3]: smooth where faces meet gently, also across seams; else flat."""
     faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    flat = np.repeat(_unit(np.nan_to_num(faces)), 3, axis=0)
+    flat = np.repeat(_mesh_files.unit(np.nan_to_num(faces)), 3, axis=0)
     welded = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1)
     sums = np.zeros_like(flat)
     np.add.at(sums, welded, flat)
-    smooth = _unit(sums)[welded]
+    smooth = _mesh_files.unit(sums)[welded]
     least_cosine = np.ones(len(flat))
     np.minimum.at(least_cosine, welded, np.sum(smooth * flat, axis=-1))
     return np.where(least_cosine[welded, None] > _CREASE_COSINE, smooth, flat)
@@ -63,7 +58,9 @@ def _frame(mesh: glr.Mesh, size: Sequence[int]) -> tuple[glr.Mesh, glr.Camera]:
     vertices /= np.linalg.norm(vertices[finite], axis=-1).max()
 
     distance = 1 / math.sin(_FIELD_OF_VIEW / 2)
-    view = glr.cameras.look_at(distance * _unit(np.array(_TOWARD_CAMERA)), (0, 0, 0)).numpy()
+    view = glr.cameras.look_at(
+        distance * _mesh_files.unit(np.array(_TOWARD_CAMERA)), (0, 0, 0)
+    ).numpy()
     projection = glr.cameras.perspective(
         _FIELD_OF_VIEW, size[1] / size[0], distance - 1.1, distance + 1.1
     ).numpy()

@@ -6,16 +6,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_glrender._inputs import as_color, as_float, as_indices, as_size
+from tf_glrender._inputs import as_size
 from tf_glrender._layers.fields import FieldLayer
 from tf_glrender._mesh import Mesh
-from tf_glrender._render_mesh import check_outputs, check_types, render_mesh
+from tf_glrender._render_mesh import check_outputs, check_types, converter_for, render_mesh
 from tf_glrender._tracing import without_autograph
 from tf_glrender.cameras import Camera
-
-_CONVERTERS = {"triangles": as_indices} | dict.fromkeys(
-    ("colors", "texture", "background"), as_color
-)
 
 
 @keras.saving.register_keras_serializable(package="tf_glrender")
@@ -58,7 +54,7 @@ class MeshRenderer(FieldLayer):
         check_types("MeshRenderer", mesh, camera)
         super().__init__(
             mesh._asdict() | camera._asdict() | {"background": background},
-            lambda name: _CONVERTERS.get(name, as_float),
+            converter_for,
             **kwargs,
         )
         names = check_outputs("MeshRenderer: output", output)
