@@ -74,6 +74,7 @@ struct ScatterAttributeGradient {
   Batch<const Vector3> barycentrics;
   Batch<const float> image_gradient;
   Batch<float> attributes_gradient;
+  Adder<float> add;
 
   GLR_INLINE void operator()(int column, int run, int image) const {
     const auto scatter = [&](uint32_t id, int first, int end) {
@@ -88,9 +89,9 @@ struct ScatterAttributeGradient {
           sum = {sum.x + upstream * b.x, sum.y + upstream * b.y, sum.z + upstream * b.z};
         }
         float* total = attributes_gradient[image] + c;
-        atomic_add(total + corners.vertex[0] * lookup.channels, sum.x);
-        atomic_add(total + corners.vertex[1] * lookup.channels, sum.y);
-        atomic_add(total + corners.vertex[2] * lookup.channels, sum.z);
+        add(total[corners.vertex[0] * lookup.channels], sum.x);
+        add(total[corners.vertex[1] * lookup.channels], sum.y);
+        add(total[corners.vertex[2] * lookup.channels], sum.z);
       }
     };
     for_each_stretch(lookup.triangle_id[image], lookup.size, run, column, scatter);

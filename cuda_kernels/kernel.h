@@ -37,6 +37,12 @@ struct Batch {
   int64_t stride;
 
   GLR_INLINE T* operator[](int image) const { return data + image * stride; }
+
+  template <class Constant>
+  GLR_INLINE operator Batch<Constant>() const {
+    return {data, stride};
+  }
+
   GLR_INLINE Batch from(int image) const { return {(*this)[image], stride}; }
 };
 
@@ -76,36 +82,6 @@ GLR_INLINE float float_of(uint32_t bits) {
   return value;
 }
 #endif
-
-template <class Real>
-GLR_INLINE void atomic_add(Real* address, Real value) {
-  if (value == 0) return;
-#ifdef __CUDA_ARCH__
-  atomicAdd(address, value);
-#else
-  Real seen, sum;
-  __atomic_load(address, &seen, __ATOMIC_RELAXED);
-  do {
-    sum = seen + value;
-  } while (
-      !__atomic_compare_exchange(address, &seen, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-#endif
-}
-
-// The same, for an address that many neighbouring threads may share: they add up their values
-// first.
-template <class Real>
-GLR_INLINE void crowded_add(Real* address, Real value) {
-#ifdef __CUDA_ARCH__
-  const unsigned peers = __match_any_sync(__activemask(), reinterpret_cast<uint64_t>(address));
-  Real sum = 0;
-  for (unsigned rest = peers; rest; rest &= rest - 1)
-    sum += __shfl_sync(peers, value, __ffs(rest) - 1);
-  if (threadIdx.x % 32 == __ffs(peers) - 1) atomic_add(address, sum);
-#else
-  atomic_add(address, value);
-#endif
-}
 
 #ifdef __CUDA_ARCH__
 // CUDA allows only 65,535 blocks along y and z, so those two axes loop.

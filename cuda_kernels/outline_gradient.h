@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda_kernels/outline.h"
+#include "cuda_kernels/sums.h"
 
 namespace glr::kernels {
 
@@ -11,12 +12,22 @@ struct NodeGradient {
   Vector2 in_pen;  // Through the directions of its segments, in the space where the pen is round.
 };
 
+template <class Real>
+struct StridedSums {
+  Strided<Real> at;
+  Adder<Real> add;
+
+  GLR_INLINE void add_crowded(Real value, int image, int i, int j = 0) const {
+    add.crowded(at(image, i, j), value);
+  }
+};
+
 struct GroupGradient {
-  Strided<double> points;
-  Strided<float> color;
-  Strided<float> opacity;
-  Strided<float> width;
-  Strided<double> transform;
+  StridedSums<double> points;
+  StridedSums<float> color;
+  StridedSums<float> opacity;
+  StridedSums<float> width;
+  StridedSums<double> transform;
 };
 
 // Grid: (shapes, 1, images).
@@ -93,12 +104,12 @@ struct GatherOutlineGradient {
     const Matrix2& linear = collector.linear_gradient;
     const float through_pen[6] = {linear.xx, linear.xy, 0, linear.yx, linear.yy, 0};
     for (int i = 0; i < 6; ++i) {
-      crowded_add(&result.transform(image, i / 3, i % 3), transform[i] + through_pen[i]);
+      result.transform.add_crowded(transform[i] + through_pen[i], image, i / 3, i % 3);
     }
-    crowded_add(&result.width(image, index), 0.5f * collector.radius_gradient);
-    crowded_add(&result.opacity(image, index), incoming.opacities[image][at]);
+    result.width.add_crowded(0.5f * collector.radius_gradient, image, index);
+    result.opacity.add_crowded(incoming.opacities[image][at], image, index);
     for (int k = 0; k < shape.channel_count; ++k) {
-      crowded_add(&result.color(image, index, k), incoming.colors[image][shape.first_color + k]);
+      result.color.add_crowded(incoming.colors[image][shape.first_color + k], image, index, k);
     }
   }
 
@@ -119,12 +130,13 @@ struct GatherOutlineGradient {
     const double homogeneous[3] = {point.x, point.y, 1};
     for (int i = 0; i < 6; ++i) transform[i] += (i < 3 ? pixel.x : pixel.y) * homogeneous[i % 3];
 
-    double* total = &result.points(image, index);
+    double* total = &result.points.at(image, index);
+    const Adder<double>& add = result.points.add;
     if (group.kind != ShapeKind::kBoxes) {
       return reader.for_each_source(contour, node.source, node.time,
                                     [&](int source, double weight) {
-                                      atomic_add(total + 2 * source, weight * g.x);
-                                      atomic_add(total + 2 * source + 1, weight * g.y);
+                                      add(total[2 * source], weight * g.x);
+                                      add(total[2 * source + 1], weight * g.y);
                                     });
     }
     const double* box = &group.points(image, index);
@@ -132,7 +144,7 @@ struct GatherOutlineGradient {
     const double along = dot(reader.heading, g), across = cross(reader.heading, g);
     const double parts[5] = {g.x, g.y, corner.x * along, corner.y * across,
                              corner.x * box[2] * across - corner.y * box[3] * along};
-    for (int i = 0; i < 5; ++i) atomic_add(total + i, parts[i]);
+    for (int i = 0; i < 5; ++i) add(total[i], parts[i]);
   }
 };
 GLR_KERNEL(GatherOutlineGradient)

@@ -9,6 +9,7 @@
 
 #include "cuda_kernels/boundary.h"
 #include "cuda_kernels/paint.h"
+#include "cuda_kernels/sums.h"
 
 namespace glr::kernels {
 
@@ -17,11 +18,27 @@ struct PaintTilesBackward {
   using OwnTile = Tile<Tiling>;
   using Mask = typename Tiling::Mask;
   using Paint = typename OwnTile::Paint;
+
+  // One term for each neighbourhood of lanes.
+  struct Sum {
+    float terms[Tiling::kNeighbourhoods];
+
+    GLR_INLINE float take() {
+      float total = 0;
+      for (float& term : terms) {
+        total += term;
+        term = 0;
+      }
+      return total;
+    }
+  };
+
   static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kWidth;
   static constexpr int kSolidMasks = Tiling::kSlots * Tiling::kHeight;
-  static constexpr int kFixedBytes = sizeof(typename OwnTile::Memory) + kSolidMasks * sizeof(Mask);
+  static constexpr int kFixedBytes =
+      sizeof(typename OwnTile::Memory) + kSolidMasks * sizeof(Mask) + Tiling::kSlots * sizeof(Sum);
   static constexpr int kBytesPerChannel =
-      OwnTile::kBytesPerChannel + 4 * (3 * kPixels + 2 * Tiling::kSlots);
+      OwnTile::kBytesPerChannel + 4 * 3 * kPixels + Tiling::kSlots * sizeof(Sum);
 
   Scene scene;
   Canvas canvas;
@@ -29,14 +46,16 @@ struct PaintTilesBackward {
   bool has_max;
   Batch<const float> picture_gradient;
   SceneGradient result;
+  Adder<float> add;
   Strided<float> background_gradient;
+  Adder<float> add_to_background;
 
   // All but the last are [pixel][channel].
   struct State {
     float* values;
     float* shown;  // The transmittance, and later that times the picture's gradient.
     int* lowest;   // The lowest shape that shows, or -1 if the background does.
-    float* sums;   // [slot][channel] for the colours, then [slot] for the opacities.
+    Sum* sums;     // [slot][channel] for the colours, then [slot] for the opacities.
   };
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
@@ -45,12 +64,12 @@ struct PaintTilesBackward {
     auto* solid = reinterpret_cast<Mask*>(tile.own_arrays());
     auto* arrays = reinterpret_cast<float*>(solid + kSolidMasks);
     const State state = {arrays, arrays + count, reinterpret_cast<int*>(arrays + 2 * count),
-                         arrays + 3 * count};
+                         reinterpret_cast<Sum*>(arrays + 3 * count)};
     team.for_each(count, [&](int i) {
       state.shown[i] = 1;
       state.lowest[i] = -1;
     });
-    team.for_each(Tiling::kSlots * (tile.channels + 1), [&](int i) { state.sums[i] = 0; });
+    team.for_each(Tiling::kSlots * (tile.channels + 1), [&](int i) { state.sums[i] = {}; });
     team.sync();
     // A "max" shape hides what is below it only where it wins, which takes a pass of its own.
     for (int pass = has_max ? 0 : 1; pass < 2; ++pass) {
@@ -127,20 +146,21 @@ struct PaintTilesBackward {
         shown[c] = is_inside ? shown[c] * read_only(incoming[c]) : 0;
         sum += lowest[c] < 0 ? shown[c] : 0;
       }
-      if (is_one_value) return team.add_from_neighbours(state.sums[0], sum);
+      if (is_one_value) return team.add_from_neighbours(state.sums[0].terms, sum);
       for (int c = 0; c < channels; ++c) {
         const float share = lowest[c] < 0 ? shown[c] : 0;
         if (!is_image) {
-          team.add_from_neighbours(state.sums[c], share);
+          team.add_from_neighbours(state.sums[c].terms, share);
         } else if (is_inside) {
-          atomic_add(&background_gradient(tile.image, row, column, tile.first_channel + c), share);
+          add_to_background(background_gradient(tile.image, row, column, tile.first_channel + c),
+                            share);
         }
       }
     });
     team.sync();
     team.for_each(channels, [&](int c) {
-      atomic_add(&background_gradient(tile.image, 0, 0, tile.first_channel + c), state.sums[c]);
-      state.sums[c] = 0;
+      add_to_background(background_gradient(tile.image, 0, 0, tile.first_channel + c),
+                        state.sums[c].take());
     });
   }
 
@@ -164,25 +184,21 @@ struct PaintTilesBackward {
           shown = 0;
         if (shown != 0) amount_gradient += shown * (is_over ? value - below : value);
         if (amount != 0) state.values[i] = blend(paint.blend, below, value, amount);
-        team.add_from_neighbours(state.sums[slot * tile.channels + c], shown * amount);
+        team.add_from_neighbours(state.sums[slot * tile.channels + c].terms, shown * amount);
       }
-      team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot],
+      team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot].terms,
                                amount_gradient * coverage);
       if (is_touched) cell = bits_of(amount_gradient * paint.opacity);
     });
   }
 
   GLR_INLINE void pass_on_paint(const OwnTile& tile, int slot, int lane, const State& state) const {
-    const auto move = [](float& sum, float* total) {
-      atomic_add(total, sum);
-      sum = 0;
-    };
     tile.for_colors(tile.memory.shapes[slot], lane, [&](int c, int at) {
-      move(state.sums[slot * tile.channels + c], result.colors[tile.image] + at);
+      add(result.colors[tile.image][at], state.sums[slot * tile.channels + c].take());
     });
     if (lane > 0) return;
-    move(state.sums[Tiling::kSlots * tile.channels + slot],
-         result.opacities[tile.image] + tile.memory.indices[slot]);
+    add(result.opacities[tile.image][tile.memory.indices[slot]],
+        state.sums[Tiling::kSlots * tile.channels + slot].take());
   }
 
   // It starts from the nearer end, where float is precise.
@@ -246,8 +262,8 @@ struct PaintTilesBackward {
       const Vector2 outward = quarter_turn(b - a);
       for (int end = 0; end < 2; ++end) {
         const float gained = (end == 1) != is_reversed ? of_end : of_start;
-        atomic_add(&ends[end].x, gained * outward.x);
-        atomic_add(&ends[end].y, gained * outward.y);
+        add(ends[end].x, gained * outward.x);
+        add(ends[end].y, gained * outward.y);
       }
     });
   }

@@ -18,11 +18,11 @@ struct Sample {
   float weight[3];
   float inverse_area;  // 1 / (e_0 + e_1 + e_2), or 0 where float32 cannot express it.
   float depth;
-  float inverse_w;
+  float w, inverse_w;
 
   GLR_INLINE Sample(const Vector4 (&corner)[3], ImageSize size, int row, int column) {
-    u = static_cast<float>(2 * column + 1 - size.width) / static_cast<float>(size.width);
-    v = static_cast<float>(size.height - 2 * row - 1) / static_cast<float>(size.height);
+    u = device_x(size, column);
+    v = device_y(size, row);
     for (int i = 0; i < 3; ++i) {
       qx[i] = corner[i].x - u * corner[i].w;
       qy[i] = corner[i].y - v * corner[i].w;
@@ -44,10 +44,40 @@ struct Sample {
     // Relative to corner 0, so that a constant z or w comes out exactly.
     const float z = corner[0].z + weight[1] * (corner[1].z - corner[0].z) +
                     weight[2] * (corner[2].z - corner[0].z);
-    const float w = corner[0].w + weight[1] * (corner[1].w - corner[0].w) +
-                    weight[2] * (corner[2].w - corner[0].w);
+    w = corner[0].w + weight[1] * (corner[1].w - corner[0].w) +
+        weight[2] * (corner[2].w - corner[0].w);
     inverse_w = w > 0 ? 1 / w : 0;
     depth = clamp(z * inverse_w, -1, 1);
+  }
+
+  // Adds to `sum` what the gradients g_i of the b_i, and that of the depth, give the corners.
+  //
+  // Moving the sample by s in the plane of the q_i changes the loss by s . slope, where
+  //   slope = sum_i g_i (qy_{i+1} - qy_{i+2}, qx_{i+2} - qx_{i+1}) / (e_0 + e_1 + e_2).
+  // Moving q_i by s is the same as moving the sample by -b_i s. Depth is z / w at the sample: it
+  // adds (z_i - depth w_i) / w to g_i, and depends on z_i and w_i directly.
+  GLR_INLINE void pull_back(const Vector4 (&corner)[3], const Vector3& weight_gradient,
+                            float depth_gradient, Vector4 (&sum)[3]) const {
+    const float z_gradient = depth_gradient * inverse_w;
+    float g[3] = {weight_gradient.x, weight_gradient.y, weight_gradient.z};
+    for (int i = 0; i < 3; ++i) g[i] += z_gradient * (corner[i].z - depth * corner[i].w);
+    const float x_slope = slope_x(g[0], g[1], g[2]), y_slope = slope_y(g[0], g[1], g[2]);
+    const float w_gradient = x_slope * u + y_slope * v - z_gradient * depth;
+    for (int i = 0; i < 3; ++i) {
+      sum[i].x -= weight[i] * x_slope;
+      sum[i].y -= weight[i] * y_slope;
+      sum[i].z += weight[i] * z_gradient;
+      sum[i].w += weight[i] * w_gradient;
+    }
+  }
+
+  // The three differences of q sum to zero, so g_0 can be taken out: a flat g gives exactly 0.
+  GLR_INLINE float slope_x(float g0, float g1, float g2) const {
+    return ((g1 - g0) * (qy[2] - qy[0]) + (g2 - g0) * (qy[0] - qy[1])) * inverse_area;
+  }
+
+  GLR_INLINE float slope_y(float g0, float g1, float g2) const {
+    return ((g1 - g0) * (qx[0] - qx[2]) + (g2 - g0) * (qx[1] - qx[0])) * inverse_area;
   }
 };
 
@@ -55,8 +85,7 @@ struct Sample {
 // Grid: (columns, rows, images).
 struct ResolveFragments {
   Surface drawn;  // 0 on the background, else 1 + image * triangle_count + triangle id.
-  Batch<const Vector4> positions;
-  Topology topology;
+  Geometry geometry;
   ImageSize size;
   Batch<uint32_t> triangle_id;
   Batch<Vector3> barycentrics;
@@ -65,16 +94,15 @@ struct ResolveFragments {
   GLR_INLINE void operator()(int column, int row, int image) const {
     const int64_t pixel = size.offset(row, column);
     const uint32_t id = drawn.read_uint32(image, row, column) - 1 -
-                        static_cast<uint32_t>(image) * topology.triangle_count;
+                        static_cast<uint32_t>(image) * geometry.topology.triangle_count;
     Corners corners;
-    if (!topology.find(image, id, corners)) {
+    Vector4 corner[3];
+    if (!geometry.find(image, id, corners, corner)) {
       triangle_id[image][pixel] = kNoTriangle;
       barycentrics[image][pixel] = {0, 0, 0};
       depth[image][pixel] = 1;
       return;
     }
-    Vector4 corner[3];
-    for (int i = 0; i < 3; ++i) corner[i] = positions[image][corners.vertex[i]];
     const Sample sample(corner, size, row, column);
     triangle_id[image][pixel] = id;
     barycentrics[image][pixel] = {sample.weight[0], sample.weight[1], sample.weight[2]};
@@ -83,58 +111,28 @@ struct ResolveFragments {
 };
 GLR_KERNEL(ResolveFragments)
 
-// With g_i the gradient of b_i, moving the sample by s in the plane of the q_i changes the loss by
-// s . slope, where
-//   slope = sum_i g_i (qy_{i+1} - qy_{i+2}, qx_{i+2} - qx_{i+1}) / (e_0 + e_1 + e_2).
-// Moving q_i by s is the same as moving the sample by -b_i s. Depth is z / w at the sample: it adds
-// (z_i - depth w_i) / w to g_i, and depends on z_i and w_i directly.
 // Grid: (columns, runs, images).
 struct ScatterPositionGradient {
-  Batch<const Vector4> positions;
-  Topology topology;
+  Geometry geometry;
   ImageSize size;
   Batch<const uint32_t> triangle_id;
   Batch<const Vector3> barycentrics_gradient;
   Batch<const float> depth_gradient;
-  Batch<Vector4> positions_gradient;
+  VertexSums<Vector4> positions_gradient;
 
   GLR_INLINE void operator()(int column, int run, int image) const {
     for_each_stretch(triangle_id[image], size, run, column, [&](uint32_t id, int first, int end) {
       Corners corners;
-      if (!topology.find(image, id, corners)) return;
       Vector4 corner[3], sum[3] = {};
-      for (int i = 0; i < 3; ++i) corner[i] = positions[image][corners.vertex[i]];
-      for (int row = first; row < end; ++row) accumulate(corner, image, row, column, sum);
-      for (int i = 0; i < 3; ++i) {
-        Vector4& total = positions_gradient[image][corners.vertex[i]];
-        atomic_add(&total.x, sum[i].x);
-        atomic_add(&total.y, sum[i].y);
-        atomic_add(&total.z, sum[i].z);
-        atomic_add(&total.w, sum[i].w);
+      if (!geometry.find(image, id, corners, corner)) return;
+      for (int row = first; row < end; ++row) {
+        const int64_t pixel = size.offset(row, column);
+        Sample(corner, size, row, column)
+            .pull_back(corner, barycentrics_gradient[image][pixel], depth_gradient[image][pixel],
+                       sum);
       }
+      for (int i = 0; i < 3; ++i) positions_gradient.add(image, corners.vertex[i], sum[i]);
     });
-  }
-
-  GLR_INLINE void accumulate(const Vector4 (&corner)[3], int image, int row, int column,
-                             Vector4 (&sum)[3]) const {
-    const int64_t pixel = size.offset(row, column);
-    const Sample s(corner, size, row, column);
-    const Vector3 upstream = barycentrics_gradient[image][pixel];
-    const float z_gradient = depth_gradient[image][pixel] * s.inverse_w;
-    float g[3] = {upstream.x, upstream.y, upstream.z};
-    for (int i = 0; i < 3; ++i) g[i] += z_gradient * (corner[i].z - s.depth * corner[i].w);
-
-    // The three differences of q sum to zero, so g_0 can be taken out: a flat g gives exactly 0.
-    const float g1 = g[1] - g[0], g2 = g[2] - g[0];
-    const float slope_x = (g1 * (s.qy[2] - s.qy[0]) + g2 * (s.qy[0] - s.qy[1])) * s.inverse_area;
-    const float slope_y = (g1 * (s.qx[0] - s.qx[2]) + g2 * (s.qx[1] - s.qx[0])) * s.inverse_area;
-    const float w_gradient = slope_x * s.u + slope_y * s.v - z_gradient * s.depth;
-    for (int i = 0; i < 3; ++i) {
-      sum[i].x -= s.weight[i] * slope_x;
-      sum[i].y -= s.weight[i] * slope_y;
-      sum[i].z += s.weight[i] * z_gradient;
-      sum[i].w += s.weight[i] * w_gradient;
-    }
   }
 };
 GLR_KERNEL(ScatterPositionGradient)

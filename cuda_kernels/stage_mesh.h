@@ -38,27 +38,28 @@ GLR_INLINE bool may_be_visible(const Vector4& a, const Vector4& b, const Vector4
 
 // Grid: (the larger of the vertex and triangle counts, 1, images).
 struct StageMesh {
-  Batch<const Vector4> positions;
-  Topology topology;
+  Geometry geometry;
   ImageSize size;
   Batch<Vector4> staged_positions;
   Batch<Corners> staged_triangles;
 
   GLR_INLINE void operator()(int item, int, int image) const {
+    const Topology& topology = geometry.topology;
     const auto index = static_cast<uint32_t>(item);
-    if (index < topology.vertex_count) staged_positions[image][index] = positions[image][index];
+    if (index < topology.vertex_count)
+      staged_positions[image][index] = geometry.positions[image][index];
     if (index < topology.triangle_count) staged_triangles[image][index] = stage(image, index);
   }
 
   // A triangle that draws nothing collapses onto vertex 0, which keeps the ids of the others.
   GLR_INLINE Corners stage(int image, uint32_t triangle_id) const {
     Corners corners;
-    if (!topology.find(image, triangle_id, corners)) return {};
-    const Vector4* vertices = positions[image];
-    const uint32_t a = corners.vertex[0], b = corners.vertex[1], c = corners.vertex[2];
-    if (!may_be_visible(vertices[a], vertices[b], vertices[c], size)) return {};
-    const uint32_t first = static_cast<uint32_t>(image) * topology.vertex_count;
-    return {{first + a, first + b, first + c}};
+    Vector4 corner[3];
+    if (!geometry.find(image, triangle_id, corners, corner)) return {};
+    if (!may_be_visible(corner[0], corner[1], corner[2], size)) return {};
+    for (uint32_t& vertex : corners.vertex)
+      vertex += static_cast<uint32_t>(image) * geometry.topology.vertex_count;
+    return corners;
   }
 };
 GLR_KERNEL(StageMesh)

@@ -25,14 +25,15 @@ struct Team {
   GLR_INLINE int lane() const { return threadIdx.x; }
   GLR_INLINE void sync() const { __syncthreads(); }
 
-  // These three involve only the 32 lanes around the caller, which must all make the call.
+  // These three involve only the 32 lanes around the caller, which must all make the call. Each
+  // such neighbourhood adds to a total of its own, so that their order does not matter.
   GLR_INLINE void sync_neighbours() const { __syncwarp(); }
   GLR_INLINE bool any_neighbour(bool condition) const { return __any_sync(~0u, condition); }
-  GLR_INLINE void add_from_neighbours(float& total, float value) const {
+  GLR_INLINE void add_from_neighbours(float (&totals)[kSize / 32], float value) const {
     for (int distance = 16; distance > 0; distance /= 2) {
       value += __shfl_xor_sync(~0u, value, distance);
     }
-    if (lane() % 32 == 0) atomic_add(&total, value);
+    if (lane() % 32 == 0) totals[lane() / 32] += value;
   }
 
   static GLR_INLINE void add(uint32_t& total, uint32_t value) { atomicAdd(&total, value); }
@@ -104,7 +105,11 @@ struct Team {
   void sync() const {}
   void sync_neighbours() const {}
   bool any_neighbour(bool condition) const { return condition; }
-  void add_from_neighbours(float& total, float value) const { total += value; }
+  template <int kCount>
+  void add_from_neighbours(float (&totals)[kCount], float value) const {
+    totals[0] += value;
+  }
+
   static void add(uint32_t& total, uint32_t value) { total += value; }
 
   template <class Mask>

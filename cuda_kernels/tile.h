@@ -11,6 +11,7 @@ namespace glr::kernels {
 // A lane for each pixel, and 16 for each slot.
 struct GpuTiling {
   static constexpr int kHeight = 16, kWidth = 16, kSlots = 16, kSlotLanes = 16;
+  static constexpr int kNeighbourhoods = kGpuTeamSize / 32;
   static constexpr int kBytes = kGpuTeamBytes;
   using Mask = uint32_t;
 };
@@ -18,6 +19,7 @@ struct GpuTiling {
 // One thread reads each edge as few times as it can, and stays within its core's cache.
 struct HostTiling {
   static constexpr int kHeight = 64, kWidth = 64, kSlots = 1, kSlotLanes = 1;
+  static constexpr int kNeighbourhoods = 1;
   static constexpr int kBytes = 1 << 20;
   using Mask = uint64_t;
 };

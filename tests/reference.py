@@ -54,12 +54,14 @@ def is_clear_cut(positions, triangles, size, cull="none"):
     return (ids == ids[0]).all(0)
 
 
-def resolve(positions, triangles, triangle_id):
+def resolve(positions, triangles, triangle_id, right=0.0, down=0.0):
     """Barycentrics and depth, for a given choice of triangle at each pixel."""
     covered = triangle_id >= 0
     corners = np.asarray(positions, np.float64)[np.asarray(triangles)[triangle_id[covered]]]
     barycentrics, depth = np.zeros((*triangle_id.shape, 3)), np.ones(triangle_id.shape)
-    barycentrics[covered], depth[covered], _ = _intersect(corners, _rays(covered.shape)[covered])
+    barycentrics[covered], depth[covered], _ = _intersect(
+        corners, _rays(covered.shape, right, down)[covered]
+    )
     return Hits(triangle_id, barycentrics, depth)
 
 

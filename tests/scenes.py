@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pytest
 import tensorflow as tf
 
 import tf_glrender as glr
@@ -63,6 +64,9 @@ def random_boxes(seed, *shape):
     return np.random.default_rng(seed).uniform((0, 0, 4, 3, -4), (30, 20, 25, 12, 4), (*shape, 5))
 
 
+both_compilers = pytest.mark.parametrize("jit", [False, True], ids=["function", "xla"])
+
+
 def gradients(function):
     """Turn a function of tensors into one that gives the gradients of its result's sum."""
 
@@ -81,3 +85,36 @@ def assert_close(actual, desired, tolerance=1e-4):
     scale = np.abs(desired).max()
     assert scale > 0
     np.testing.assert_allclose(actual, desired, rtol=0, atol=tolerance * scale)
+
+
+def sphere(count):
+    """A unit sphere of just `count` triangles, which is even, with a seam of split vertices."""
+    rings = max(n for n in range(1, math.isqrt(count // 2) + 1) if count // 2 % n == 0)
+    points, triangles = grid(rings, count // (2 * rings))
+    around, polar = math.pi * (points[:, 0] + 1), math.pi / 2 * (1 - points[:, 1])
+    vertices = [np.sin(polar) * np.sin(around), np.cos(polar), np.sin(polar) * np.cos(around)]
+    tilt = np.linalg.qr(np.random.default_rng(2).normal(size=(3, 3)))[0]
+    return np.float32(np.stack(vertices, -1) @ tilt * np.linalg.det(tilt)), triangles
+
+
+def grid(rows, columns):
+    """The square from -1 to 1 as points [V,2] and counter-clockwise triangles."""
+    y, x = np.meshgrid(np.linspace(-1, 1, rows + 1), np.linspace(-1, 1, columns + 1), indexing="ij")
+    at = np.arange(x.size, dtype=np.int32).reshape(x.shape)
+    a, b, c, d = at[:-1, :-1], at[:-1, 1:], at[1:, 1:], at[1:, :-1]
+    return np.float32(np.stack([x, y], -1).reshape(-1, 2)), np.stack(
+        [a, b, c, a, c, d], -1
+    ).reshape(-1, 3)
+
+
+def split(triangles, *fields):
+    """Give each triangle three vertices of its own."""
+    own = np.arange(triangles.size, dtype=np.int32).reshape(-1, 3)
+    return own, *(field[triangles.reshape(-1)] for field in fields)
+
+
+def waves(size, channels, seed=0):
+    """Smooth weights [H,W,C], for a loss that tells the parts of an image apart."""
+    y, x = (np.indices(size) + 0.5)[..., None] / np.reshape(size, (2, 1, 1, 1))
+    a, b, phase = np.random.default_rng(seed).uniform(-4, 4, (3, channels))
+    return np.float32(0.5 + np.sin(a * x + b * y + phase))

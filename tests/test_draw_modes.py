@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from processes import in_new_process
-from scenes import assert_close, gradients, random_boxes
+from scenes import assert_close, both_compilers, gradients, random_boxes
 
 import tf_glrender as glr
 
@@ -23,8 +23,6 @@ ROAD = glr.Polylines(
     channel=1,
 )
 TO_ROAD = np.hstack([np.eye(2), -ORIGIN[:, None]])
-
-both_compilers = pytest.mark.parametrize("jit", [False, True], ids=["function", "xla"])
 
 
 @pytest.fixture

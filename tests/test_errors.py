@@ -52,15 +52,21 @@ def test_rasterize(run, change, error, message):
     ("change", "error", "message"),
     [
         ({"attributes": np.zeros(3)}, ValueError, "attributes[..., None]"),
+        (
+            {"attributes": np.zeros((2, 1))},
+            ValueError,
+            "[2, 1], but fragments.positions has shape [2, 3, 4]",
+        ),
         ({"attributes": np.zeros((5, 3, 1))}, ValueError, "the same B"),
         ({"triangles": [[0, 1, 2]] * 2}, ValueError, "one for each triangle that was drawn"),
         ({"fragments": np.zeros((8, 8))}, TypeError, "must be the result of rasterize"),
     ],
 )
-def test_interpolate(change, error, message):
+@pytest.mark.parametrize("function", [glr.interpolate, glr.pixel_derivatives])
+def test_interpolate(function, change, error, message):
     arguments = {"attributes": GOOD, "fragments": glr.rasterize([GOOD] * 2, ONE, (8, 8))}
-    with pytest.raises(error, match="interpolate: .*" + re.escape(message)):
-        glr.interpolate(**arguments | change)
+    with pytest.raises(error, match=f"{function.__name__}: .*{re.escape(message)}"):
+        function(**arguments | change)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +76,44 @@ def test_interpolate(change, error, message):
         ({"camera": np.eye(4)}, TypeError, "use glr.Camera(view, projection)"),
         ({"camera": CAMERA._replace(view=np.eye(3))}, ValueError, "view must have shape [B, 4, 4]"),
         ({"mesh": MESH._replace(colors=np.ones((5, 3)))}, ValueError, "one row for each vertex"),
-        ({"mesh": MESH._replace(texture=np.ones((2, 2, 3)))}, NotImplementedError, "texture=None"),
+        ({"mesh": MESH._replace(texture=np.ones((2, 2, 3)))}, ValueError, "needs mesh.uv"),
+        ({"mesh": [MESH, MESH[:2]]}, TypeError, "mesh[1] must be a Mesh"),
+        ({"mesh": []}, TypeError, "mesh must be a Mesh, got list"),
+        (
+            {"mesh": MESH._replace(uv=np.ones((5, 2)))},
+            ValueError,
+            "mesh.vertices has shape [6, 3], but mesh.uv has shape [5, 2]",
+        ),
+        (
+            {"lights": (0, 0, 1)},
+            TypeError,
+            "lights[0] must be a light, got int; use those of glr.lights",
+        ),
+        (
+            {"lights": glr.lights.Point((0, 1))},
+            ValueError,
+            "lights.position must have shape [B, 3]",
+        ),
+        (
+            {"lights": [glr.lights.Ambient((1, 1))]},
+            ValueError,
+            "mesh.colors has shape [6, 3], but lights[0].color has shape [2]",
+        ),
+        ({"lights": glr.lights.SphericalHarmonics(np.ones((3, 3)))}, ValueError, "N = 1, 4 or 9"),
+        (
+            {
+                "lights": glr.lights.Directional(np.ones((2, 3))),
+                "background": np.ones((3, 1, 1, 1)),
+            },
+            ValueError,
+            "lights.direction has a batch of 2, but background has a batch of 3",
+        ),
+        ({"materials": [glr.Material()] * 2}, ValueError, "mesh has 1 items, but materials has 2"),
+        ({"materials": glr.Material(wrap="border")}, ValueError, "materials.wrap must be one of"),
+        ({"samples": 0}, ValueError, "samples must be 1 to 64, got 0"),
+        ({"samples": 4, "size": (8, 20000)}, ValueError, "size times samples must be 1 to 32768"),
+        ({"shading": "phong"}, ValueError, "shading must be one of"),
+        ({"crease_angle": 30}, ValueError, "give it in radians"),
         ({"outputs": ("colour",)}, ValueError, "outputs must be one or more of"),
         ({"background": (0, 0)}, ValueError, "background of shape [2] does not fit"),
     ],
@@ -78,6 +121,71 @@ def test_interpolate(change, error, message):
 def test_render_mesh(change, error, message):
     with pytest.raises(error, match="render_mesh: .*" + re.escape(message)):
         glr.render_mesh(**{"mesh": MESH, "camera": CAMERA, "size": (8, 8)} | change)
+
+
+def drawn(size=(8, 8)):
+    return glr.rasterize(GOOD, ONE, size)
+
+
+def ones(*shape):
+    return np.ones(shape, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda: glr.edge_gradients(ones(8, 9, 1), drawn()),
+            "edge_gradients: fragments .* but image .* same W",
+        ),
+        (
+            lambda: glr.edge_gradients(ones(8, 8), drawn()),
+            r"edge_gradients: image .* image\[..., None\]",
+        ),
+        (
+            lambda: glr.antialias(ones(9, 8, 1), drawn()),
+            "antialias: fragments .* but image .* same H",
+        ),
+        (
+            lambda: glr.antialias(ones(8, 8, 1), [drawn(), drawn((4, 4))]),
+            r"fragments\[0\].* but fragments\[1\]",
+        ),
+        (lambda: glr.rasterize(GOOD, ONE, (4, 8), behind=drawn()), "rasterize: size .* but behind"),
+        (
+            lambda: glr.composite([ones(8, 8, 4), ones(8, 8, 3)]),
+            r"composite: layers\[0\] .* but layers\[1\]",
+        ),
+        (lambda: glr.composite([ones(4, 4, 4)], [drawn()]), r"layers\[0\] .* but fragments\[0\]"),
+        (
+            lambda: glr.composite([ones(8, 8, 4)], [drawn()] * 2),
+            "layers has 1 items, but fragments has 2",
+        ),
+        (lambda: glr.composite([ones(8, 8, 1)]), "must end in colour and opacity"),
+        (
+            lambda: glr.texture(ones(2, 4, 4, 1), ones(3, 5, 5, 2)),
+            "texture: image .* but uv .* same B",
+        ),
+        (
+            lambda: glr.texture(ones(4, 4, 1), ones(5, 5, 2), ones(5, 6, 2, 2)),
+            "texture: uv .* but uv_derivatives",
+        ),
+        (lambda: glr.texture(ones(4, 4, 1), ones(5, 5, 2), ones(5, 5, 4)), "use pixel_derivatives"),
+        (lambda: glr.texture(ones(4, 4), ones(5, 5, 2)), "texture: image must have shape"),
+        (
+            lambda: glr.texture(ones(0, 4, 1), ones(5, 5, 2)),
+            "texture: image must have at least one texel",
+        ),
+        (lambda: glr.texture(ones(4, 4, 1), ones(5, 5, 2), wrap="border"), "wrap must be one of"),
+        (
+            lambda: glr.texture_cube(ones(6, 4, 5, 1), ones(5, 5, 3)),
+            "texture_cube: faces .* same S",
+        ),
+        (lambda: glr.texture_cube(ones(5, 4, 4, 1), ones(5, 5, 3)), "stack the faces"),
+    ],
+)
+def test_mismatched_shapes_name_both_arguments(call, message):
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match=message):
+        call()
 
 
 @pytest.mark.parametrize("index", [3, 2**32 + 1])

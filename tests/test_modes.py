@@ -5,14 +5,12 @@ import pytest
 import scenes
 import tensorflow as tf
 from processes import in_new_process
-from scenes import assert_close, gradients
+from scenes import assert_close, both_compilers, gradients
 
 import tf_glrender as glr
 
 POSITIONS, TRIANGLES = scenes.soup(0, batch=(6,))
 COLORS = np.random.default_rng(0).uniform(size=(36, 3)).astype(np.float32)
-
-both_compilers = pytest.mark.parametrize("jit", [False, True], ids=["function", "xla"])
 
 
 def shade(positions, colors=COLORS, size=(12, 16)):

@@ -24,6 +24,10 @@ def clip_positions(vertices, view, projection):
 POSITIONS = clip_positions(MESH.vertices, *CAMERA)
 IDS = reference.visible_triangles(POSITIONS, MESH.triangles, SIZE)
 CLEAR = reference.is_clear_cut(POSITIONS, MESH.triangles, SIZE)
+# Where no outline adds its gradient.
+AWAY = CLEAR & np.all(
+    [np.roll(IDS >= 0, n, axis) == (IDS >= 0) for n in (-1, 1) for axis in (0, 1)], 0
+)
 
 
 def reference_images(vertices, colors, view, projection, background):
@@ -67,7 +71,7 @@ def test_every_output_matches_the_reference(run, render):
 @pytest.mark.parametrize("name", ["color", "normal", "depth"])
 def test_gradients_match_finite_differences(run, render, name):
     shape = reference_images(*INPUTS)[name].shape
-    weights = np.float32(np.random.default_rng(0).normal(size=shape) * CLEAR[..., None])
+    weights = np.float32(np.random.default_rng(0).normal(size=shape) * AWAY[..., None])
     actual = run(gradients(lambda *inputs: render(*inputs)[name] * weights), *INPUTS)
     for index, gradient in enumerate(actual):
 
@@ -149,15 +153,129 @@ def test_an_empty_mesh_gives_the_background(run, engine):
         np.testing.assert_array_equal(np.unique(images[name]), [value])
 
 
-def test_the_gradient_of_the_mask_raises(run, render):
-    function = gradients(lambda vertices: render(vertices, *INPUTS[1:])["mask"])
-    with pytest.raises((NotImplementedError, tf.errors.InvalidArgumentError), match="no gradient"):
-        run(function, MESH.vertices)
+def test_several_meshes_hide_each_other_and_keep_their_own_textures(run, engine):
+    points, triangles = scenes.grid(1, 1)
+    padded = np.vstack([triangles, [[-1, 0, 1]]])
+    rng = np.random.default_rng(0)
+
+    def meshes(shift, first, second):
+        near = glr.Mesh(
+            scenes.clip(0.6 * points, 0.3)[:, :3] + shift, padded, uv=points, texture=first
+        )
+        far = glr.Mesh(
+            scenes.clip(points)[:, :3], triangles, points[:, :1], uv=points, texture=second
+        )
+        return [near, far, MESH._replace(colors=None)]
+
+    def render(meshes):
+        camera = CAMERA._replace(view=glr.cameras.look_at((1, 1, 4), (0, 0, 0)))
+        return glr.render_mesh(meshes, camera, SIZE, outputs=OUTPUTS, engine=engine)
+
+    inputs = [np.float32(rng.uniform(size=shape)) for shape in [(2, 1, 3), (4, 5, 3), (7, 2, 3)]]
+    images = run(lambda *given: render(meshes(*given)), *inputs)
+    alone = [render(mesh) for mesh in meshes(*inputs)]
+    depths = np.broadcast_arrays(*(np.where(x["mask"], x["depth"], 99) for x in alone))
+    nearest = np.argmin(depths, 0)
+    assert len(np.unique(nearest[images["mask"] > 0])) == 3
+    for name in OUTPUTS[:4]:
+        assert_close(images[name], np.choose(nearest, [x[name].numpy() for x in alone]))
+    ids = [
+        np.where(x["triangle_id"] < 0, -1, x["triangle_id"] + n)
+        for x, n in zip(alone, (0, 3, 5), strict=True)
+    ]
+    np.testing.assert_array_equal(images["triangle_id"], np.choose(nearest[..., 0], ids))
 
 
-def test_an_unused_mask_does_not_stop_a_tape_around_a_function(render):
-    function = tf.function(lambda vertices: render(vertices, *INPUTS[1:]))
-    vertices = tf.constant(MESH.vertices)
-    actual = gradients(lambda vertices: function(vertices)["depth"])(vertices)
-    wanted = gradients(lambda vertices: render(vertices, *INPUTS[1:])["depth"])(vertices)
-    assert_close(actual, wanted)
+def test_an_index_past_one_mesh_does_not_reach_the_next(engine, on_gpu):
+    meshes = [glr.Mesh(MESH.vertices, [[0, 2, 10]]), glr.Mesh(MESH.vertices, np.zeros((0, 3), int))]
+    if on_gpu:
+        assert not np.any(glr.render_mesh(meshes, CAMERA, SIZE, engine=engine)["color"])
+    else:
+        with pytest.raises(tf.errors.InvalidArgumentError, match="triangles must index"):
+            glr.render_mesh(meshes, CAMERA, SIZE, engine=engine)
+
+
+@pytest.mark.parametrize(
+    ("filter", "wrap"), [("trilinear", "mirror"), ("linear", "zero"), ("nearest", "clamp")]
+)
+def test_the_material_says_how_the_texture_is_read(engine, filter, wrap):
+    rng = np.random.default_rng(0)
+    mesh = MESH._replace(
+        uv=rng.uniform(-1, 2, (6, 2)), texture=rng.integers(0, 256, (9, 7, 3), np.uint8)
+    )
+    material = glr.Material(filter=filter, wrap=wrap)
+    image = glr.render_mesh(mesh, CAMERA, SIZE, materials=material, engine=engine)["color"]
+    fragments = glr.rasterize(POSITIONS, MESH.triangles, SIZE, engine=engine)
+    steps = glr.pixel_derivatives(mesh.uv, fragments) if filter == "trilinear" else None
+    texels = glr.texture(
+        mesh.texture,
+        glr.interpolate(mesh.uv, fragments),
+        steps,
+        filter=filter.removeprefix("tri"),
+        wrap=wrap,
+    )
+    assert_close(image[CLEAR], (texels * glr.interpolate(MESH.colors, fragments))[CLEAR])
+
+
+@pytest.mark.parametrize(("samples", "rows", "columns"), [(4, 2, 2), (8, 2, 4)])
+def test_samples_average_a_finer_image_over_the_background(run, engine, samples, rows, columns):
+    def render(vertices, size, **options):
+        mesh = MESH._replace(vertices=vertices)
+        return glr.render_mesh(mesh, CAMERA, size, outputs=OUTPUTS, engine=engine, **options)
+
+    background = scenes.waves(SIZE, 3)
+    images = run(lambda v: render(v, SIZE, samples=samples, background=background), MESH.vertices)
+    fine_size = SIZE[0] * rows, SIZE[1] * columns
+    fine = render(
+        MESH.vertices, fine_size, background=background.repeat(rows, 0).repeat(columns, 1)
+    )
+    for name in OUTPUTS[:4]:
+        assert_close(
+            images[name], np.reshape(fine[name], (SIZE[0], rows, SIZE[1], columns, -1)).mean((1, 3))
+        )
+    np.testing.assert_array_equal(
+        images["triangle_id"], fine["triangle_id"][1::rows, columns // 2 :: columns]
+    )
+
+
+@scenes.both_compilers
+def test_everything_at_once_with_unknown_shapes(engine, jit):
+    def render(vertices, triangles, texture, direction, like):
+        mesh = glr.Mesh(vertices, triangles, uv=vertices[..., :2], texture=texture)
+        images = glr.render_mesh(
+            [mesh, MESH._replace(vertices=MESH.vertices + 0.4)],
+            CAMERA,
+            tf.shape(like),
+            outputs=OUTPUTS,
+            lights=glr.lights.Directional(direction),
+            materials=[glr.Material(specular=0.3), glr.Material(0.5, two_sided=True)],
+            samples=4,
+            shading="creased",
+            engine=engine,
+        )
+        assert images["color"].shape[-1] == 3
+        return images
+
+    def step(*inputs):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs[0])
+            images = render(*inputs)
+        return images, tape.gradient(images["color"], inputs[0])
+
+    specs = [
+        tf.TensorSpec([None, None, 3]),
+        tf.TensorSpec([None, 3], tf.int32),
+        tf.TensorSpec([None, None, 3]),
+        tf.TensorSpec([None, 3]),
+        tf.TensorSpec([None, None]),
+    ]
+    inputs = [
+        MESH.vertices[None],
+        MESH.triangles,
+        scenes.waves((5, 6), 3),
+        np.float32([[1, 1, 0], [0, 1, -1]]),
+        np.zeros(SIZE, np.float32),
+    ]
+    actual = tf.function(step, specs, jit_compile=jit)(*inputs)
+    assert actual[0]["mask"].shape == (2, *SIZE, 1)
+    tf.nest.map_structure(assert_close, actual, step(*map(tf.constant, inputs)))

@@ -8,7 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from tf_glrender import _ops
-from tf_glrender._inputs import as_color, as_double, as_size, check_shape
+from tf_glrender._batches import check_batches
+from tf_glrender._inputs import as_color, as_double, as_size, check_background, check_shape
 from tf_glrender._shape_inputs import GroupInputs
 from tf_glrender._shapes import Boxes, Group
 from tf_glrender._tracing import without_autograph
@@ -70,7 +71,9 @@ def draw(
     )
     background = as_color("draw: background", background)
     channels = _count_channels(channels, inputs, background)
-    background = _fit_background(background, (*size, channels))
+    check_background("draw", background, (*size, channels))
+    if background.shape.rank < 3:
+        background = tf.reshape(background, [1, 1, -1])
     _check_batches(inputs, transform, background)
 
     tensors = [each.tensors for each in inputs.values()]
@@ -142,20 +145,6 @@ def _count_channels(
     return channels
 
 
-def _fit_background(background: tf.Tensor, image: tuple[Any, ...]) -> tf.Tensor:
-    known = [extent if isinstance(extent, int) else None for extent in image]
-    fits = background.shape.rank in (0, 1, 3, 4) and all(
-        wanted is None or extent in (None, 1, wanted)
-        for wanted, extent in zip(known[::-1], background.shape[::-1], strict=False)
-    )
-    if not fits:
-        raise ValueError(
-            f"draw: background of shape {background.shape.as_list()} does not fit images of shape "
-            f"{known}; give a number, [C], [H,W,C] or [B,H,W,C]"
-        )
-    return tf.reshape(background, [1, 1, -1]) if background.shape.rank < 3 else background
-
-
 def _check_batches(
     inputs: dict[str, GroupInputs], transform: tf.Tensor, background: tf.Tensor
 ) -> None:
@@ -164,9 +153,4 @@ def _check_batches(
         batches["transform"] = transform.shape[0]
     if background.shape.rank == 4:
         batches["background"] = background.shape[0]
-    names = {extent: name for name, extent in batches.items() if extent not in (None, 1)}
-    if len(names) > 1:
-        first, second, *_ = (f"{name} has a batch of {extent}" for extent, name in names.items())
-        raise ValueError(
-            f"draw: {first}, but {second}; give them the same batch, or a batch of 1 to share"
-        )
+    check_batches("draw", batches)

@@ -90,6 +90,20 @@ def check_shape(label: str, tensor: tf.Tensor, *axes: int | str, remedy: str = "
     return tensor
 
 
+def check_background(function: str, background: tf.Tensor, image: Sequence[Any]) -> None:
+    """Raise unless it fits images whose last axes are these, as far as they are known."""
+    known = [extent if isinstance(extent, int) else None for extent in image]
+    fits = background.shape.rank in (0, 1, 3, 4) and all(
+        wanted is None or extent in (None, 1, wanted)
+        for wanted, extent in zip(known[::-1], background.shape[::-1], strict=False)
+    )
+    if not fits:
+        raise ValueError(
+            f"{function}: background of shape {background.shape.as_list()} does not fit images of "
+            f"shape {known}; give a number, [C], [H,W,C] or [B,H,W,C]"
+        )
+
+
 def as_indices(label: str, value: Any) -> tf.Tensor:
     """Return the bits of int32 indices as uint32, which TensorFlow keeps on the GPU."""
     if isinstance(value, tf.Tensor) and value.dtype == tf.uint32:

@@ -1,4 +1,4 @@
-"""Reads mesh files with trimesh, as one Mesh of NumPy arrays for each part."""
+"""Reads mesh files with trimesh, as meshes of NumPy arrays."""
 
 import codecs
 import io
@@ -13,36 +13,41 @@ from tf_glrender._mesh import Mesh
 FILE_TYPES = ("obj", "ply", "stl", "glb", "gltf")
 
 
-def read_parts(path: str | os.PathLike[str]) -> list[Mesh]:
-    """Return the parts of a file where its scene places them. There is at least one."""
+def read_meshes(function: str, path: str | os.PathLike[str]) -> list[Mesh]:
+    """Return a mesh for each material, placed as the file's scene says. There is at least one."""
     import trimesh  # Slow to import, and most programs never need it.
 
     path = Path(path)
     file_type = path.suffix[1:].lower()
     if file_type not in FILE_TYPES:
         raise ValueError(
-            f"load_mesh: path must end in one of {FILE_TYPES}, got '{path}'; convert the file"
+            f"{function}: path must end in one of {FILE_TYPES}, got '{path}'; convert the file"
         )
     data = io.BytesIO(path.read_bytes().removeprefix(codecs.BOM_UTF8))
     resolver = trimesh.resolvers.FilePathResolver(str(path))
     try:
         scene = trimesh.load_scene(data, file_type=file_type, resolver=resolver, process=False)
         placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
-        parts = [
-            _convert(scene.geometry[name], matrix)
-            for matrix, name in placed
-            if len(getattr(scene.geometry[name], "faces", ()))
-        ]
+        parts: dict[Any, list[Mesh]] = {}
+        for matrix, name in placed:
+            if len(getattr(geometry := scene.geometry[name], "faces", ())):
+                parts.setdefault(_material_of(geometry), []).append(_convert(geometry, matrix))
     except Exception as error:  # trimesh reports damage with whatever its parser ran into.
         raise ValueError(
-            f"load_mesh: '{path}' is not a valid {file_type.upper()} file "
+            f"{function}: '{path}' is not a valid {file_type.upper()} file "
             f"({type(error).__name__}: {error}); export it again"
         ) from error
     if not parts:
         raise ValueError(
-            f"load_mesh: '{path}' holds no triangles; it is empty, damaged or a point cloud"
+            f"{function}: '{path}' holds no triangles; it is empty, damaged or a point cloud"
         )
-    return parts
+    return [merge(group) for group in parts.values()]
+
+
+def _material_of(geometry: Any) -> Any:
+    """trimesh copies materials, and hashes them by what they hold."""
+    material = getattr(geometry.visual, "material", None)
+    return None if material is None else (getattr(material, "name", None), hash(material))
 
 
 def _convert(geometry: Any, matrix: np.ndarray) -> Mesh:

@@ -39,16 +39,20 @@ class _Operation:
 
     def __call__(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
         """Run it on those of `values` that it has a use for."""
+        shapes = self.check(values)
         inputs = _flatten(self.inputs, values)
         attributes = {spec.name: values[spec.name] for spec in self.attributes}
-        try:
-            self._check_attributes(attributes)
-            shapes = self._infer_shapes(inputs)
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"{self.signature.function}: {error}") from None
         if tf.executing_eagerly() or _tracing_a_dataset():
             return self._run_kernel(inputs, attributes)
         return self._add_to_graph(inputs, attributes, shapes)
+
+    def check(self, values: Mapping[str, Any]) -> list[list[int | None]]:
+        """Return the shapes of the outputs, or raise for what is wrong while tracing."""
+        try:
+            self._check_attributes(values)
+            return self._infer_shapes(_flatten(self.inputs, values))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{self.signature.function}: {error}") from None
 
     def _check_attributes(self, attributes: Mapping[str, Any]) -> None:
         for spec in self.attributes:
@@ -96,6 +100,24 @@ _DECLARATIONS = {each.signature(1).name.removeprefix("Glr"): each for each in na
 @functools.cache
 def _operation(name: str, items: int) -> _Operation:
     return _Operation(_DECLARATIONS[name].signature(items))
+
+
+def attach_gradient(name: str, key: str, source: str, **arguments: Any) -> tf.Tensor:
+    """Return the argument `key` unchanged, with a gradient for `source` that an operation gives."""
+    backward = _operation(name, 1)
+
+    @tf.custom_gradient
+    def attached(value: tf.Tensor, tensor: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+        values = arguments | {key: value, source: tensor}
+
+        def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
+            upstream = tf.convert_to_tensor(upstream)
+            return [upstream, *backward(values | {f"{key}_gradient": upstream})]
+
+        return tf.identity(value), gradient
+
+    backward.check(arguments | {f"{key}_gradient": arguments[key]})
+    return attached(arguments[key], arguments[source])
 
 
 def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Tensors:

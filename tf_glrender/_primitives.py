@@ -33,31 +33,65 @@ class Fragments(NamedTuple):
         return tf.bitcast(self.raw_triangle_id, tf.int32)
 
 
+def as_fragments(label: str, value: Any) -> Fragments:
+    """Return Fragments of tensors. A SavedModel gives back a plain named tuple."""
+    if getattr(value, "_fields", None) != Fragments._fields:
+        raise TypeError(f"{label} must be the result of rasterize, got {type(value).__name__}")
+    return Fragments(
+        *(
+            (as_indices if "triangle" in name else as_float)(f"{label}.{name}", field)
+            for name, field in zip(Fragments._fields, value, strict=True)
+        )
+    )
+
+
+def covered(fragments: Fragments) -> tf.Tensor:
+    """Return float32 [B,H,W,1]: 1 on a triangle, and 0 on the background."""
+    return tf.cast(tf.not_equal(fragments.raw_triangle_id, tf.uint32.max), tf.float32)[..., None]
+
+
 @without_autograph
 def rasterize(
-    positions: Any, triangles: Any, size: Any, *, cull: str = "none", engine: str = "auto"
+    positions: Any,
+    triangles: Any,
+    size: Any,
+    *,
+    cull: str = "none",
+    behind: Fragments | None = None,
+    engine: str = "auto",
 ) -> Fragments:
     """Find the nearest triangle at each pixel centre.
 
     Barycentrics and depth are differentiable with respect to `positions` inside each triangle.
-    The gradient has no term for pixels that change triangle.
+    `edge_gradients` and `antialias` add the term for pixels that change triangle.
 
     Args:
         positions: [B,V,4] in OpenGL's clip space: y is up, and -w <= x, y, z <= w is visible.
         triangles: [T,3] or [B,T,3] vertex indices. A triangle with a negative index is padding.
         size: (height, width), as ints or a tensor.
         cull: "none", "back" or "front": the faces to leave out. The front is counter-clockwise.
+        behind: earlier fragments, to peel the next layer: the triangle that comes after theirs by
+            depth, and then by index.
         engine: "gl" or "auto".
     """
     positions = as_float("rasterize: positions", positions)
     triangles = as_indices("rasterize: triangles", triangles)
+    front = {}
+    if behind is not None:
+        behind = as_fragments("rasterize: behind", behind)
+        front = {
+            "behind_triangle_id": behind.raw_triangle_id,
+            "behind_depth": tf.stop_gradient(behind.depth),
+        }
     results = _ops.call(
-        "Rasterize",
+        "RasterizeBehind" if front else "Rasterize",
+        gradient_name="RasterizeGradient",
         positions=positions,
         triangles=triangles,
         size=tf.zeros([0, *as_size("rasterize: size", size)]),
         cull=cull,
         engine=engine,
+        **front,
     )
     return Fragments(
         results["triangle_id"], results["barycentrics"], results["depth"], positions, triangles
@@ -79,22 +113,59 @@ def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) ->
     Returns:
         float32 [B,H,W,C]; 0 on the background.
     """
-    # A SavedModel gives back a plain named tuple with the same fields.
-    if getattr(fragments, "_fields", None) != Fragments._fields:
-        kind = type(fragments).__name__
-        raise TypeError(f"interpolate: fragments must be the result of rasterize, got {kind}")
-    drawn = as_indices("interpolate: fragments.triangles", fragments.triangles)
-    triangles = drawn if triangles is None else as_indices("interpolate: triangles", triangles)
-    if not triangles.shape[-2:-1].is_compatible_with(drawn.shape[-2:-1]):
-        raise ValueError(
-            f"interpolate: triangles must have shape [B, {drawn.shape[-2]}, 3], got "
-            f"{triangles.shape.as_list()}; give one for each triangle that was drawn"
-        )
+    attributes, fragments, triangles = _convert("interpolate", attributes, fragments, triangles)
     results = _ops.call(
         "Interpolate",
-        attributes=as_float("interpolate: attributes", attributes),
+        attributes=attributes,
         triangles=triangles,
-        triangle_id=as_indices("interpolate: fragments.triangle_id", fragments.raw_triangle_id),
-        barycentrics=as_float("interpolate: fragments.barycentrics", fragments.barycentrics),
+        triangle_id=fragments.raw_triangle_id,
+        barycentrics=fragments.barycentrics,
     )
     return results["image"]
+
+
+@without_autograph
+def pixel_derivatives(attributes: Any, fragments: Fragments, triangles: Any = None) -> tf.Tensor:
+    """Return how fast the result of `interpolate` changes across the image, within each triangle.
+
+    It takes the same arguments, and is differentiable with respect to attributes and positions.
+
+    Returns:
+        float32 [B,H,W,C,2]: the change for a column step, then for a row step; 0 on the background.
+    """
+    attributes, fragments, triangles = _convert(
+        "pixel_derivatives", attributes, fragments, triangles
+    )
+    results = _ops.call(
+        "PixelDerivatives",
+        positions=fragments.positions,
+        triangles=fragments.triangles,
+        attributes=attributes,
+        attribute_triangles=triangles,
+        triangle_id=fragments.raw_triangle_id,
+    )
+    return results["derivatives"]
+
+
+def _convert(
+    function: str, attributes: Any, fragments: Any, triangles: Any
+) -> tuple[tf.Tensor, Fragments, tf.Tensor]:
+    attributes = as_float(f"{function}: attributes", attributes)
+    fragments = as_fragments(f"{function}: fragments", fragments)
+    drawn, positions = fragments.triangles, fragments.positions
+    if triangles is None:
+        counts = [*attributes.shape[-2:-1], *positions.shape[-2:-1]]
+        if len(counts) == 2 and None not in counts and counts[0] < counts[1]:
+            raise ValueError(
+                f"{function}: attributes has shape {attributes.shape.as_list()}, but "
+                f"fragments.positions has shape {positions.shape.as_list()}; give one row for "
+                "each vertex, or pass triangles= for attributes with indices of their own"
+            )
+        return attributes, fragments, drawn
+    triangles = as_indices(f"{function}: triangles", triangles)
+    if not triangles.shape[-2:-1].is_compatible_with(drawn.shape[-2:-1]):
+        raise ValueError(
+            f"{function}: triangles has shape {triangles.shape.as_list()}, but fragments.triangles "
+            f"has shape {drawn.shape.as_list()}; give one for each triangle that was drawn"
+        )
+    return attributes, fragments, triangles

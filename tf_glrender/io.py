@@ -6,7 +6,7 @@ from tf_glrender import _drawing, _mesh_files
 from tf_glrender._drawing import Drawing
 from tf_glrender._mesh import Mesh
 
-__all__ = ["Drawing", "load_mesh", "load_svg"]
+__all__ = ["Drawing", "load_mesh", "load_meshes", "load_svg"]
 
 
 def load_mesh(path: str | os.PathLike[str]) -> Mesh:
@@ -15,13 +15,22 @@ def load_mesh(path: str | os.PathLike[str]) -> Mesh:
     Vertices keep the file's units, with its node transforms applied, and polygons become triangles.
     A vertex is repeated where the file gives it several normals, texture coordinates or colours.
     `colors` are RGB from 0 to 1, `texture` is uint8 RGB, and a field that the file lacks is None.
-    Where the parts of a file do not share one texture, their materials become vertex colours.
+    Where the parts of a file do not share one texture, their materials become vertex colours;
+    `load_meshes` keeps them.
 
     Raises:
         OSError: the file cannot be opened.
         ValueError: it is of another type, is damaged, or holds no triangles.
     """
-    return _mesh_files.merge(_mesh_files.read_parts(path))
+    return _mesh_files.merge(_mesh_files.read_meshes("load_mesh", path))
+
+
+def load_meshes(path: str | os.PathLike[str]) -> list[Mesh]:
+    """Read a file as `load_mesh` does, but as one mesh for each material, with its own texture.
+
+    `render_mesh` takes the list as it is.
+    """
+    return _mesh_files.read_meshes("load_meshes", path)
 
 
 def load_svg(path: str | os.PathLike[str]) -> Drawing:

@@ -16,6 +16,8 @@ TensorFlowApi api;
 const void* const* (*eigen_device)(TF_OpKernelContext*);
 const CUstream* (*eigen_stream)(const void*);
 
+bool (*determinism_required)();
+
 template <class Handle>
 using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 
@@ -173,6 +175,8 @@ class TensorFlowCall final : public ops::Call {
                                     status_.get()));
   }
 
+  bool must_repeat() override { return tensorflow_wants_determinism(); }
+
   void on_device(const void* memory, const std::function<void(const Device&)>& work) override {
     if (!on_gpu_) return work(Device{});
     const int ordinal = cuda::ordinal_of(memory);
@@ -262,6 +266,7 @@ void register_with_tensorflow() {
   library.find("_ZNK10tensorflow15OpKernelContext12eigen_deviceIN5Eigen9GpuDeviceEEERKT_v",
                eigen_device);
   library.find("_ZNK10tensorflow20EigenGpuStreamDevice6streamEv", eigen_stream);
+  library.find("_ZN3tsl21OpDeterminismRequiredEv", determinism_required);
   for (size_t index = 0; index < ops::declarations().size(); ++index) {
     register_op(index);
     register_kernel</*kOnGpu=*/false>(index);
@@ -270,5 +275,7 @@ void register_with_tensorflow() {
 }
 
 bool can_find_tensorflow_stream() { return eigen_device && eigen_stream; }
+
+bool tensorflow_wants_determinism() { return !determinism_required || determinism_required(); }
 
 }  // namespace glr::bind

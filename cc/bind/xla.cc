@@ -82,6 +82,8 @@ class XlaCall final : public ops::Call, Pinned {
     return request.data;
   }
 
+  bool must_repeat() override { return tensorflow_wants_determinism(); }
+
   void on_device(const void* memory, const std::function<void(const Device&)>& work) override {
     if (!on_gpu_) return work(Device{});
     auto get = blank<xla::GetStream>();

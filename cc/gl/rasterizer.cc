@@ -13,38 +13,54 @@ using kernels::Corners;
 using kernels::Vector4;
 
 constexpr ProgramSource kTriangleIds{shaders::triangle_id_vert, shaders::triangle_id_frag};
+constexpr ProgramSource kPeeledIds{shaders::triangle_id_vert, shaders::peel_frag};
 
-// Where a slice of the batch lies in the vertex buffer: all positions, then all triangles.
+constexpr double kFarDepth = 1 - 0x1p-22;
+
+// Where a slice of the batch lies in the vertex buffer: all positions, then all triangles. The
+// layer to peel has a buffer of its own.
 struct Layout {
   int images;
   int vertices;  // Of each image, like `triangles`.
   int triangles;
+  int64_t peeled_pixels;
 
   int64_t triangles_offset() const { return int64_t{sizeof(Vector4)} * images * vertices; }
   int64_t bytes() const {
     return triangles_offset() + int64_t{sizeof(Corners)} * images * triangles;
   }
+  int64_t peeled_bytes() const {
+    return int64_t{sizeof(kernels::PeeledPixel)} * images * peeled_pixels;
+  }
   bool is_empty() const { return vertices == 0 || triangles == 0; }
 };
 
 Layout layout_of(const MeshBatch& meshes, int images) {
-  return {images, static_cast<int>(meshes.topology.vertex_count),
-          static_cast<int>(meshes.topology.triangle_count)};
+  return {images, static_cast<int>(meshes.geometry.topology.vertex_count),
+          static_cast<int>(meshes.geometry.topology.triangle_count),
+          meshes.behind ? meshes.size.offset(meshes.size.height, 0) : 0};
 }
 
 int images_per_slice(const Frame& frame, const MeshBatch& meshes) {
   const Layout one = layout_of(meshes, 1);
   const int64_t bytes =
-      one.bytes() + Target::bytes_for({1, meshes.size.height, meshes.size.width}, frame.device());
-  const int64_t countable = kMostTriangles / std::max({one.vertices, one.triangles, 1});
+      one.bytes() + one.peeled_bytes() +
+      Target::bytes_for({1, meshes.size.height, meshes.size.width}, frame.device());
+  const int64_t countable = kernels::kMostTriangles / std::max({one.vertices, one.triangles, 1});
+  const int64_t peelable = frame.limits().storage_bytes / std::max<int64_t>(one.peeled_bytes(), 1);
+  if (peelable == 0) {
+    throw Error(Code::kInvalidArgument, "with behind=, this GL driver takes ",
+                frame.limits().storage_bytes / sizeof(kernels::PeeledPixel),
+                " pixels an image, got ", one.peeled_pixels, "; render the image in tiles");
+  }
   return frame.images_per_slice(meshes.images, bytes,
-                                std::min<int64_t>(countable, frame.limits().layers));
+                                std::min<int64_t>({countable, peelable, frame.limits().layers}));
 }
 
 MeshBatch slice_of(MeshBatch meshes, int first, int count) {
   meshes.images = std::min(count, meshes.images - first);
-  meshes.positions = meshes.positions.from(first);
-  meshes.topology.triangles = meshes.topology.triangles.from(first);
+  meshes.geometry = meshes.geometry.from(first);
+  if (meshes.behind) meshes.behind = meshes.behind->from(first);
   return meshes;
 }
 
@@ -54,14 +70,38 @@ void stage(Frame& frame, const MeshBatch& slice, Buffer& buffer) {
   auto* data = static_cast<char*>(frame.write(buffer, layout.bytes()));
   launch(frame.device(), {std::max(layout.vertices, layout.triangles), 1, slice.images},
          kernels::StageMesh{
-             slice.positions,
-             slice.topology,
+             slice.geometry,
              slice.size,
              {reinterpret_cast<Vector4*>(data), layout.vertices},
              {reinterpret_cast<Corners*>(data + layout.triangles_offset()), layout.triangles}});
 }
 
-void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer, Target& target) {
+void stage_layer(Frame& frame, const MeshBatch& slice, Buffer& peeled) {
+  const Layout layout = layout_of(slice, slice.images);
+  auto* data = static_cast<kernels::PeeledPixel*>(frame.write(peeled, layout.peeled_bytes()));
+  launch(frame.device(), {slice.size.width, slice.size.height, slice.images},
+         kernels::StagePeeledLayer{
+             slice.geometry, slice.size, *slice.behind, kFarDepth, {data, layout.peeled_pixels}});
+}
+
+void draw_triangles(const Layout& layout) {
+  glDrawElements(GL_TRIANGLES, 3 * layout.images * layout.triangles, GL_UNSIGNED_INT,
+                 reinterpret_cast<const void*>(layout.triangles_offset()));
+}
+
+// Has GL find its own depths for the layer, and leaves the program set to draw behind them.
+void measure_layer(const MeshBatch& slice, const Layout& layout, const Buffer& peeled) {
+  glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, peeled.name(), 0, layout.peeled_bytes());
+  glUniform1ui(1, layout.triangles);
+  glUniform2ui(2, slice.size.width, slice.size.height);
+  glUniform1i(3, true);
+  draw_triangles(layout);
+  glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+  glUniform1i(3, false);
+}
+
+void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
+          const Buffer* peeled, Target& target) {
   const GLuint zero[4] = {};
   const GLfloat farthest = 1;
   target.bind();
@@ -74,11 +114,7 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer, 
   // just under 1, so that it is nearer than the cleared depth.
   glEnable(GL_DEPTH_TEST);
   glDepthFunc(GL_LESS);
-  glDepthRange(0, 1 - 0x1p-22);
-
-  glFrontFace(GL_CW);  // The vertex shader mirrors the image.
-  glCullFace(slice.cull == Cull::kFront ? GL_FRONT : GL_BACK);
-  if (slice.cull != Cull::kNone) glEnable(GL_CULL_FACE);
+  glDepthRange(0, kFarDepth);
 
   program.use();
   glUniform1ui(0, layout.vertices);
@@ -86,8 +122,12 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer, 
   glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffer.name());
   glEnableVertexAttribArray(0);
   glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, 0, nullptr);
-  glDrawElements(GL_TRIANGLES, 3 * slice.images * layout.triangles, GL_UNSIGNED_INT,
-                 reinterpret_cast<const void*>(layout.triangles_offset()));
+  if (peeled) measure_layer(slice, layout, *peeled);
+
+  glFrontFace(GL_CW);  // The vertex shader mirrors the image.
+  glCullFace(slice.cull == Cull::kFront ? GL_FRONT : GL_BACK);
+  if (slice.cull != Cull::kNone) glEnable(GL_CULL_FACE);
+  draw_triangles(layout);
 }
 
 }  // namespace
@@ -96,16 +136,19 @@ void rasterize(const Device& device, const MeshBatch& meshes, const FragmentBatc
   run(device, [&](Frame& frame) {
     const kernels::ImageSize size = meshes.size;
     const int step = images_per_slice(frame, meshes);
-    const Program& program = frame.program(kTriangleIds);
+    const Program& program = frame.program(meshes.behind ? kPeeledIds : kTriangleIds);
     Target& target = frame.target({step, size.height, size.width});
-    Buffer& buffer = frame.buffer(layout_of(meshes, step).bytes());
+    const Layout layout = layout_of(meshes, step);
+    Buffer& buffer = frame.buffer(layout.bytes());
+    Buffer* peeled = meshes.behind ? &frame.buffer(layout.peeled_bytes()) : nullptr;
     for (int first = 0; first < meshes.images;) {
       const MeshBatch slice = slice_of(meshes, first, step);
       stage(frame, slice, buffer);
-      frame.draw([&] { draw(slice, program, buffer, target); });
+      if (peeled) stage_layer(frame, slice, *peeled);
+      frame.draw([&] { draw(slice, program, buffer, peeled, target); });
       launch(device, {size.width, size.height, slice.images},
-             kernels::ResolveFragments{frame.read(target, slice.images), slice.positions,
-                                       slice.topology, size, fragments.triangle_id.from(first),
+             kernels::ResolveFragments{frame.read(target, slice.images), slice.geometry, size,
+                                       fragments.triangle_id.from(first),
                                        fragments.barycentrics.from(first),
                                        fragments.depth.from(first)});
       first += slice.images;

@@ -1,8 +1,10 @@
 // The `gl` engine for meshes: GL finds the visible triangle of each pixel.
 #pragma once
 
+#include <optional>
+
 #include "cc/cuda/launch.h"
-#include "cuda_kernels/triangle.h"
+#include "cuda_kernels/peel.h"
 
 namespace glr::gl {
 
@@ -10,10 +12,10 @@ enum class Cull { kNone, kBack, kFront };
 
 struct MeshBatch {
   int images;
-  kernels::Batch<const kernels::Vector4> positions;
-  kernels::Topology topology;
+  kernels::Geometry geometry;
   kernels::ImageSize size;
   Cull cull;
+  std::optional<kernels::Layer> behind;  // Only what lies behind this is drawn.
 };
 
 struct FragmentBatch {
@@ -21,9 +23,6 @@ struct FragmentBatch {
   kernels::Batch<kernels::Vector3> barycentrics;
   kernels::Batch<float> depth;
 };
-
-// GL counts indices in an int.
-inline constexpr int64_t kMostTriangles = INT32_MAX / 3;
 
 void rasterize(const Device& device, const MeshBatch& meshes, const FragmentBatch& fragments);
 

@@ -5,6 +5,7 @@
 namespace glr::ops {
 namespace {
 
+using kernels::Adder;
 using kernels::GpuTiling;
 using kernels::HostTiling;
 
@@ -57,9 +58,7 @@ struct DrawInputs : Operation {
   }
 
   kernels::Canvas canvas(int first_image) const {
-    return {{extent("H"), extent("W")},
-            extent("C"),
-            antialias.get(),
+    return {image_size(), extent("C"), antialias.get(),
             strided<const float>(background, 3, first_image)};
   }
 
@@ -146,21 +145,39 @@ struct DrawGradient final : DrawInputs<GroupWithGradient> {
       return group.blend.get() == kernels::Blend::kMax;
     });
     SceneBuilder scenes = builder(device, /*with_gradient=*/true);
+    Summation summation(*this, device);
     for (int first = 0, images = extent("B"), count; first < images; first += count) {
       count = std::min(scenes.most_images(), images - first);
       const kernels::Scene scene = scenes.build(first, count);
-      launch_tiles<kernels::PaintTilesBackward>(
-          device, scene, canvas(first), count, has_max, image_gradient.batch().from(first),
-          scenes.gradient(), strided<float>(background_gradient, 3, first));
+      const auto paint = [&](Adder<float> to_scene, Adder<float> to_background) {
+        launch_tiles<kernels::PaintTilesBackward>(
+            device, scene, canvas(first), count, has_max, image_gradient.batch().from(first),
+            scenes.gradient(), to_scene, strided<float>(background_gradient, 3, first),
+            to_background);
+      };
+      summation.run(paint, scenes.gradient_totals(), totals_of(background_gradient, first, count));
       for (int index = 0; index < static_cast<int>(groups.size()); ++index) {
-        const GroupWithGradient& group = groups[index];
-        scenes.pass_on_gradient(index, {strided<double>(group.points_gradient, 3, first),
-                                        strided<float>(group.color_gradient, 2, first),
-                                        strided<float>(group.opacity_gradient, 1, first),
-                                        strided<float>(group.width_gradient, 1, first),
-                                        strided<double>(transform_gradient, 2, first)});
+        pass_on(summation, scenes, index, first, count);
       }
     }
+  }
+
+  void pass_on(Summation& summation, const SceneBuilder& scenes, int index, int first,
+               int count) const {
+    const GroupWithGradient& group = groups[index];
+    const auto gather = [&](Adder<double> points, Adder<float> color, Adder<float> opacity,
+                            Adder<float> width, Adder<double> to_transform) {
+      scenes.pass_on_gradient(index,
+                              {{strided<double>(group.points_gradient, 3, first), points},
+                               {strided<float>(group.color_gradient, 2, first), color},
+                               {strided<float>(group.opacity_gradient, 1, first), opacity},
+                               {strided<float>(group.width_gradient, 1, first), width},
+                               {strided<double>(transform_gradient, 2, first), to_transform}});
+    };
+    const auto part = [&](const auto& output) { return totals_of(output, first, count); };
+    summation.run(gather, part(group.points_gradient), part(group.color_gradient),
+                  part(group.opacity_gradient), part(group.width_gradient),
+                  part(transform_gradient));
   }
 };
 GLR_OPERATION(DrawGradient, "the gradient of draw");

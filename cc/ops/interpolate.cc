@@ -15,8 +15,8 @@ struct InterpolateInputs : Operation {
   Input<float> barycentrics{this, "barycentrics", "B H W 3"};
 
   kernels::AttributeLookup lookup() const {
-    return {attributes.batch(), extent("C"), triangles.topology(),
-            kernels::ImageSize{extent("H"), extent("W")}, triangle_id.batch()};
+    return {attributes.batch(), extent("C"), triangles.topology(), image_size(),
+            triangle_id.batch()};
   }
 };
 
@@ -25,7 +25,7 @@ struct Interpolate final : InterpolateInputs {
 
   void run(const Device& device) const override {
     triangles.check_indices(device);
-    launch(device, {extent("W"), extent("H"), extent("B")},
+    launch(device, pixels(),
            kernels::BlendAttributes{lookup(), barycentrics.batch<Vector3>(), image.batch()});
   }
 };
@@ -38,10 +38,11 @@ struct InterpolateGradient final : InterpolateInputs {
 
   void run(const Device& device) const override {
     const int images = extent("B"), height = extent("H"), width = extent("W");
-    launch(device, {width, kernels::runs_in(height), images},
-           kernels::ScatterAttributeGradient{lookup(), barycentrics.batch<Vector3>(),
-                                             image_gradient.batch(),
-                                             attributes_gradient.zeroed(device)});
+    sum_into(attributes_gradient, *this, device, runs_of(pixels()), [&](kernels::Adder<float> add) {
+      return kernels::ScatterAttributeGradient{lookup(), barycentrics.batch<Vector3>(),
+                                               image_gradient.batch(), attributes_gradient.batch(),
+                                               add};
+    });
     const bool shared = barycentrics.images == 1;
     launch(device, {width, height, shared ? 1 : images},
            kernels::GatherBarycentricGradient{lookup(), image_gradient.batch(), shared ? images : 1,

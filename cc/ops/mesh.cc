@@ -6,7 +6,13 @@ namespace glr::ops {
 
 kernels::Topology Triangles::topology() const {
   return {batch<kernels::Corners>(), static_cast<uint32_t>(owner_.extent("T")),
-          static_cast<uint32_t>(owner_.extent("V"))};
+          static_cast<uint32_t>(owner_.extent(vertices_))};
+}
+
+void Triangles::check_count() const {
+  if (owner_.extent("T") <= kernels::kMostTriangles) return;
+  throw Error(Code::kInvalidArgument, "triangles must number at most ", kernels::kMostTriangles,
+              ", got ", owner_.extent("T"), "; split the mesh");
 }
 
 void Triangles::check_indices(const Device& device) const {

@@ -1,19 +1,23 @@
 // What operations on triangle meshes share.
 #pragma once
 
-#include "cc/ops/operation.h"
+#include "cc/ops/summation.h"
 #include "cuda_kernels/triangle.h"
 
 namespace glr::ops {
 
-// The `triangles` input. Its owner's patterns call the number of vertices V.
+// An input of triangles. `vertices` is the letter for the number of vertices that they index.
 class Triangles : public Input<uint32_t> {
  public:
-  explicit Triangles(Operation* owner)
-      : Input(owner, "triangles", "B T 3", "split quads and polygons into triangles"),
-        owner_(*owner) {}
+  explicit Triangles(Operation* owner, const char* name = "triangles", const char* vertices = "V")
+      : Input(owner, name, "B T 3", "split quads and polygons into triangles"),
+        owner_(*owner),
+        vertices_(vertices) {}
 
   kernels::Topology topology() const;
+
+  // Throws if their corners cannot be counted in an int.
+  void check_count() const;
 
   // On the host, throws for an index past the last vertex. On a GPU the check would stall the
   // stream, so there the kernels skip such a triangle.
@@ -21,6 +25,18 @@ class Triangles : public Input<uint32_t> {
 
  private:
   const Operation& owner_;
+  const char* vertices_;
+};
+
+// An operation whose first inputs are a mesh in clip space.
+struct OnGeometry : Operation {
+  Input<float> positions{this, "positions", "B V 4",
+                         "append w = 1, or use render_mesh with a camera"};
+  Triangles triangles{this};
+
+  kernels::Geometry geometry() const {
+    return {positions.batch<kernels::Vector4>(), triangles.topology()};
+  }
 };
 
 }  // namespace glr::ops

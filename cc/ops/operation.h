@@ -5,8 +5,7 @@
 //     Output<float> blurred{this, "blurred", "B H W C"};
 //
 //     void run(const Device& device) const override {
-//       launch(device, {extent("W"), extent("H"), extent("B")},
-//              kernels::Blur{image.batch(), blurred.batch()});
+//       launch(device, pixels(), kernels::Blur{image.batch(), blurred.batch()});
 //     }
 //   };
 //   GLR_OPERATION(Blur, "blur");
@@ -81,8 +80,26 @@ class Operation : Pinned {
   // The extent of a letter of the patterns. B is 1 if no input has a batch axis.
   int extent(const char* letter) const;
 
+  kernels::ImageSize image_size() const { return {extent("H"), extent("W")}; }
+  kernels::Grid pixels() const { return {extent("W"), extent("H"), extent("B")}; }
+
   // Uninitialized memory on the device, from the framework. Work that `run` queues may use it.
   void* scratch(const Device& device, int64_t bytes) const;
+
+  // The same, as an array of `count` elements for each image, or one that all share.
+  template <class Element>
+  kernels::Batch<Element> scratch(const Device& device, int64_t images, int64_t count) const {
+    void* memory = scratch(device, images * count * int64_t{sizeof(Element)});
+    return {static_cast<Element*>(memory), images > 1 ? count : 0};
+  }
+
+  template <class Element>
+  kernels::Batch<Element> zeroed_scratch(const Device& device, int64_t images,
+                                         int64_t count) const {
+    const kernels::Batch<Element> arrays = scratch<Element>(device, images, count);
+    fill_with_zeros(device, arrays.data, images * count * int64_t{sizeof(Element)});
+    return arrays;
+  }
 
   template <class Member>
   void enrol(std::vector<Member*>& members, Member* member) {
@@ -135,13 +152,6 @@ struct Output : Argument {
   kernels::Batch<View> batch() const {
     return view<View>();
   }
-
-  // The same, after filling it with zeros for a kernel to add to.
-  template <class View = Element>
-  kernels::Batch<View> zeroed(const Device& device) const {
-    fill_with_zeros(device, data, bytes());
-    return view<View>();
-  }
 };
 
 // The gradient of an input: it has the input's shape, and its name plus "_gradient".
@@ -178,6 +188,9 @@ class Call {
 
   // Aligned to 16 bytes. It lasts for as long as work queued during this call needs it.
   virtual void* scratch(const Device& device, int64_t bytes) = 0;
+
+  // Whether the results must be the same on every run, bit for bit.
+  virtual bool must_repeat() = 0;
 
   // Calls `work` with the device that holds `memory`, and with its CUDA context current.
   virtual void on_device(const void* memory, const std::function<void(const Device&)>& work) = 0;

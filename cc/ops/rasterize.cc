@@ -11,10 +11,7 @@ using kernels::Vector4;
 
 enum class Engine { kAuto, kGl };
 
-struct Rasterize final : Operation {
-  Input<float> positions{this, "positions", "B V 4",
-                         "append w = 1, or use render_mesh with a camera"};
-  Triangles triangles{this};
+struct Rasterize : OnGeometry {
   // Empty. Its shape carries the size, where shape inference and XLA can both see it.
   Input<float> size{this, "size", "0 H W"};
   Choice<gl::Cull> cull{this, "cull", {"none", "back", "front"}};
@@ -29,37 +26,45 @@ struct Rasterize final : Operation {
       throw Error(Code::kInvalidArgument, "size must be at most ", kLongestSide, " a side, got (",
                   extent("H"), ", ", extent("W"), "); render the image in tiles");
     }
-    if (extent("T") > gl::kMostTriangles) {
-      throw Error(Code::kInvalidArgument, "triangles must number at most ", gl::kMostTriangles,
-                  ", got ", extent("T"), "; split the mesh");
-    }
+    triangles.check_count();
   }
+
+  virtual std::optional<kernels::Layer> front_layer() const { return std::nullopt; }
 
   void run(const Device& device) const override {
     triangles.check_indices(device);
-    gl::rasterize(device,
-                  {extent("B"), positions.batch<Vector4>(), triangles.topology(),
-                   kernels::ImageSize{extent("H"), extent("W")}, cull.get()},
+    gl::rasterize(device, {extent("B"), geometry(), image_size(), cull.get(), front_layer()},
                   {triangle_id.batch(), barycentrics.batch<Vector3>(), depth.batch()});
   }
 };
 GLR_OPERATION(Rasterize, "rasterize");
 
-struct RasterizeGradient final : Operation {
-  Input<float> positions{this, "positions", "B V 4"};
-  Triangles triangles{this};
+// Its gradient is Rasterize's.
+struct RasterizeBehind final : Rasterize {
+  Input<uint32_t> behind_triangle_id{this, "behind_triangle_id", "B H W"};
+  Input<float> behind_depth{this, "behind_depth", "B H W"};
+
+  std::optional<kernels::Layer> front_layer() const override {
+    return kernels::Layer{behind_triangle_id.batch(), behind_depth.batch()};
+  }
+};
+GLR_OPERATION(RasterizeBehind, "rasterize");
+
+struct RasterizeGradient final : OnGeometry {
   Input<uint32_t> triangle_id{this, "triangle_id", "B H W"};
   Input<float> barycentrics_gradient{this, "barycentrics_gradient", "B H W 3"};
   Input<float> depth_gradient{this, "depth_gradient", "B H W"};
   Gradient<> positions_gradient{this, positions};
 
   void run(const Device& device) const override {
-    const kernels::ImageSize size{extent("H"), extent("W")};
-    launch(device, {size.width, kernels::runs_in(size.height), extent("B")},
-           kernels::ScatterPositionGradient{
-               positions.batch<Vector4>(), triangles.topology(), size, triangle_id.batch(),
-               barycentrics_gradient.batch<Vector3>(), depth_gradient.batch(),
-               positions_gradient.zeroed<Vector4>(device)});
+    sum_into(positions_gradient, *this, device, runs_of(pixels()), [&](kernels::Adder<float> add) {
+      return kernels::ScatterPositionGradient{geometry(),
+                                              image_size(),
+                                              triangle_id.batch(),
+                                              barycentrics_gradient.batch<Vector3>(),
+                                              depth_gradient.batch(),
+                                              {positions_gradient.batch<Vector4>(), add}};
+    });
   }
 };
 GLR_OPERATION(RasterizeGradient, "the gradient of rasterize");

@@ -147,12 +147,12 @@ int64_t SceneBuilder::lay_out(char* memory, int images) {
 kernels::Scene SceneBuilder::build(int first_image, int count) {
   first_image_ = first_image;
   images_ = count;
-  const char* end = memory_ + lay_out(memory_, count);
+  lay_out(memory_, count);
   if (with_gradient_) {
-    auto* start = reinterpret_cast<char*>(gradient_.vertices.data);
-    fill_with_zeros(device_, start, end - start);
+    const Totals<float> totals = gradient_totals();
+    fill_with_zeros(device_, totals.data, totals.count * int64_t{sizeof(float)});
   }
-  const kernels::ImageSize size{operation_.extent("H"), operation_.extent("W")};
+  const kernels::ImageSize size = operation_.image_size();
   const int channels = operation_.extent("C");
   for (size_t group = 0; group < groups_.size(); ++group) {
     launch(device_, {groups_[group]->shape_count(), 1, count},
@@ -161,6 +161,11 @@ kernels::Scene SceneBuilder::build(int first_image, int count) {
            Effort::kHeavy);
   }
   return scene_;
+}
+
+Totals<float> SceneBuilder::gradient_totals() const {
+  auto* first = reinterpret_cast<float*>(gradient_.vertices.data);
+  return {first, gradient_.opacities[images_] - first};
 }
 
 void SceneBuilder::pass_on_gradient(int group, const kernels::GroupGradient& result) const {

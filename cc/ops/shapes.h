@@ -1,7 +1,7 @@
 // The arguments of a 2D scene, and the scratch memory in which they become outlines.
 #pragma once
 
-#include "cc/ops/operation.h"
+#include "cc/ops/summation.h"
 #include "cuda_kernels/outline_gradient.h"
 #include "cuda_kernels/tile.h"
 
@@ -70,6 +70,7 @@ class SceneBuilder {
 
   // For the scene that was built last. `gradient` starts at zero.
   const kernels::SceneGradient& gradient() const { return gradient_; }
+  Totals<float> gradient_totals() const;
   void pass_on_gradient(int group, const kernels::GroupGradient& result) const;
 
  private:

@@ -85,6 +85,8 @@ class PlainCall final : public ops::Call, Pinned {
     return std::vector<uint32_t>((bytes + 3) / 4, 0xDEADBEEF);
   }
 
+  bool must_repeat() override { return attributes_.count("repeatable"); }
+
   void on_device(const void*, const std::function<void(const Device&)>& work) override {
     std::optional<cuda::ScopedContext> context;
     if (device_.is_gpu()) context.emplace(device_.ordinal);

@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import keras
 import numpy as np
@@ -10,7 +9,7 @@ import tensorflow as tf
 from PIL import Image, ImageDraw, ImageFont
 
 import tf_glrender as glr
-from tf_glrender._cli.pictures import brightness, to_picture
+from tf_glrender._cli.pictures import lights_for, to_picture
 
 _RINGS, _SEGMENTS = 48, 96
 _VIEWS, _BATCH = 64, 8
@@ -66,21 +65,16 @@ class _Sculptor(keras.layers.Layer):
         return self.renderer(self.predict_fields() | {"view": view})
 
 
-def _overlap_error(target: Any, image: Any) -> tf.Tensor:
-    """The squared error where both show the object, since outlines carry no gradient."""
-    both = tf.reduce_any(target != 0, axis=-1) & tf.reduce_any(image != 0, axis=-1)
-    return tf.where(both, tf.reduce_sum(tf.square(image - target), axis=-1), 0.0)
-
-
 def _compare(meshes: dict[str, glr.Mesh], projection: tf.Tensor) -> Image.Image:
     camera = glr.Camera(glr.cameras.look_at((0.6, 1.8, 3.5), (0, 0, 0)), projection)
-    size = (2 * _PANEL_SIDE, 2 * _PANEL_SIDE)
+    size = (_PANEL_SIDE, _PANEL_SIDE)
     picture = Image.new("RGB", (len(meshes) * _PANEL_SIDE, _PANEL_SIDE + 36))
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(20)
     for index, (label, mesh) in enumerate(meshes.items()):
-        images = glr.render_mesh(mesh, camera, size, outputs=("color", "normal"), engine="gl")
-        panel = to_picture(images["color"] * brightness(images["normal"])).reduce(2)
-        picture.paste(panel, (index * _PANEL_SIDE, 0))
+        images = glr.render_mesh(
+            mesh, camera, size, lights=lights_for(camera), samples=4, engine="gl"
+        )
+        picture.paste(to_picture(images["color"]), (index * _PANEL_SIDE, 0))
         pen.text(((index + 0.5) * _PANEL_SIDE, _PANEL_SIDE), label, font=font, anchor="ma")
     return picture
 
@@ -93,7 +87,7 @@ def run(output: Path, steps: int) -> int:
     eyes = np.random.default_rng(0).normal(size=(_VIEWS, 3))
     views = glr.cameras.look_at(4 * eyes / np.linalg.norm(eyes, axis=-1, keepdims=True), (0, 0, 0))
     projection = glr.cameras.perspective(math.radians(32), 1, 2, 6)
-    outputs = ("color", "normal", "depth")
+    outputs = ("color", "normal", "mask")
     pictures = glr.render_mesh(
         target, glr.Camera(views, projection), _TRAINING_SIZE, outputs=outputs, engine="gl"
     )
@@ -110,8 +104,8 @@ def run(output: Path, steps: int) -> int:
     model = keras.Model(view, sculptor(view))
     model.compile(
         keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(0.01, steps)),
-        loss=dict.fromkeys(outputs, _overlap_error),
-        loss_weights={"color": 10.0, "normal": 1.0, "depth": 10.0},
+        loss=dict.fromkeys(outputs, "mse"),
+        loss_weights={"color": 3.0, "normal": 1.0, "mask": 1.0},
     )
 
     before = glr.Mesh(triangles=triangles, **sculptor.predict_fields())

@@ -2,17 +2,20 @@
 
 from typing import Any
 
-import keras
 import numpy as np
 from PIL import Image
 
-_TOWARD_LIGHT = np.array([-0.36, 0.48, 0.8], np.float32)
+import tf_glrender as glr
 
 
-def brightness(normal: Any) -> Any:
-    """[...,3] -> [...,1] under a light over the viewer's left shoulder, on both sides of a face."""
-    facing = keras.ops.sum(normal * _TOWARD_LIGHT, axis=-1, keepdims=True)
-    return 0.25 + 0.75 * keras.ops.abs(facing)
+def lights_for(camera: glr.Camera) -> list[Any]:
+    """Return a light over the left shoulder, a weak one from the right, and some all round."""
+    key, fill = [[-0.36, 0.48, 0.8], [0.8, -0.2, 0.4]] @ np.array(camera.view)[:3, :3]
+    return [
+        glr.lights.Directional(key, 0.75),
+        glr.lights.Directional(fill, 0.15),
+        glr.lights.Ambient(0.22),
+    ]
 
 
 def to_picture(image: Any) -> Image.Image:

@@ -11,46 +11,19 @@ from PIL import Image
 
 import tf_glrender as glr
 from tf_glrender import _mesh_files
-from tf_glrender._cli.pictures import brightness, to_picture
+from tf_glrender._cli.pictures import lights_for, to_picture
 
 _FIELD_OF_VIEW = math.radians(30)
 _TOWARD_CAMERA = (0.64, 0.42, 0.64)
 _FILLED_SHARE = 0.9
-_CREASE_COSINE = math.cos(math.radians(25))
 _MOST_SUPERSAMPLED_PIXELS = 2**21
 _PLAIN_COLOR = (0.80, 0.82, 0.86)
 _BACKGROUND = (0.11, 0.12, 0.15)
 
 
-def _creased_normals(corners: np.ndarray) -> np.ndarray:
-    """[T,3,3] -> [3T,3]: smooth where faces meet gently, also across seams; else flat."""
-    faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    flat = np.repeat(_mesh_files.unit(np.nan_to_num(faces)), 3, axis=0)
-    welded = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1)
-    sums = np.zeros_like(flat)
-    np.add.at(sums, welded, flat)
-    smooth = _mesh_files.unit(sums)[welded]
-    least_cosine = np.ones(len(flat))
-    np.minimum.at(least_cosine, welded, np.sum(smooth * flat, axis=-1))
-    return np.where(least_cosine[welded, None] > _CREASE_COSINE, smooth, flat)
-
-
-def _prepare(part: glr.Mesh) -> glr.Mesh:
-    """Return the part with normals, and with its colours and uv side by side in `colors`."""
-    part = _mesh_files.split_vertices(part)
-    normals = part.normals
-    if normals is None:
-        normals = _creased_normals(part.vertices.reshape(-1, 3, 3).astype(np.float64))
-    colors = _mesh_files.colors_or_white(part)
-    if part.colors is None and part.texture is None:
-        colors = colors * _PLAIN_COLOR
-    uv = np.zeros_like(colors[:, :2]) if part.uv is None else part.uv
-    return glr.Mesh(part.vertices, part.triangles, np.concatenate([colors, uv], -1), normals)
-
-
-def _frame(mesh: glr.Mesh, size: Sequence[int]) -> tuple[glr.Mesh, glr.Camera]:
-    """Move the mesh into the unit ball, and return it with a camera whose image it fills."""
-    vertices = mesh.vertices.astype(np.float64)
+def _frame(meshes: list[glr.Mesh], size: Sequence[int]) -> tuple[list[glr.Mesh], glr.Camera]:
+    """Move the meshes into the unit ball, and return them with a camera whose image they fill."""
+    vertices = np.concatenate([mesh.vertices for mesh in meshes]).astype(np.float64)
     finite = np.isfinite(vertices).all(axis=-1)
     if not finite.any() or not np.ptp(vertices[finite], axis=0).any():
         raise ValueError("the mesh has no extent, so there is nothing to draw")
@@ -69,7 +42,9 @@ def _frame(mesh: glr.Mesh, size: Sequence[int]) -> tuple[glr.Mesh, glr.Camera]:
     zoom = 2 * _FILLED_SHARE / max(np.ptp(seen, axis=0).max(), 1e-6)
     crop = np.diag([zoom, zoom, 1, 1])
     crop[:2, 3] = -zoom * (seen.min(axis=0) + seen.max(axis=0)) / 2
-    return mesh._replace(vertices=vertices), glr.Camera(view, crop @ projection)
+    parts = np.split(vertices, np.cumsum([len(mesh.vertices) for mesh in meshes[:-1]], dtype=int))
+    moved = [mesh._replace(vertices=part) for mesh, part in zip(meshes, parts, strict=True)]
+    return moved, glr.Camera(view, crop @ projection)
 
 
 def run(file: Path, output: Path, size: Sequence[int], engine: str) -> int:
@@ -97,24 +72,24 @@ def _render_svg(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Ima
 
 
 def _render_mesh(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
-    parts = _mesh_files.read_parts(file)
-    mesh, camera = _frame(_mesh_files.merge([_prepare(part) for part in parts]), size)
-    scale = 2 if math.prod(size) <= _MOST_SUPERSAMPLED_PIXELS and max(size) <= 4096 else 1
+    meshes, camera = _frame(glr.io.load_meshes(file), size)
+    is_small = math.prod(size) <= _MOST_SUPERSAMPLED_PIXELS and max(size) <= 4096
     images = glr.render_mesh(
-        mesh,
+        meshes,
         camera,
-        (scale * size[0], scale * size[1]),
-        outputs=("color", "normal", "triangle_id"),
+        size,
+        lights=lights_for(camera),
+        materials=[
+            glr.Material(
+                _PLAIN_COLOR if mesh.colors is None and mesh.texture is None else 1.0,
+                0.03,
+                two_sided=True,
+            )
+            for mesh in meshes
+        ],
+        background=_BACKGROUND,
+        samples=4 if is_small else 1,
+        shading="auto" if all(mesh.normals is not None for mesh in meshes) else "creased",
         engine=engine,
     )
-    color, uv = np.split(np.array(images["color"]), [3], axis=-1)
-    triangle_id = images["triangle_id"].numpy()
-    first = 0
-    for part in parts:
-        if part.texture is not None:
-            shown = (triangle_id >= first) & (triangle_id < first + len(part.triangles))
-            color[shown] *= _mesh_files.look_up(part.texture, uv[shown])
-        first += len(part.triangles)
-    lit = color * brightness(images["normal"]).numpy()
-    picture = to_picture(np.where(triangle_id[..., None] >= 0, lit, _BACKGROUND))
-    return picture.reduce(scale), f"{first:,} triangles"
+    return to_picture(images["color"]), f"{sum(len(mesh.triangles) for mesh in meshes):,} triangles"

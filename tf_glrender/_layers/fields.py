@@ -10,6 +10,17 @@ import tensorflow as tf
 Converter = Callable[[str, Any], tf.Tensor]
 
 
+def flatten(inputs: Any) -> Any:
+    """Turn {"a": {"b": x}} into {"a.b": x}."""
+    if not isinstance(inputs, Mapping):
+        return inputs
+    flat: dict[Any, Any] = {}
+    for name, value in inputs.items():
+        is_group = isinstance(value, Mapping)
+        flat |= {f"{name}.{field}": x for field, x in value.items()} if is_group else {name: value}
+    return flat
+
+
 class FieldLayer(keras.layers.Layer):
     """Holds each field that is not None as a weight. The config has only their shapes and types.
 

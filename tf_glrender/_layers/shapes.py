@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tf_glrender._draw import check_dtype, draw
 from tf_glrender._inputs import as_size
-from tf_glrender._layers.fields import FieldLayer
+from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._shape_inputs import CONVERTERS, pad
 from tf_glrender._shapes import Boxes, Group, Paths, Polygons, Polylines
 from tf_glrender._tracing import without_autograph
@@ -142,16 +142,12 @@ def _check_groups(shapes: Any) -> None:
 
 
 def _flatten(inputs: Any) -> Any:
-    if not isinstance(inputs, Mapping):
-        return inputs
-    flat = {}
-    for name, value in inputs.items():
-        if not isinstance(value, Mapping):
-            flat[name] = value
-            continue
-        if "value" in value or "color" in value:  # Either replaces the other.
-            flat |= {f"{name}.value": None, f"{name}.color": None}
-        flat |= {f"{name}.{field}": tensor for field, tensor in value.items()}
+    """A group's value replaces its colour too, and its colour its value."""
+    flat = flatten(inputs)
+    for name in list(flat) if isinstance(flat, dict) else ():
+        group, _, field = str(name).rpartition(".")
+        if group and field in ("value", "color"):
+            flat = {f"{group}.value": None, f"{group}.color": None} | flat
     return flat
 
 

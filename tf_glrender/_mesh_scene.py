@@ -1,0 +1,192 @@
+"""Meshes that have been rasterized together, and the images that are made from them."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from tf_glrender import _batches, _lighting, _ops, _vectors
+from tf_glrender._mesh import Material, Mesh
+from tf_glrender._mesh_inputs import SceneInputs
+from tf_glrender._primitives import Fragments, covered, interpolate, pixel_derivatives, rasterize
+from tf_glrender._textures import texture
+
+
+class _Part(NamedTuple):
+    """One of the meshes, with fragments in which all others are background."""
+
+    mesh: Mesh
+    material: Material
+    fragments: Fragments
+    mask: tf.Tensor
+
+
+def _total(images: Iterable[Any]) -> Any:
+    return functools.reduce(operator.add, images)
+
+
+def _join(arrays: Sequence[tf.Tensor]) -> tf.Tensor:
+    return arrays[0] if len(arrays) == 1 else tf.concat(_batches.align(arrays, 2), axis=-2)
+
+
+def _rows(array: tf.Tensor) -> Any:
+    return tf.shape(array, tf.int64)[-2] if array.shape[-2] is None else array.shape[-2]
+
+
+def _join_triangles(meshes: Sequence[Mesh]) -> tf.Tensor:
+    """Padding stays padding, and an index past its own mesh stays past the last vertex."""
+    if len(meshes) == 1:
+        return meshes[0].triangles
+    last, first, parts = tf.int32.max, 0, []
+    for mesh in meshes:
+        own, count = tf.cast(mesh.triangles, tf.int64), _rows(mesh.vertices)
+        parts.append(tf.where(own < count, own + first, tf.maximum(own, last)))
+        first += count
+    return tf.cast(_join(parts), tf.uint32)
+
+
+class MeshScene:
+    """Every image is 0 on the background, and is made only when asked for."""
+
+    def __init__(
+        self, inputs: SceneInputs, size: Any, shading: str, crease_angle: float, engine: str
+    ) -> None:
+        self._inputs, self._shading, self._crease_angle = inputs, shading, crease_angle
+        # A vertex that is not finite must reach the rasterizer as it is, which drops its triangles,
+        # but not the camera's gradient, where 0 * NaN would spread.
+        vertices = _join([mesh.vertices for mesh in inputs.meshes])
+        finite = tf.reduce_all(tf.math.is_finite(vertices), axis=-1, keepdims=True)
+        self._vertices = tf.where(finite, vertices, 0.0)
+        points = tf.concat([self._vertices, tf.ones_like(vertices[..., :1])], -1)
+        self._in_view = _vectors.transform(inputs.camera.view, points)
+        positions = _vectors.transform(inputs.camera.projection, self._in_view)
+        # With a batch that only the shading has, all outputs still share it.
+        positions = _batches.with_batch_of(inputs.batched, tf.where(finite, positions, math.nan), 2)
+        self.fragments = rasterize(positions, _join_triangles(inputs.meshes), size, engine=engine)
+        self.mask = covered(self.fragments)
+
+    def depth(self) -> tf.Tensor:
+        return interpolate(-self._in_view[..., 2:3], self.fragments)
+
+    def normal(self) -> tf.Tensor:
+        matrix = _vectors.normal_matrix(self._inputs.camera.view[..., :3, :3])
+        return self._blend_normals(lambda normals: _vectors.transform(matrix, normals))
+
+    def color(self) -> tf.Tensor:
+        color = _total(self._albedo(part) for part in self._parts)
+        diffuse, specular, emission = map(self._material, ("diffuse", "specular", "emission"))
+        if diffuse is not None:
+            color *= diffuse
+        if self._inputs.lights is not None:
+            surface = self._surface(is_shiny=specular is not None)
+            scattered, mirrored = _lighting.illuminate(self._inputs.lights, surface)
+            color *= scattered
+            if specular is not None:
+                color += self.mask * specular * mirrored
+        if emission is not None:
+            color += self.mask * emission
+        is_plain = all(m.colors is None and m.texture is None for m in self._inputs.meshes)
+        return tf.concat([color] * 3, -1) if is_plain and color.shape[-1] == 1 else color
+
+    @functools.cached_property
+    def _parts(self) -> list[_Part]:
+        meshes, materials = self._inputs.meshes, self._inputs.materials
+        if len(meshes) == 1:
+            return [_Part(meshes[0], materials[0], self.fragments, self.mask)]
+        ids = tf.cast(self.fragments.raw_triangle_id, tf.int64)
+        first_vertex, parts = 0, []
+        for index, mesh in enumerate(meshes):
+            end_vertex, count = first_vertex + _rows(mesh.vertices), _rows(mesh.triangles)
+            own_ids = tf.where(
+                (ids >= 0) & (ids < count), ids, tf.constant(tf.uint32.max, tf.int64)
+            )
+            own = self.fragments._replace(
+                raw_triangle_id=tf.cast(own_ids, tf.uint32),
+                positions=self.fragments.positions[..., first_vertex:end_vertex, :],
+                triangles=mesh.triangles,
+            )
+            parts.append(_Part(mesh, materials[index % len(materials)], own, covered(own)))
+            ids, first_vertex = ids - count, end_vertex
+        return parts
+
+    @staticmethod
+    def _albedo(part: _Part) -> tf.Tensor:
+        mesh, material = part.mesh, part.material
+        color = part.mask if mesh.colors is None else interpolate(mesh.colors, part.fragments)
+        if mesh.texture is None:
+            return color
+        has_mip_maps = material.filter == "trilinear"
+        return color * texture(
+            mesh.texture,
+            interpolate(mesh.uv, part.fragments),
+            pixel_derivatives(mesh.uv, part.fragments) if has_mip_maps else None,
+            filter="linear" if has_mip_maps else material.filter,
+            wrap=material.wrap,
+        )
+
+    def _material(self, name: str) -> Any:
+        """Return a field for each pixel, or None if every material leaves it at its default."""
+
+        def of(material: Material) -> Any:
+            value = getattr(material, name)
+            if value is None:
+                return Material._field_defaults[name]
+            return _lighting.per_pixel(value[..., None] if name == "shininess" else value)
+
+        materials = self._inputs.materials
+        if all(getattr(material, name) is None for material in materials):
+            return None
+        if len(materials) == 1:
+            return of(materials[0])
+        return _total(part.mask * of(part.material) for part in self._parts)
+
+    def _surface(self, is_shiny: bool) -> _lighting.Surface:
+        position = interpolate(self._vertices, self.fragments)
+        normal = self._blend_normals(lambda normals: normals)
+        two_sided = [part.mask for part in self._parts if part.material.two_sided]
+        if not is_shiny and not two_sided:
+            return _lighting.Surface(position, normal, None, None)
+        view, projection = self._inputs.camera
+        to_clip = _vectors.transform(projection, tf.linalg.matrix_transpose(view))
+        toward_eye = _lighting.toward_eye(tf.linalg.matrix_transpose(to_clip), position)
+        if two_sided:
+            # The triangle's own plane decides, since a smooth normal may lean away from the camera.
+            steps = tf.unstack(pixel_derivatives(self._vertices, self.fragments), 2, axis=-1)
+            plane = _vectors.cross(*steps)
+            is_away = (_vectors.dot(plane, normal) > 0) != (_vectors.dot(plane, toward_eye) > 0)
+            normal = tf.where(is_away & (_total(two_sided) > 0), -normal, normal)
+        shininess = self._material("shininess") if is_shiny else None
+        if is_shiny and shininess is None:
+            shininess = Material().shininess
+        return _lighting.Surface(position, normal, toward_eye, shininess)
+
+    def _blend_normals(self, convert: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
+        images = (
+            interpolate(convert(normals), part.fragments, triangles)
+            for part, (normals, triangles) in zip(self._parts, self._normals, strict=True)
+        )
+        return _vectors.normalize(_total(images))
+
+    @functools.cached_property
+    def _normals(self) -> list[tuple[tf.Tensor, tf.Tensor | None]]:
+        """For each mesh, its normals, and their triangles if they belong to corners."""
+        return [self._normals_of(mesh) for mesh in self._inputs.meshes]
+
+    def _normals_of(self, mesh: Mesh) -> tuple[tf.Tensor, tf.Tensor | None]:
+        if self._shading == "auto" and mesh.normals is not None:
+            return mesh.normals, None
+        geometry = {"vertices": mesh.vertices, "triangles": mesh.triangles}
+        if self._shading in ("auto", "smooth"):
+            return _vectors.normalize(_ops.call("VertexNormals", **geometry)["normals"]), None
+        cosine = 2.0 if self._shading == "flat" else math.cos(self._crease_angle)
+        sums = _ops.call("CornerNormals", **geometry, crease_cosine=tf.constant([cosine]))[
+            "normals"
+        ]
+        # All first corners, then all second ones, then all third ones.
+        normals = _vectors.normalize(tf.concat(tf.unstack(sums, 3, axis=-2), axis=-2))
+        count = _rows(mesh.triangles)
+        corners = tf.range(count, dtype=tf.int64)[:, None] + count * tf.range(3, dtype=tf.int64)
+        return normals, tf.cast(corners, tf.uint32)
