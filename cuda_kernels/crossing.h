@@ -15,6 +15,9 @@ struct Pair {
 
   GLR_INLINE int second_row() const { return row + is_vertical; }
   GLR_INLINE int second_column() const { return column + !is_vertical; }
+  GLR_INLINE Pair moved(int steps) const {
+    return {row + steps * is_vertical, column + steps * !is_vertical, is_vertical};
+  }
   GLR_INLINE bool lies_in(ImageSize size) const {
     return row >= 0 && column >= 0 && second_row() < size.height && second_column() < size.width;
   }
@@ -64,7 +67,7 @@ struct Crossing {
   // Whether a point at this depth may belong to the front surface, where that is apart.
   GLR_INLINE bool may_hold(float s, float depth) const {
     const float nearest = smaller(front.depth.at(front.end), front.depth.at(s));
-    return depth >= nearest - fabsf(front.depth.along) - margin &&
+    return depth >= nearest - fabsf(front.depth.along) - fabsf(back.depth.along) - margin &&
            (!back.exists || depth < back.depth.at(1 - s) - margin);
   }
 
@@ -82,14 +85,19 @@ struct Crossing {
 
   // Passes on `gain`, the loss for each unit of area that the first pixel's side wins.
   //
-  // A boundary with the normal n, moving at v, wins (v . n) for each unit of length, and crosses
-  // |n_s| lines of this direction there. An edge has a v, and the two directions together give
-  // v_s n_s + v_r n_r. An intersection has only v . n, so each takes the share n_s^2 of that.
+  // A boundary with the normal n, moving at v, wins v . n for each unit of length, and crosses
+  // |n_s| lines of this direction there. So the two directions add up right if each takes the share
+  // n_s^2 of the crossing's speed, v . n / n_s. They also do if each takes just v_s. That is for
+  // short edges, whose n says little about a ragged outline; on long ones it adds the noise of
+  // their sliding lengthwise.
   GLR_INLINE void pull_back_area(float gain, int image, const VertexSums<Vector4>& result) const {
-    if (is_on_edge()) return front.pull_back(at, {signed_gain(gain), 0, 0}, image, result);
+    if (is_on_edge() && !front.exit_is_longer(16)) {
+      return front.pull_back(at, {signed_gain(gain), 0, 0}, image, result);
+    }
     const Affine n = level_set();
-    const float length = n.steepness(), along = n.along / length, across = n.across / length;
-    pull_back_depths(gain * along / (along * along + across * across) / length, image, result);
+    const float along = n.along / n.steepness(), across = n.across / n.steepness();
+    const float share = along * along / (along * along + across * across);
+    if (share > 0) pull_back_position(gain * share, image, result);
   }
 
   // Passes on `gain`, the gradient of `from_first`.
@@ -149,23 +157,25 @@ struct Crossing {
     const Affine difference = depth_difference();
     const float angle = difference.steepness() - 2 * kDepthNoise;
     const float root = -difference.value / difference.along;
+    // The front surface may reach the back plane with triangles beyond this one.
+    const bool is_apart = gap(at) > margin;
+    const bool planes_meet =
+        !is_apart && angle > 0.2f * steepness() + 16 * kDepthNoise && fabsf(root - 0.5f) < 0.6f;
     if (overlap()) {
       // GL compared snapped triangles, so their intersection may lie just beyond a centre.
-      const bool is_crossed = difference.along > 0 && angle > 1e-3f * steepness() &&
+      const bool is_crossed = angle > 1e-3f * steepness() &&
                               gap(begin) > (back.ends ? 0 : -noise()) &&
                               gap(at) < (front.ends ? 0 : noise());
-      if (is_crossed) {
+      if (difference.along > 0 && (is_crossed || planes_meet)) {
         kind = kIntersection;
-        at = clamp(root, begin, at);
       } else if (gap(at) < -noise()) {
         kind = kNothing;
       }
-    } else if (front.ends && gap(at) <= margin) {
-      const bool is_fold = begin > at + kSnap && angle > 0.25f * steepness() + 16 * kDepthNoise &&
-                           root >= at && root <= begin;
-      kind = is_fold ? kFold : kSeam;
-      if (is_fold) at = root;
+    } else if (front.ends && !is_apart) {
+      const bool share_an_edge = begin < at + kSnap && fabsf(gap(at)) < noise();
+      kind = planes_meet && !share_an_edge ? kFold : kSeam;
     }
+    if (has_two_planes()) at = clamp(root, 0, 1);
   }
 };
 

@@ -13,7 +13,6 @@ namespace glr::kernels {
 // An image's values on the line through a pair: before it, at its two pixels, and after it.
 struct Profile {
   const float *before, *first, *second, *after;  // A missing one is its neighbour again.
-  bool before_is_own, after_is_own;              // On the same triangle as that neighbour.
 
   GLR_INLINE bool differs(int64_t c) const { return first[c] != second[c]; }
 
@@ -21,19 +20,14 @@ struct Profile {
   // is. It counts as jumping if it changes far more between the pair than on either side.
   GLR_INLINE bool stands_out(int64_t c) const {
     const float beside = larger(fabsf(first[c] - before[c]), fabsf(after[c] - second[c]));
-    return fabsf(first[c] - second[c]) > 8 * beside + 1e-5f * fabsf(first[c]) &&
-           (before != first || after != second);
+    // A smooth image is flat on one side wherever it turns round, so one side proves less.
+    const int sides = (before != first) + (after != second);
+    return sides > 0 &&
+           fabsf(first[c] - second[c]) > (sides == 2 ? 8 : 256) * beside + 1e-5f * fabsf(first[c]);
   }
 
   GLR_INLINE bool jumps(int64_t c, bool is_certain) const {
     return is_certain ? differs(c) : stands_out(c);
-  }
-
-  // The first side's value less the second's, each continued up to the boundary.
-  GLR_INLINE float jump(int64_t c, float from_first) const {
-    const float first_change = before_is_own ? from_first * (first[c] - before[c]) : 0;
-    const float second_change = after_is_own ? (1 - from_first) * (second[c] - after[c]) : 0;
-    return first[c] - second[c] + first_change - second_change;
   }
 };
 
@@ -80,15 +74,20 @@ struct CrossingMap {
         place + 2 < (pair.is_vertical ? size.height : size.width) && ids[2 * step] != kNoTriangle;
     const float* first = values[image] + size.offset(pair.row, pair.column) * channels;
     const float* second = first + step * channels;
-    return {has_before ? first - step * channels : first,
-            first,
-            second,
-            has_after ? second + step * channels : second,
-            has_before && ids[-step] == ids[0],
-            has_after && ids[2 * step] == ids[step]};
+    return {has_before ? first - step * channels : first, first, second,
+            has_after ? second + step * channels : second};
   }
 
-  // Once the kernels below have run: finds the nearest layer that is certain of a boundary, or else
+  // The next two are for when the kernels below have run.
+  GLR_INLINE bool is_smooth(int image, const Pair& pair) const {
+    for (int layer = 0; layer < layers; ++layer) {
+      const uint64_t* slot = slot_of(image, layer, pair);
+      if (slot && *slot != kNone) return false;
+    }
+    return true;
+  }
+
+  // Finds the nearest layer that is certain of a boundary, or else
   // the nearest with any. Returns that layer, or -1.
   GLR_INLINE int find(int image, const Pair& pair, Crossing& crossing) const {
     if (!pair.lies_in(size)) return -1;
@@ -208,12 +207,17 @@ struct ApplyForContours {
     for (int line = first + walker.part; static_cast<float>(line) <= last; line += parts) {
       const float share = (static_cast<float>(line) - a.y) / (b.y - a.y);
       const float x = a.x + share * (b.x - a.x);
-      if (!(x >= 0 && x < length - 1)) continue;
-      const auto place = static_cast<int>(x);
-      const Pair pair = is_vertical ? Pair{place, line, true} : Pair{line, place, false};
-      uint64_t* slot = map.slot_of(walker.image, walker.layer, pair);
-      if (!slot || atomic_load(slot) < CrossingMap::kOpen) continue;
-      apply(walker, pair, x - floorf(x), a.depth + share * (b.depth - a.depth), slot);
+      // An edge that passes a centre within snapping distance may belong to the pair on either
+      // side.
+      if (!(x > -1 && x < length)) continue;
+      for (int place = static_cast<int>(larger(x - kSnap, 0));
+           static_cast<float>(place) <= smaller(x + kSnap, length - 2); ++place) {
+        const Pair pair = is_vertical ? Pair{place, line, true} : Pair{line, place, false};
+        uint64_t* slot = map.slot_of(walker.image, walker.layer, pair);
+        if (!slot || atomic_load(slot) < CrossingMap::kOpen) continue;
+        apply(walker, pair, x - static_cast<float>(place), a.depth + share * (b.depth - a.depth),
+              slot);
+      }
     }
   }
 
@@ -223,11 +227,12 @@ struct ApplyForContours {
     map.load(walker.image, walker.layer, pair, crossing);
     if (!crossing.may_hold(crossing.front_is_first ? from_first : 1 - from_first, depth)) return;
     const float reached = crossing.front.end;
-    const bool is_clockwise = crossing.front.is_clockwise;
+    const bool is_positive = crossing.front.determinant > 0;
     Span& own = crossing.front;
     own.load(map.geometry, walker.image, walker.id);
     // A triangle that faces the other way may have been culled.
-    if (!own.exists || own.is_clockwise != is_clockwise || (own.ends && own.end <= reached)) return;
+    if (!own.exists || (own.determinant > 0) != is_positive || (own.ends && own.end <= reached))
+      return;
     const uint64_t reach = 1 + bits_of(own.ends ? own.end : 2);
     atomic_max(slot, reach << 32 | static_cast<uint32_t>(~walker.id));
   }

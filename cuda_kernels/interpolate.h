@@ -58,6 +58,7 @@ struct GatherBarycentricGradient {
       if (!lookup.find(image, pixel, corner)) continue;
       const float* upstream = image_gradient[image] + pixel * lookup.channels;
       for (int64_t c = 0; c < lookup.channels; ++c) {
+        if (upstream[c] == 0) continue;  // The attribute may be NaN.
         sum.x += upstream[c] * corner[0][c];
         sum.y += upstream[c] * corner[1][c];
         sum.z += upstream[c] * corner[2][c];

@@ -55,7 +55,7 @@ struct Span {
   float w[3] = {};
   Affine weight[3] = {};
   Affine depth = {};
-  bool is_clockwise = false;
+  float determinant = 0;  // The sum of the e_i w_i. Its sign tells which way the triangle faces.
 
   // Where the line leaves the triangle, or 1 if it does not before the next centre.
   float end;
@@ -67,9 +67,17 @@ struct Span {
     id = triangle_id;
     end = 1;
     ends = false;
+    depth = {};
     Vector4 corner[3];
     exists = geometry.find(image, id, corners, corner) && fit(corner);
     if (exists) find_end();
+  }
+
+  // Whether the edge that the line leaves by is longer than this, in pixels.
+  GLR_INLINE bool exit_is_longer(float length) const {
+    const float ends_w = exit == 0 ? w[1] * w[2] : exit == 1 ? w[2] * w[0] : w[0] * w[1];
+    const float along = border.along * determinant, across = border.across * determinant;
+    return sqrtf(along * along + across * across) > length * ends_w;
   }
 
   // Passes on the gradient of the surface's point at s, as it moves with the corners.
@@ -96,7 +104,8 @@ struct Span {
 
  private:
   GLR_INLINE bool fit(const Vector4 (&corner)[3]) {
-    float s[3], r[3], determinant = 0;
+    float s[3], r[3];
+    determinant = 0;
     for (int i = 0; i < 3; ++i) {
       w[i] = corner[i].w;
       s[i] = ((axes.is_vertical ? corner[i].y : corner[i].x) - axes.origin_along * w[i]) *
@@ -109,7 +118,6 @@ struct Span {
       weight[i] = {s[j] * r[k] - r[j] * s[k], r[j] * w[k] - w[j] * r[k], w[j] * s[k] - s[j] * w[k]};
       determinant += weight[i].value * w[i];
     }
-    is_clockwise = determinant > 0;
 
     // Relative to a depth nearby, or rounding would swamp the slope of a small triangle.
     const float inverse = 1 / determinant, base = w[0] > 0 ? clamp(corner[0].z / w[0], -1, 1) : 0;

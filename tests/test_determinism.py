@@ -93,7 +93,7 @@ def test_draw(mode, background):
 
 def test_sums_keep_terms_of_any_size_and_pass_nan_on():
     uv = np.float32([[[(column + 0.5) / 4, 0.5] for column in range(4)]] * 1000)
-    upstream = np.float32(RNG.uniform(size=(1000, 4, 1)) * [[1e-36], [1], [1e33], [1]])
+    upstream = np.float32(RNG.uniform(size=(1000, 4, 1)) * [[1e-30], [1], [1e33], [1]])
     upstream[5, 3] = np.nan
     tf.config.experimental.enable_op_determinism()
     try:

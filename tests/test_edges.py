@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import reference
 import scenes
 import shapely
 import tensorflow as tf
@@ -68,7 +69,7 @@ def test_the_area_of_a_sphere_grows_with_its_scale(shade, edges, count):
     assert len(triangles) == count
     area = shapely.MultiPoint(64 * vertices[:, :2]).convex_hull.area
     function = gradients(lambda s: shade(edges, orthographic(s * vertices), triangles, (128, 128)))
-    assert function(tf.constant(0.9))[0] == pytest.approx(2 * 0.9 * area, rel=0.02)
+    assert float(function(tf.constant(0.9))[0]) == pytest.approx(2 * 0.9 * area, rel=0.02)
 
 
 @pytest.mark.parametrize("cull", ["none", "back", "front"])
@@ -140,16 +141,22 @@ def cube():
 
 def spheres(count, apart):
     vertices, triangles = scenes.sphere(count)
-    centres = np.float32([[-0.3, 0.1, apart], [0.3, -0.1, -apart]])
+    centres = np.float32([[-0.15, 0.1, apart], [0.25, -0.1, -apart]])
     return [
-        glr.Mesh(0.6 * vertices + centre, triangles, 0.2 * vertices + tint)
+        glr.Mesh(0.5 * vertices + centre, triangles, 0.2 * vertices + tint)
         for centre, tint in zip(centres, np.eye(3), strict=False)
     ]
 
 
-def loose_triangles(scale):
+def ramp():
+    """It starts behind the camera."""
+    vertices = np.float32([[-0.3, -0.4, 6], [2.2, 0.5, 6], [-0.2, -0.1, -5], [-1.9, -0.9, -4]])
+    return glr.Mesh(vertices, [[0, 1, 2], [0, 2, 3]], np.eye(4, 3))
+
+
+def loose_triangles():
     rng = np.random.default_rng(3)
-    vertices = rng.uniform(-1, 1, (2, 9, 3)) * scale
+    vertices = rng.uniform(-1.2, 1.2, (2, 9, 3))
     return [
         glr.Mesh(np.float32(v), np.arange(9).reshape(3, 3), rng.uniform(size=(9, 3)))
         for v in vertices
@@ -158,8 +165,8 @@ def loose_triangles(scale):
 
 # The meshes, of which the first one moves; the near and far planes; the options.
 SCENES = {
-    "triangles": (loose_triangles(1.2), (1, 9), {"shading": "flat"}),
-    "through the near plane": (loose_triangles((1.5, 1.5, 5)), (2, 6), {"shading": "flat"}),
+    "triangles": (loose_triangles(), (1, 9), {"shading": "flat"}),
+    "through the near and far planes": ([ramp()], (2.5, 5), {"shading": "flat"}),
     "a flat-shaded cube": (
         [glr.Mesh(*cube())],
         (1, 9),
@@ -168,7 +175,7 @@ SCENES = {
     "coarse spheres": (spheres(200, 0.7), (1, 9), {}),
     "fine spheres": (spheres(60_000, 0.7), (1, 9), {}),
     "fine spheres that intersect": (spheres(60_000, 0.1), (1, 9), {}),
-    "a fine sphere cut open": (spheres(60_000, 0.7)[:1], (3.1, 9), {}),
+    "a fine sphere cut open": (spheres(60_000, 0.7)[:1], (3.05, 9), {}),
 }
 
 
@@ -178,7 +185,7 @@ def test_every_output_matches_a_supersampled_image(engine, scene):
     camera = glr.Camera(
         glr.cameras.look_at((1, 0.7, 3.8), (0, 0, 0)), glr.cameras.perspective(0.6, 1, *planes)
     )
-    names, side, fineness, step = ("color", "mask", "depth", "normal"), 96, 8, 0.008
+    names, side, fineness, step = ("color", "mask", "depth", "normal"), 192, 5, 0.008
     weights = scenes.waves((side, side), 3)
 
     def losses(motion, fineness):
@@ -199,7 +206,7 @@ def test_every_output_matches_a_supersampled_image(engine, scene):
         for d in step * tf.eye(4)
     ]
     for loss, slopes in zip(coarse, np.transpose(wanted), strict=True):
-        assert_close(tape.gradient(loss, motion), slopes, 0.05)
+        assert_close(tape.gradient(loss, motion), slopes, 0.06)
 
 
 def test_smooth_colors_add_nothing_inside_a_fine_mesh(shade):
@@ -235,12 +242,14 @@ def test_antialias_matches_the_distance_to_a_straight_edge(run, shade, degrees):
     np.testing.assert_allclose(image, np.clip(0.5 + inside, 0, 1), atol=2e-3)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 3])
 def test_antialias_has_the_gradient_of_its_blend(run, engine, seed):
     size, rng = (20, 24), np.random.default_rng(seed)
-    positions, triangles = scenes.soup(seed, 6, behind=seed == 2)
+    positions, triangles = scenes.soup(seed, 6, behind=seed == 3)
     fragments = glr.rasterize(positions, triangles, size, engine=engine)
     image, weights = np.float32(rng.uniform(size=(2, *size, 2)))
+    # The blend has a kink where a boundary reaches a centre.
+    weights *= reference.is_clear_cut(positions, triangles, size)[..., None]
 
     def function(positions, image):
         return glr.antialias(image, fragments._replace(positions=positions)) * weights

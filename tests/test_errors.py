@@ -82,7 +82,7 @@ def test_interpolate(function, change, error, message):
         (
             {"mesh": MESH._replace(uv=np.ones((5, 2)))},
             ValueError,
-            "mesh.vertices has shape [6, 3], but mesh.uv has shape [5, 2]",
+            "mesh.colors has shape [6, 3], but mesh.uv has shape [5, 2]",
         ),
         (
             {"lights": (0, 0, 1)},
@@ -112,6 +112,7 @@ def test_interpolate(function, change, error, message):
         ({"materials": glr.Material(wrap="border")}, ValueError, "materials.wrap must be one of"),
         ({"samples": 0}, ValueError, "samples must be 1 to 64, got 0"),
         ({"samples": 4, "size": (8, 20000)}, ValueError, "size times samples must be 1 to 32768"),
+        ({"edges": True}, ValueError, "edges must be one of"),
         ({"shading": "phong"}, ValueError, "shading must be one of"),
         ({"crease_angle": 30}, ValueError, "give it in radians"),
         ({"outputs": ("colour",)}, ValueError, "outputs must be one or more of"),

@@ -11,10 +11,23 @@ import tf_glrender as glr
 EXAMPLES = TESTS.parent / "examples"
 
 
+def run_example(name, *words):
+    finished = python(EXAMPLES / name, *words)
+    assert finished.returncode == 0, finished.stderr
+    return finished
+
+
+def numbers_in(line):
+    return [float(word) for word in re.findall(r"\d+\.\d+", line)]
+
+
+def numbers_printed_by(name, *words):
+    return numbers_in(run_example(name, *words).stdout.splitlines()[-1])
+
+
 def test_spot_in_64_poses(data, tmp_path):
     spot = data / "meshes/spot/spot_triangulated.obj"
-    finished = python(EXAMPLES / "poses.py", spot, tmp_path / "poses.png")
-    assert finished.returncode == 0, finished.stderr
+    run_example("poses.py", spot, tmp_path / "poses.png")
     tiles = np.array(Image.open(tmp_path / "poses.png")).reshape(8, 128, 8, 128, 3).swapaxes(1, 2)
     covered = tiles.any(-1)
     assert covered.mean((2, 3)).min() > 0.1
@@ -22,16 +35,8 @@ def test_spot_in_64_poses(data, tmp_path):
     assert np.mean(tiles[covered][:, 2] > 127) > 0.98  # Normals face the camera.
 
 
-def numbers_printed_by(*words):
-    finished = python(*words)
-    assert finished.returncode == 0, finished.stderr
-    return [float(word) for word in re.findall(r"\d+\.\d+", finished.stdout.splitlines()[-1])]
-
-
 def test_a_model_learns_from_road_rasters(tmp_path):
-    error, blind = numbers_printed_by(
-        EXAMPLES / "road_rasters.py", tmp_path / "out.png", "--steps=120"
-    )
+    error, blind = numbers_printed_by("road_rasters.py", tmp_path / "out.png", "--steps=120")
     assert error < blind / 2
     assert Image.open(tmp_path / "out.png").size == (960, 192)
 
@@ -39,7 +44,7 @@ def test_a_model_learns_from_road_rasters(tmp_path):
 def test_strokes_fit_a_picture(tmp_path):
     picture = TESTS.parent / "docs/images/demo.png"
     before, after = numbers_printed_by(
-        EXAMPLES / "fit_strokes.py", picture, tmp_path / "out.png", "--steps=60"
+        "fit_strokes.py", picture, tmp_path / "out.png", "--steps=60"
     )
     assert after > before + 8
 
@@ -64,10 +69,31 @@ def test_the_lanelet_map_matches_exact_geometry(data, engine_2d):
 
 
 def test_the_lanelet_views_start_on_the_road(data, tmp_path):
-    finished = python(
-        EXAMPLES / "lanelet_map.py",
-        data / "maps/lanelet2/mapping_example.osm",
-        tmp_path / "out.png",
-    )
-    assert finished.returncode == 0, finished.stderr
+    run_example("lanelet_map.py", data / "maps/lanelet2/mapping_example.osm", tmp_path / "out.png")
     assert np.array(Image.open(tmp_path / "out.png"))[148::300, 150::300].all()
+
+
+def fit_spot(name, data, tmp_path, *words):
+    spot = data / "meshes/spot/spot_triangulated.obj"
+    finished = run_example(name, spot, tmp_path / "out.png", *words)
+    assert Image.open(tmp_path / "out.png").getbbox()
+    return finished.stdout.splitlines()[-1]
+
+
+def test_a_pose_is_recovered_from_a_silhouette(data, tmp_path):
+    assert int(fit_spot("fit_pose.py", data, tmp_path, "--steps=100", "--side=96").split()[0]) >= 9
+
+
+def test_a_sphere_takes_spots_shape(data, tmp_path):
+    mean, _ = numbers_in(fit_spot("fit_shape.py", data, tmp_path, "--steps=150", "--side=48"))
+    assert mean > 0.94
+
+
+def test_a_texture_is_recovered(data, tmp_path):
+    texture = f"--texture={data}/meshes/spot/spot_texture.png"
+    _, after = numbers_in(
+        fit_spot(
+            "fit_texture.py", data, tmp_path, texture, "--steps=60", "--side=64", "--texels=128"
+        )
+    )
+    assert after > 30

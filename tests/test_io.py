@@ -114,3 +114,28 @@ def test_spot_is_the_same_from_quads_and_triangles_in_64_poses(data):
         masks.append(glr.render_mesh(mesh, camera, (64, 64), outputs="mask", engine="gl")["mask"])
     assert np.mean(masks[0], axis=(1, 2, 3)).min() > 0.1
     assert np.mean(masks[0] != masks[1]) < 1e-3
+
+
+def test_load_meshes_keeps_one_mesh_for_each_material(tmp_path):
+    for name, value in [("a", 10), ("b", 200)]:
+        Image.fromarray(np.full((2, 2, 3), value, np.uint8)).save(tmp_path / f"{name}.png")
+    (tmp_path / "two.mtl").write_text("newmtl a\nmap_Kd a.png\nnewmtl b\nmap_Kd b.png\n")
+    faces = "vt 0 0\nusemtl a\nf 1/1 2/1 3/1\nusemtl b\nf 1/1 3/1 4/1\nusemtl a\nf 2/1 3/1 4/1\n"
+    (tmp_path / "two.obj").write_text("mtllib two.mtl\n" + SQUARE + faces)
+    meshes = glr.io.load_meshes(tmp_path / "two.obj")
+    assert {mesh.texture[0, 0, 0]: len(mesh.triangles) for mesh in meshes} == {10: 2, 200: 1}
+    with pytest.raises(ValueError, match="load_meshes: path must end in"):
+        glr.io.load_meshes(tmp_path / "two.mtl")
+
+
+def test_the_truck_shows_its_logo_its_glass_and_all_its_wheels(data):
+    meshes = glr.io.load_meshes(data / "meshes/CesiumMilkTruck.glb")
+    assert sorted(len(mesh.triangles) for mesh in meshes) == [56, 288, 1536, 1744]
+    assert sum(mesh.texture is not None for mesh in meshes) == 2
+    camera = glr.Camera(
+        glr.cameras.look_at((0, 1, 9), (0, 1, 0)), glr.cameras.orthographic(-3, 3, -2, 2, 1, 20)
+    )
+    images = glr.render_mesh(meshes, camera, (80, 120), outputs=("color", "mask"), engine="gl")
+    red, green, blue = images["color"].numpy()[images["mask"][..., 0] > 0].T
+    for share in (green > blue + 0.2, blue > red + 0.2, green < 0.1, red > 0.8):
+        assert share.mean() > 0.02

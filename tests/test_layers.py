@@ -60,7 +60,9 @@ def test_fit_recovers_colors(jit, on_gpu):
 def test_fit_trains_a_network_through_a_loss_that_renders():
     def depth_of(offsets):
         mesh = MESH._replace(vertices=MESH.vertices + offsets[:, None])
-        return glr.render_mesh(mesh, CAMERA, SIZE, outputs="depth", engine="gl")["depth"]
+        return glr.render_mesh(mesh, CAMERA, SIZE, outputs="depth", edges="none", engine="gl")[
+            "depth"
+        ]
 
     def loss(wanted, predicted):
         a, b = depth_of(wanted), depth_of(predicted)
@@ -140,3 +142,52 @@ def test_mistakes_are_named():
         layer({"views": VIEWS})
     with pytest.raises(ValueError, match=r"\['projection'\] must be given"):
         layer({"view": VIEWS})
+
+
+def test_lists_of_meshes_lights_and_materials_are_replaced_trained_and_saved(tmp_path):
+    textured = MESH._replace(
+        vertices=MESH.vertices + 0.5, uv=MESH.vertices[:, :2], texture=np.uint8([[[9], [200]]])
+    )
+    materials = [
+        glr.Material(specular=0.2),
+        glr.Material(filter="nearest", wrap="clamp", two_sided=True),
+    ]
+    options = {
+        "materials": materials,
+        "samples": 4,
+        "shading": "creased",
+        "crease_angle": 1.5,
+        "edges": "antialias",
+    }
+    color = keras.Variable(np.float32([0.9, 0.8, 0.7]))
+    lights = [glr.lights.Ambient(0.2), glr.lights.Directional(None, color)]
+    layer = glr.layers.MeshRenderer(
+        [MESH, textured._replace(colors=None)], CAMERA, SIZE, lights=lights, engine="gl", **options
+    )
+    view = keras.Input([4, 4])
+    model = keras.Model(view, layer({"view": view, "light_1": {"direction": view[:, 2, :3]}}))
+    model.save(tmp_path / "model.keras")
+    loaded = keras.models.load_model(tmp_path / "model.keras")
+
+    lights[1] = lights[1]._replace(direction=VIEWS[:, 2, :3])
+    assert_close(
+        loaded.predict(VIEWS, verbose=0),
+        render([MESH, textured._replace(colors=None)], lights=lights, **options)["color"],
+    )
+    assert [weight.shape for weight in loaded.trainable_weights] == [(3,)]
+    assert_close(
+        layer(
+            {
+                "light_1": {"direction": np.array([0, 0, 1.0])},
+                "mesh_0": {"vertices": np.zeros((6, 3))},
+            }
+        )[..., 0],
+        glr.render_mesh(
+            textured._replace(colors=None),
+            CAMERA,
+            SIZE,
+            lights=[lights[0], glr.lights.Directional((0, 0, 1), color)],
+            engine="gl",
+            **options | {"materials": materials[1]},
+        )["color"][..., 0],
+    )

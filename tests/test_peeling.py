@@ -120,7 +120,7 @@ def test_the_edges_of_transparent_spheres_match_a_supersampled_image(peel, count
     vertices, triangles = scenes.sphere(count)
     both = np.vstack([triangles, triangles + len(vertices)])
     colors = np.repeat([[1, 0.2, 0, 0.3], [0, 0.5, 1, 0.6]], len(vertices), 0)
-    weights = scenes.waves((64, 64), 3)
+    weights = scenes.waves((96, 96), 3)
 
     def loss(radii, fineness):
         balls = [
@@ -130,12 +130,12 @@ def test_the_edges_of_transparent_spheres_match_a_supersampled_image(peel, count
         layers = peel(
             tf.pad(tf.concat(balls, 0), [(0, 0), (0, 1)], constant_values=1),
             both,
-            (64 * fineness,) * 2,
+            (96 * fineness,) * 2,
             4,
         )
         image = glr.composite([glr.interpolate(colors, f) for f in layers], layers, background=0.2)
         return tf.reduce_mean(image * weights.repeat(fineness, 0).repeat(fineness, 1))
 
     radii = tf.constant([0.7, 0.5])
-    wanted = [(loss(radii + d, 8) - loss(radii - d, 8)) / 0.02 for d in 0.01 * tf.eye(2)]
+    wanted = [(loss(radii + d, 6) - loss(radii - d, 6)) / 0.02 for d in 0.01 * tf.eye(2)]
     assert_close(gradients(lambda radii: loss(radii, 1))(radii)[0], wanted, 0.04)

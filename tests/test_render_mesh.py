@@ -80,8 +80,8 @@ def test_gradients_match_finite_differences(run, render, name):
             return np.sum(reference_images(*inputs)[name] * weights)
 
         wanted = reference.finite_differences(loss, INPUTS[index])
-        if gradient is None:
-            assert not wanted.any()
+        if not wanted.any():
+            assert gradient is None or not gradient.any()
         else:
             assert_close(gradient, wanted, 1e-3)
 
@@ -151,6 +151,27 @@ def test_an_empty_mesh_gives_the_background(run, engine):
     images = run(function, np.zeros((0, 3), np.float32))
     for name, value in zip(OUTPUTS, [0.5, 0, 0, 0, -1], strict=True):
         np.testing.assert_array_equal(np.unique(images[name]), [value])
+
+
+def test_edges_may_be_smoothed_or_left_alone(engine):
+    def mask(edges):
+        def function(vertices):
+            mesh = MESH._replace(vertices=vertices)
+            return glr.render_mesh(mesh, CAMERA, SIZE, outputs="mask", edges=edges, engine=engine)[
+                "mask"
+            ]
+
+        return function(MESH.vertices), gradients(function)(tf.constant(MESH.vertices))[0]
+
+    (hard, gradient), (soft, soft_gradient), (plain, none) = map(
+        mask, ("gradients", "antialias", "none")
+    )
+    assert_close(
+        soft, glr.antialias(hard, glr.rasterize(POSITIONS, MESH.triangles, SIZE, engine=engine))
+    )
+    assert_close(soft_gradient, gradient, 0.2)
+    np.testing.assert_array_equal(plain, hard)
+    assert none is None
 
 
 def test_several_meshes_hide_each_other_and_keep_their_own_textures(run, engine):

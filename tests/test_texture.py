@@ -23,6 +23,7 @@ def lookup(shape, axes=2, size=(6, 7), batch=(), seed=0):
         rng.uniform(-1.5, 2.5, (*batch, *size, axes)),
         steps,
     )
+    arrays[1][..., ::2, :, :] %= 1
     return [np.float32(array) for array in arrays]
 
 

@@ -51,7 +51,8 @@ def check_outputs(label: str, outputs: Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def check_shading(function: str, shading: Any, crease_angle: Any) -> None:
+def check_style(function: str, edges: Any, shading: Any, crease_angle: Any) -> None:
+    check_choice(f"{function}: edges", edges, ("gradients", "antialias", "none"))
     check_choice(f"{function}: shading", shading, ("auto", "smooth", "flat", "creased"))
     if not isinstance(crease_angle, numbers.Real) or not 0 <= float(crease_angle) <= math.pi:
         raise ValueError(

@@ -6,10 +6,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_glrender._edges import edge_gradients
+from tf_glrender._edges import antialias, edge_gradients
 from tf_glrender._inputs import as_size, check_background
 from tf_glrender._mesh import Material, Mesh
-from tf_glrender._mesh_inputs import SceneInputs, check_outputs, check_shading, sample_grid
+from tf_glrender._mesh_inputs import SceneInputs, check_outputs, check_style, sample_grid
 from tf_glrender._mesh_scene import MeshScene
 from tf_glrender._tracing import without_autograph
 from tf_glrender.cameras import Camera
@@ -28,6 +28,7 @@ def render_mesh(
     materials: Material | Sequence[Material] | None = None,
     background: Any = 0.0,
     samples: int = 1,
+    edges: str = "gradients",
     shading: str = "auto",
     crease_angle: float = CREASE_ANGLE,
     engine: str = "auto",
@@ -53,6 +54,9 @@ def render_mesh(
         background: the colour behind the meshes: a number, [C], [H,W,C] or [B,H,W,C].
         samples: how many to shade in each pixel, on a grid. Float images are their mean, so normal
             and depth fade with the mask. "triangle_id" is that of a middle sample.
+        edges: "gradients" applies `edge_gradients`, and "antialias" `antialias`. "none" leaves only
+            the gradients inside triangles, for a loss that ignores outlines; the mask is then a
+            constant.
         shading: where normals come from. "smooth" averages the faces that meet at a place, "flat"
             takes each face's own, and "creased" averages those within `crease_angle` of it. "auto"
             takes the mesh's normals, or smooth ones if it has none.
@@ -63,7 +67,7 @@ def render_mesh(
     size = as_size("render_mesh: size", size)
     rows, columns = sample_grid("render_mesh: samples", samples)
     fine_size = as_size("render_mesh: size times samples", (size[0] * rows, size[1] * columns))
-    check_shading("render_mesh", shading, crease_angle)
+    check_style("render_mesh", edges, shading, crease_angle)
     inputs = SceneInputs(mesh, camera, lights, materials, background)
     scene = MeshScene(inputs, fine_size, shading, crease_angle, engine)
 
@@ -73,10 +77,16 @@ def render_mesh(
         images["mask"] = scene.mask
     if images:
         # Side by side, the images share one search for edges.
-        joined = edge_gradients(tf.concat(list(images.values()), -1), scene.fragments)
+        joined = tf.concat(list(images.values()), -1)
+        if edges != "none":
+            joined = (antialias if edges == "antialias" else edge_gradients)(
+                joined, scene.fragments
+            )
         if samples > 1:
             joined = _average(joined, rows, columns)
         images = _split_like(images, joined)
+    if edges == "none" and "mask" in images:
+        images["mask"] = tf.stop_gradient(images["mask"])
     if "color" in outputs:
         check_background("render_mesh", inputs.background, images["color"].shape)
         images["color"] += (1 - images["mask"]) * inputs.background

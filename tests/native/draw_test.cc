@@ -1,22 +1,11 @@
 // The GPU's routes for 2D scenes, with its tile size and its slices, against the host's.
 
-#include <cmath>
-#include <random>
-
 #include "tests/native/fixture.h"
 
 namespace glr::testing {
 namespace {
 
 constexpr int kImages = 3, kShapes = 40, kPoints = 4, kHeight = 37, kWidth = 45, kChannels = 30;
-
-template <class Element>
-Array random(const ops::Shape& shape, double low, double high) {
-  std::mt19937 generator(shape.size());
-  std::vector<Element> values(ops::count_elements(shape));
-  for (Element& value : values) value = std::uniform_real_distribution(low, high)(generator);
-  return Array::of(shape, values);
-}
 
 // The inputs of Draw: one group of stroked paths.
 std::vector<Array> strokes() {
@@ -39,21 +28,6 @@ std::vector<Array> strokes() {
 
 Attributes on(const char* engine) {
   return {{"kind", "paths"}, {"antialias", "true"}, {"engine", engine}};
-}
-
-// The largest difference, as a share of the largest value.
-template <class Element>
-double difference(const Array& actual, const Array& wanted) {
-  std::vector<Element> a(ops::count_elements(actual.shape)), b(a.size());
-  std::memcpy(a.data(), actual.bits.data(), a.size() * sizeof(Element));
-  std::memcpy(b.data(), wanted.bits.data(), b.size() * sizeof(Element));
-  double largest = 0, worst = 0;
-  for (size_t i = 0; i < a.size(); ++i) {
-    largest = std::max<double>(largest, std::abs(b[i]));
-    if (!(std::abs(a[i] - b[i]) <= worst))
-      worst = std::isnan(a[i]) ? INFINITY : std::abs(a[i] - b[i]);
-  }
-  return worst / largest;
 }
 
 using Scenes = Drawing;

@@ -3,10 +3,12 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 #include <map>
 #include <memory>
 #include <optional>
+#include <random>
 
 #include "cc/cuda/context.h"
 #include "cc/ops/operation.h"
@@ -118,6 +120,29 @@ inline std::vector<Array> scene(int images, int side, float shift = 0) {
   }
   return {Array::of({images, 3, 4}, positions), Array::of<uint32_t>({1, 3}, {0, 1, 2}),
           Array{{0, side, side}, {}}};
+}
+
+template <class Element>
+Array random(const ops::Shape& shape, double low, double high) {
+  std::mt19937 generator(shape.size());
+  std::vector<Element> values(ops::count_elements(shape));
+  for (Element& value : values) value = std::uniform_real_distribution(low, high)(generator);
+  return Array::of(shape, values);
+}
+
+// The largest difference, as a share of the largest value.
+template <class Element>
+double difference(const Array& actual, const Array& wanted) {
+  std::vector<Element> a(ops::count_elements(actual.shape)), b(a.size());
+  std::memcpy(a.data(), actual.bits.data(), a.size() * sizeof(Element));
+  std::memcpy(b.data(), wanted.bits.data(), b.size() * sizeof(Element));
+  double largest = 0, worst = 0;
+  for (size_t i = 0; i < a.size(); ++i) {
+    largest = std::max<double>(largest, std::abs(b[i]));
+    if (!(std::abs(a[i] - b[i]) <= worst))
+      worst = std::isnan(a[i]) ? INFINITY : std::abs(a[i] - b[i]);
+  }
+  return worst / largest;
 }
 
 // The error that `action` throws.

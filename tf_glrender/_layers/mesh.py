@@ -39,7 +39,8 @@ class MeshRenderer(FieldLayer):
         camera: the camera.
         size: (height, width).
         output: one output of `render_mesh`, for a tensor; or several, for a dict.
-        lights, materials, background, samples, shading, crease_angle, engine: as for `render_mesh`.
+        lights, materials, background, samples, edges, shading, crease_angle, engine: as for
+            `render_mesh`.
         **kwargs: passed to `keras.layers.Layer`.
     """
 
@@ -54,6 +55,7 @@ class MeshRenderer(FieldLayer):
         materials: Material | Sequence[Material] | None = None,
         background: Any = 0.0,
         samples: int = 1,
+        edges: str = "gradients",
         shading: str = "auto",
         crease_angle: float = CREASE_ANGLE,
         engine: str = "auto",
@@ -86,9 +88,10 @@ class MeshRenderer(FieldLayer):
         self._output = output if isinstance(output, str) else names
         self._size = as_size("MeshRenderer: size", size)
         _mesh_inputs.sample_grid("MeshRenderer: samples", samples)
-        _mesh_inputs.check_shading("MeshRenderer", shading, crease_angle)
+        _mesh_inputs.check_style("MeshRenderer", edges, shading, crease_angle)
         self._options = (
             ("samples", int(samples)),
+            ("edges", edges),
             ("shading", shading),
             ("crease_angle", float(crease_angle)),
             ("engine", engine),

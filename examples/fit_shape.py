@@ -1,0 +1,61 @@
+"""Deforms a sphere into a mesh, from its silhouettes and normals in 64 views.
+
+Writes the result above the target, from views that it was not trained on.
+"""
+
+import fitting
+import numpy as np
+import tensorflow as tf
+import trimesh
+
+import tf_glrender as glr
+
+VIEWS, BATCH, NEW_VIEWS = 64, 8, 32
+
+
+def smoother(sphere: trimesh.Trimesh, stiffness: float = 15) -> tf.Tensor:
+    """Return (I + stiffness * Laplacian)^-1, which spreads a vertex's move over its neighbours."""
+    adjacent = np.zeros((len(sphere.vertices),) * 2)
+    adjacent[tuple(sphere.edges.T)] = 1
+    laplacian = np.diag(adjacent.sum(0)) - adjacent
+    return tf.constant(np.linalg.inv(np.eye(len(adjacent)) + stiffness * laplacian), tf.float32)
+
+
+def main() -> None:
+    options = fitting.parser_for(__doc__, steps=600, side=128).parse_args()
+    loaded, rng = fitting.load(options.mesh), np.random.default_rng(0)
+    target, size = glr.Mesh(loaded.vertices, loaded.triangles), (options.side, options.side)
+    sphere = trimesh.creation.icosphere(4, radius=0.6)
+    spread, moves = smoother(sphere), tf.Variable(tf.zeros([len(sphere.vertices), 3]))
+
+    def shape() -> glr.Mesh:
+        return glr.Mesh(sphere.vertices + spread @ moves, np.array(sphere.faces))
+
+    def views_of(mesh: glr.Mesh, directions: tf.Tensor) -> tf.Tensor:
+        images = glr.render_mesh(
+            mesh, fitting.camera_at(directions), size, outputs=("mask", "normal")
+        )
+        return tf.concat([images["mask"], 0.3 * images["normal"]], -1)
+
+    directions = tf.constant(rng.normal(size=(VIEWS // BATCH, BATCH, 3)), tf.float32)
+    pictures = tf.stack([views_of(target, batch) for batch in directions])
+
+    def loss_of(step: tf.Tensor) -> tf.Tensor:
+        batch = step % len(directions)
+        return tf.reduce_mean((views_of(shape(), directions[batch]) - pictures[batch]) ** 2)
+
+    fitting.minimize(loss_of, moves, 0.03, options.steps)
+
+    unseen = rng.normal(size=(NEW_VIEWS, 3))
+    meshes, camera = (shape(), target), fitting.camera_at(unseen[:5])
+    shown = {"lights": fitting.LIGHTS, "materials": glr.Material(0.85), "samples": 4}
+    fitting.save(
+        [glr.render_mesh(x, camera, (200, 200), **shown)["color"] for x in meshes], options.output
+    )
+    fitted, wanted = (views_of(mesh, unseen)[..., 0] > 0 for mesh in meshes)
+    overlap = np.sum(fitted & wanted, (1, 2)) / np.sum(fitted | wanted, (1, 2))
+    print(f"On new views the masks' IoU is {overlap.mean():.3f}, and at worst {overlap.min():.3f}.")
+
+
+if __name__ == "__main__":
+    main()
