@@ -48,10 +48,10 @@ def main() -> None:
 
     unseen = rng.normal(size=(NEW_VIEWS, 3))
     meshes, camera = (shape(), target), fitting.camera_at(unseen[:5])
-    shown = {"lights": fitting.LIGHTS, "materials": glr.Material(0.85), "samples": 4}
-    fitting.save(
-        [glr.render_mesh(x, camera, (200, 200), **shown)["color"] for x in meshes], options.output
-    )
+    rows = [
+        glr.render_mesh(x, camera, (200, 200), lights=fitting.LIGHTS, samples=4) for x in meshes
+    ]
+    fitting.save([row["color"] for row in rows], options.output)
     fitted, wanted = (views_of(mesh, unseen)[..., 0] > 0 for mesh in meshes)
     overlap = np.sum(fitted & wanted, (1, 2)) / np.sum(fitted | wanted, (1, 2))
     print(f"On new views the masks' IoU is {overlap.mean():.3f}, and at worst {overlap.min():.3f}.")
