@@ -25,7 +25,7 @@ test-gpu: $(INSTALLED)
 	$(BIN)/pytest -q --device=gpu
 
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.rasterize
+	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
 	$(BIN)/python -m benchmarks.soak
 

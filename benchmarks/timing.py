@@ -5,7 +5,7 @@ import platform
 import re
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import tensorflow as tf
@@ -30,23 +30,40 @@ def start() -> None:
     print(f"{machine}, TensorFlow {tf.__version__}\n")
 
 
-def milliseconds(work: Callable[[], object], calls: int = 1) -> float:
+def wait() -> None:
+    tf.test.experimental.sync_devices()
+
+
+def milliseconds(
+    work: Callable[[], object], calls: int = 1, wait: Callable[[], None] = wait
+) -> float:
     """The median wall time of one of the `calls` that `work` makes, with the GPU's part done."""
     times = []
     for _ in range(2 + REPEATS):
-        tf.test.experimental.sync_devices()
+        wait()
         begin = time.perf_counter()
         work()
-        tf.test.experimental.sync_devices()
+        wait()
         times.append(time.perf_counter() - begin)
     return 1000 * statistics.median(times[2:]) / calls
 
 
-def print_table(rows: dict[str, dict[str, float]]) -> None:
-    """Print Markdown. The first row names the columns."""
+def print_table(
+    rows: dict[str, dict[str, float]], title: str = "ms a call", mean_of: Sequence[str] = ()
+) -> None:
+    """Print Markdown. The first row names the columns. Some may get a geometric mean."""
+    if mean_of:
+        rows = {
+            name: row | {"mean": statistics.geometric_mean(row[c] for c in mean_of)}
+            for name, row in rows.items()
+        }
     columns = list(next(iter(rows.values())))
-    print("| ms a call |", " | ".join(columns), "|")
+    print(f"| {title} |", " | ".join(columns), "|")
     print("|---" + "|--:" * len(columns) + "|")
     for name, row in rows.items():
-        figures = (f"{row[column]:.{2 if row[column] < 10 else 1}f}" for column in columns)
+        figures = (
+            f"{row[c]:.{3 if row[c] < 1 or '%' in title else 2 if row[c] < 10 else 1}f}"
+            for c in columns
+        )
         print(f"| {name} |", " | ".join(figures), "|")
+    print()

@@ -17,6 +17,12 @@ GLR_INLINE void atomic_max(Word* address, Word value) {
   if (atomic_load(address) < value) atomicMax(address, value);
 }
 
+// The same, where the value mostly is larger, so that it does not pay to wait for a look.
+GLR_INLINE void atomic_max_blindly(uint64_t* address, uint64_t value) { atomicMax(address, value); }
+
+// Adds 1, and returns what was there.
+GLR_INLINE uint32_t atomic_count(uint32_t* address) { return atomicAdd(address, 1u); }
+
 GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {
   return atomicExch(address, value);
 }
@@ -55,6 +61,14 @@ template <class Word>
 GLR_INLINE void atomic_max(Word* address, Word value) {
   Word seen = atomic_load(address);
   while (seen < value && !replace(address, seen, value)) continue;
+}
+
+GLR_INLINE void atomic_max_blindly(uint64_t* address, uint64_t value) {
+  atomic_max(address, value);
+}
+
+GLR_INLINE uint32_t atomic_count(uint32_t* address) {
+  return __atomic_fetch_add(address, 1u, __ATOMIC_RELAXED);
 }
 
 GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {

@@ -1,7 +1,7 @@
 // image = b_0 a_0 + b_1 a_1 + b_2 a_2, for the attributes a_i at the visible triangle's corners.
 #pragma once
 
-#include "cuda_kernels/triangle.h"
+#include "cuda_kernels/stretches.h"
 
 namespace glr::kernels {
 
@@ -18,6 +18,38 @@ struct AttributeLookup {
     if (!topology.find(image, triangle_id[image][pixel], corners)) return false;
     for (int i = 0; i < 3; ++i) corner[i] = attributes[image] + corners.vertex[i] * channels;
     return true;
+  }
+
+  // Adds to the attributes' gradient, a few channels at a time. For a pixel, factors(column) gives
+  // a function of a channel, which gives the three corners' terms. Called as `sum_stretches` is.
+  template <class Factors>
+  GLR_INLINE void scatter(int x, int row, int image, float* gradient, const Adder<float>& adder,
+                          const Factors& factors) const {
+    constexpr int kAtOnce = 3;
+    for (int64_t first = 0; first < channels; first += kAtOnce) {
+      const auto add = [&](uint32_t, int column, float (&sum)[3 * kAtOnce]) {
+        const auto terms_of = factors(column);
+        for (int c = 0; c < kAtOnce; ++c) {
+          if (first + c >= channels) continue;
+          const Vector3 terms = terms_of(first + c);
+          sum[c] += terms.x;
+          sum[kAtOnce + c] += terms.y;
+          sum[2 * kAtOnce + c] += terms.z;
+        }
+      };
+      const auto send = [&](uint32_t id, const float (&sum)[3 * kAtOnce]) {
+        Corners corners;
+        if (!topology.find(image, id, corners)) return;
+        for (int i = 0; i < 3; ++i) {
+          float* total = gradient + corners.vertex[i] * channels + first;
+          for (int c = 0; c < kAtOnce; ++c) {
+            if (first + c < channels) adder(total[c], sum[kAtOnce * i + c]);
+          }
+        }
+      };
+      sum_stretches<3 * kAtOnce>(triangle_id[image] + size.offset(row, 0), size.width, x, add,
+                                 send);
+    }
   }
 };
 
@@ -69,7 +101,7 @@ struct GatherBarycentricGradient {
 };
 GLR_KERNEL(GatherBarycentricGradient)
 
-// Grid: (columns, runs, images).
+// Grid: (columns in whole runs, rows, images).
 struct ScatterAttributeGradient {
   AttributeLookup lookup;
   Batch<const Vector3> barycentrics;
@@ -77,25 +109,14 @@ struct ScatterAttributeGradient {
   Batch<float> attributes_gradient;
   Adder<float> add;
 
-  GLR_INLINE void operator()(int column, int run, int image) const {
-    const auto scatter = [&](uint32_t id, int first, int end) {
-      Corners corners;
-      if (!lookup.topology.find(image, id, corners)) return;
-      for (int64_t c = 0; c < lookup.channels; ++c) {
-        Vector3 sum = {0, 0, 0};
-        for (int row = first; row < end; ++row) {
-          const int64_t pixel = lookup.size.offset(row, column);
-          const Vector3 b = barycentrics[image][pixel];
-          const float upstream = image_gradient[image][pixel * lookup.channels + c];
-          sum = {sum.x + upstream * b.x, sum.y + upstream * b.y, sum.z + upstream * b.z};
-        }
-        float* total = attributes_gradient[image] + c;
-        add(total[corners.vertex[0] * lookup.channels], sum.x);
-        add(total[corners.vertex[1] * lookup.channels], sum.y);
-        add(total[corners.vertex[2] * lookup.channels], sum.z);
-      }
-    };
-    for_each_stretch(lookup.triangle_id[image], lookup.size, run, column, scatter);
+  GLR_INLINE void operator()(int x, int row, int image) const {
+    lookup.scatter(x, row, image, attributes_gradient[image], add, [&](int column) {
+      const int64_t pixel = lookup.size.offset(row, column);
+      const float* upstream = image_gradient[image] + pixel * lookup.channels;
+      return [upstream, b = barycentrics[image][pixel]](int64_t c) {
+        return Vector3{upstream[c] * b.x, upstream[c] * b.y, upstream[c] * b.z};
+      };
+    });
   }
 };
 GLR_KERNEL(ScatterAttributeGradient)

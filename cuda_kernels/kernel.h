@@ -65,10 +65,17 @@ GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f;
 #ifdef __CUDA_ARCH__
 // A value that nothing writes during the kernel, so that the read may start early.
 GLR_INLINE float read_only(const float& value) { return __ldg(&value); }
+// A product that is rounded before anything is added to it. The CPU's build fuses none anyway.
+GLR_INLINE float unfused(float a, float b) { return __fmul_rn(a, b); }
+GLR_INLINE double unfused(double a, double b) { return __dmul_rn(a, b); }
+GLR_INLINE int round_to_int(float value) { return __float2int_rn(value); }
 GLR_INLINE uint32_t bits_of(float value) { return __float_as_uint(value); }
 GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
 #else
 GLR_INLINE float read_only(const float& value) { return value; }
+GLR_INLINE float unfused(float a, float b) { return a * b; }
+GLR_INLINE double unfused(double a, double b) { return a * b; }
+GLR_INLINE int round_to_int(float value) { return static_cast<int>(lrintf(value)); }
 
 GLR_INLINE uint32_t bits_of(float value) {
   uint32_t bits;

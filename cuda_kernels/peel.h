@@ -5,12 +5,37 @@
 
 namespace glr::kernels {
 
-// The result of an earlier draw.
+// The result of an earlier draw, or null.
 struct Layer {
   Batch<const uint32_t> triangle_id;
   Batch<const float> depth;
 
   GLR_INLINE Layer from(int image) const { return {triangle_id.from(image), depth.from(image)}; }
+  GLR_INLINE bool exists() const { return depth.data != nullptr; }
+
+  // Whether a pixel shows a triangle of this mesh. A layer of another has only its depths to go by.
+  GLR_INLINE bool is_of(const Geometry& geometry, ImageSize size, int image, int row,
+                        int column) const {
+    const int64_t pixel = size.offset(row, column);
+    Corners corners;
+    Vector4 corner[3];
+    return geometry.find(image, triangle_id[image][pixel], corners, corner) &&
+           fabsf(Sample(corner, size, row, column).depth - depth[image][pixel]) < 1e-5f;
+  }
+};
+
+// What either engine is asked to draw.
+struct MeshBatch {
+  int images;
+  Geometry geometry;
+  ImageSize size;
+  Cull cull;
+  Layer behind;
+
+  GLR_INLINE MeshBatch slice(int first, int most_images) const {
+    return {least(most_images, images - first), geometry.from(first), size, cull,
+            behind.from(first)};
+  }
 };
 
 // cc/gl/shaders/peel.frag.glsl reads it.
@@ -33,12 +58,7 @@ struct StagePeeledLayer {
     const uint32_t id = layer.triangle_id[image][pixel];
     const float depth = layer.depth[image][pixel];
     const float share = id == kNoTriangle ? 1 : clamp(0.5f * depth + 0.5f, 0, 1) * far_depth;
-
-    // A layer of some other mesh has only its depths to go by.
-    Corners corners;
-    Vector4 corner[3];
-    const bool is_own = geometry.find(image, id, corners, corner) &&
-                        fabsf(Sample(corner, size, row, column).depth - depth) < 1e-5f;
+    const bool is_own = layer.is_of(geometry, size, image, row, column);
     staged[image][pixel] = {static_cast<uint32_t>(rintf(share * kDeepest)),
                             is_own ? id : kNoTriangle};
   }

@@ -46,7 +46,7 @@ struct DifferentiateAttributes {
 };
 GLR_KERNEL(DifferentiateAttributes)
 
-// Grid: (columns, rows, images).
+// Grid: (columns in whole runs, rows, images).
 struct ScatterDerivativeGradient {
   Geometry geometry;
   AttributeLookup lookup;
@@ -55,14 +55,36 @@ struct ScatterDerivativeGradient {
   Batch<float> attributes_gradient;
   Adder<float> add;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
+  GLR_INLINE void operator()(int x, int row, int image) const {
+    lookup.scatter(x, row, image, attributes_gradient[image], add, [&](int column) {
+      const int64_t pixel = lookup.size.offset(row, column);
+      const float* upstream = result_gradient[image] + pixel * lookup.channels * 2;
+      Corners corners;
+      Vector4 corner[3] = {};
+      geometry.find(image, lookup.triangle_id[image][pixel], corners, corner);
+      const Sample s(corner, lookup.size, row, column);
+      return [upstream, s, scale = StepScale(s, lookup.size)](int64_t c) {
+        const auto term = [&](int i) {
+          return scale.column * upstream[2 * c] * area_per_x(s, i) +
+                 scale.row * upstream[2 * c + 1] * area_per_y(s, i);
+        };
+        return Vector3{term(0), term(1), term(2)};
+      };
+    });
+    sum_stretches<12>(
+        lookup.triangle_id[image] + lookup.size.offset(row, 0), lookup.size.width, x,
+        [&](uint32_t id, int column, float (&sum)[12]) { pull_back(id, image, row, column, sum); },
+        [&](uint32_t id, const float (&sum)[12]) {
+          send_to_corners(geometry.topology, image, id, sum, positions_gradient);
+        });
+  }
+
+  GLR_INLINE void pull_back(uint32_t id, int image, int row, int column, float (&sum)[12]) const {
     const int64_t pixel = lookup.size.offset(row, column);
     Corners corners;
     Vector4 corner[3];
     const float* a[3];
-    if (!lookup.find(image, pixel, a) ||
-        !geometry.find(image, lookup.triangle_id[image][pixel], corners, corner))
-      return;
+    if (!lookup.find(image, pixel, a) || !geometry.find(image, id, corners, corner)) return;
     const Sample s(corner, lookup.size, row, column);
     const StepScale scale(s, lookup.size);
     const float* upstream = result_gradient[image] + pixel * lookup.channels * 2;
@@ -75,22 +97,16 @@ struct ScatterDerivativeGradient {
       for (int i = 0; i < 3; ++i) {
         gx[i] += of_x * (a[i][c] - a[0][c]);
         gy[i] += of_y * (a[i][c] - a[0][c]);
-        add(attributes_gradient[image][a[i] + c - lookup.attributes[image]],
-            of_x * area_per_x(s, i) + of_y * area_per_y(s, i));
       }
     }
     const float loss = s.slope_x(gx[0], gx[1], gx[2]) + s.slope_y(gy[0], gy[1], gy[2]);
     const float of_w = loss * s.inverse_w;
-    Vector4 sum[3] = {};
     s.pull_back(corner, {of_w * corner[0].w, of_w * corner[1].w, of_w * corner[2].w}, 0, sum);
     for (int i = 0; i < 3; ++i) {
       const int next = (i + 1) % 3, last = (i + 2) % 3;
       const float of_qx = (gy[next] - gy[last]) * s.inverse_area - loss * area_per_x(s, i);
       const float of_qy = (gx[last] - gx[next]) * s.inverse_area - loss * area_per_y(s, i);
-      sum[i].x += of_qx;
-      sum[i].y += of_qy;
-      sum[i].w += s.weight[i] * of_w - s.u * of_qx - s.v * of_qy;
-      positions_gradient.add(image, corners.vertex[i], sum[i]);
+      add_to_corner(sum, i, {of_qx, of_qy, 0, s.weight[i] * of_w - s.u * of_qx - s.v * of_qy});
     }
   }
 

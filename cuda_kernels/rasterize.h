@@ -6,8 +6,8 @@
 // divided by a corner's w, so this also holds for triangles that cross the camera's plane.
 #pragma once
 
+#include "cuda_kernels/stretches.h"
 #include "cuda_kernels/surface.h"
-#include "cuda_kernels/triangle.h"
 
 namespace glr::kernels {
 
@@ -57,17 +57,16 @@ struct Sample {
   // Moving q_i by s is the same as moving the sample by -b_i s. Depth is z / w at the sample: it
   // adds (z_i - depth w_i) / w to g_i, and depends on z_i and w_i directly.
   GLR_INLINE void pull_back(const Vector4 (&corner)[3], const Vector3& weight_gradient,
-                            float depth_gradient, Vector4 (&sum)[3]) const {
+                            float depth_gradient, float (&sum)[12]) const {
     const float z_gradient = depth_gradient * inverse_w;
     float g[3] = {weight_gradient.x, weight_gradient.y, weight_gradient.z};
     for (int i = 0; i < 3; ++i) g[i] += z_gradient * (corner[i].z - depth * corner[i].w);
     const float x_slope = slope_x(g[0], g[1], g[2]), y_slope = slope_y(g[0], g[1], g[2]);
     const float w_gradient = x_slope * u + y_slope * v - z_gradient * depth;
     for (int i = 0; i < 3; ++i) {
-      sum[i].x -= weight[i] * x_slope;
-      sum[i].y -= weight[i] * y_slope;
-      sum[i].z += weight[i] * z_gradient;
-      sum[i].w += weight[i] * w_gradient;
+      add_to_corner(sum, i,
+                    {-weight[i] * x_slope, -weight[i] * y_slope, weight[i] * z_gradient,
+                     weight[i] * w_gradient});
     }
   }
 
@@ -81,37 +80,63 @@ struct Sample {
   }
 };
 
-// The download: reads the ids that GL drew and writes all three outputs.
-// Grid: (columns, rows, images).
-struct ResolveFragments {
-  Surface drawn;  // 0 on the background, else 1 + image * triangle_count + triangle id.
-  Geometry geometry;
-  ImageSize size;
+struct FragmentBatch {
   Batch<uint32_t> triangle_id;
   Batch<Vector3> barycentrics;
   Batch<float> depth;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
-    const int64_t pixel = size.offset(row, column);
-    const uint32_t id = drawn.read_uint32(image, row, column) - 1 -
-                        static_cast<uint32_t>(image) * geometry.topology.triangle_count;
+  GLR_INLINE FragmentBatch from(int image) const {
+    return {triangle_id.from(image), barycentrics.from(image), depth.from(image)};
+  }
+};
+
+// Both engines end here. An id that names no triangle is the background.
+struct FragmentWriter {
+  Geometry geometry;
+  ImageSize size;
+  FragmentBatch fragments;
+
+  GLR_INLINE void write(int image, int row, int column, uint32_t id) const {
     Corners corners;
     Vector4 corner[3];
-    if (!geometry.find(image, id, corners, corner)) {
-      triangle_id[image][pixel] = kNoTriangle;
-      barycentrics[image][pixel] = {0, 0, 0};
-      depth[image][pixel] = 1;
-      return;
+    Vector3 weights = {0, 0, 0};
+    float depth = 1;
+    if (geometry.find(image, id, corners, corner)) {
+      const Sample sample(corner, size, row, column);
+      weights = {sample.weight[0], sample.weight[1], sample.weight[2]};
+      depth = sample.depth;
+    } else {
+      id = kNoTriangle;
     }
-    const Sample sample(corner, size, row, column);
-    triangle_id[image][pixel] = id;
-    barycentrics[image][pixel] = {sample.weight[0], sample.weight[1], sample.weight[2]};
-    depth[image][pixel] = sample.depth;
+    const int64_t pixel = size.offset(row, column);
+    fragments.triangle_id[image][pixel] = id;
+    fragments.barycentrics[image][pixel] = weights;
+    fragments.depth[image][pixel] = depth;
+  }
+
+  template <int kMost>
+  GLR_INLINE void write_run(int image, int row, int column, int count,
+                            const int (&ids)[kMost]) const {
+    for (int i = 0; i < kMost; ++i) {
+      if (i < count) write(image, row, column + i, ids[i]);
+    }
+  }
+};
+
+// The download: reads the ids that GL drew and writes all three outputs.
+// Grid: (columns, rows, images).
+struct ResolveFragments {
+  Surface drawn;  // 0 on the background, else 1 + image * triangle_count + triangle id.
+  FragmentWriter writer;
+
+  GLR_INLINE void operator()(int column, int row, int image) const {
+    const uint32_t first = static_cast<uint32_t>(image) * writer.geometry.topology.triangle_count;
+    writer.write(image, row, column, drawn.read_uint32(image, row, column) - 1 - first);
   }
 };
 GLR_KERNEL(ResolveFragments)
 
-// Grid: (columns, runs, images).
+// Grid: (columns in whole runs, rows, images).
 struct ScatterPositionGradient {
   Geometry geometry;
   ImageSize size;
@@ -120,19 +145,20 @@ struct ScatterPositionGradient {
   Batch<const float> depth_gradient;
   VertexSums<Vector4> positions_gradient;
 
-  GLR_INLINE void operator()(int column, int run, int image) const {
-    for_each_stretch(triangle_id[image], size, run, column, [&](uint32_t id, int first, int end) {
+  GLR_INLINE void operator()(int x, int row, int image) const {
+    const auto add = [&](uint32_t id, int column, float (&sum)[12]) {
+      const int64_t pixel = size.offset(row, column);
+      const Vector3 of_weights = barycentrics_gradient[image][pixel];
+      const float of_depth = depth_gradient[image][pixel];
       Corners corners;
-      Vector4 corner[3], sum[3] = {};
+      Vector4 corner[3];
       if (!geometry.find(image, id, corners, corner)) return;
-      for (int row = first; row < end; ++row) {
-        const int64_t pixel = size.offset(row, column);
-        Sample(corner, size, row, column)
-            .pull_back(corner, barycentrics_gradient[image][pixel], depth_gradient[image][pixel],
-                       sum);
-      }
-      for (int i = 0; i < 3; ++i) positions_gradient.add(image, corners.vertex[i], sum[i]);
-    });
+      Sample(corner, size, row, column).pull_back(corner, of_weights, of_depth, sum);
+    };
+    sum_stretches<12>(triangle_id[image] + size.offset(row, 0), size.width, x, add,
+                      [&](uint32_t id, const float (&sum)[12]) {
+                        send_to_corners(geometry.topology, image, id, sum, positions_gradient);
+                      });
   }
 };
 GLR_KERNEL(ScatterPositionGradient)

@@ -5,15 +5,6 @@
 
 namespace glr::kernels {
 
-// Twice the signed area, times the three w, is det [x y w]. Products of two floats are exact in
-// double, so a determinant within the rounding of its three terms is zero.
-GLR_INLINE bool has_area(const Vector4& a, const Vector4& b, const Vector4& c) {
-  const double term_a = a.w * (double{b.x} * c.y - double{c.x} * b.y);
-  const double term_b = b.w * (double{c.x} * a.y - double{a.x} * c.y);
-  const double term_c = c.w * (double{a.x} * b.y - double{b.x} * a.y);
-  return fabs(term_a + term_b + term_c) > 1e-15 * (fabs(term_a) + fabs(term_b) + fabs(term_c));
-}
-
 // Whether a pixel centre lies between three device coordinates, on an axis of `pixels` pixels.
 GLR_INLINE bool spans_a_centre(float a, float b, float c, int pixels) {
   // Snapping moves a vertex by at most 1/32 of a pixel, at the coarsest grid that GL allows.

@@ -43,6 +43,25 @@ GLR_INLINE Vector3 cross(const Vector3& a, const Vector3& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
+// Twice the signed area, times the three w, is det [x y w]. Products of two floats are exact in
+// double, so a determinant within the rounding of its three terms is zero.
+GLR_INLINE bool has_area(const Vector4& a, const Vector4& b, const Vector4& c) {
+  const double term_a = unfused(double{a.w}, double{b.x} * c.y - double{c.x} * b.y);
+  const double term_b = unfused(double{b.w}, double{c.x} * a.y - double{a.x} * c.y);
+  const double term_c = unfused(double{c.w}, double{a.x} * b.y - double{b.x} * a.y);
+  return fabs(term_a + term_b + term_c) > 1e-15 * (fabs(term_a) + fabs(term_b) + fabs(term_c));
+}
+
+// In one access on a GPU, where tensors are aligned for that.
+GLR_INLINE Vector4 read_only(const Vector4& v) {
+#ifdef __CUDA_ARCH__
+  const float4 all = __ldg(reinterpret_cast<const float4*>(&v));
+  return {all.x, all.y, all.z, all.w};
+#else
+  return v;
+#endif
+}
+
 // A vector for each vertex, which threads add to.
 template <class Vector>
 struct VertexSums {
@@ -51,12 +70,24 @@ struct VertexSums {
 
   GLR_INLINE void add(int image, uint32_t vertex, const Vector& value) const {
     Vector& total = totals[image][vertex];
+#if __CUDA_ARCH__ >= 900
+    if constexpr (sizeof(Vector) == sizeof(float4)) {
+      if (adder.pass == Pass::kAnyOrder) {
+        if (value.x != 0 || value.y != 0 || value.z != 0 || value.w != 0) {
+          atomicAdd(reinterpret_cast<float4*>(&total), float4{value.x, value.y, value.z, value.w});
+        }
+        return;
+      }
+    }
+#endif
     adder(total.x, value.x);
     adder(total.y, value.y);
     adder(total.z, value.z);
     if constexpr (sizeof(Vector) == sizeof(Vector4)) adder(total.w, value.w);
   }
 };
+
+enum class Cull : int { kNone, kBack, kFront };
 
 struct Corners {
   uint32_t vertex[3];
@@ -86,7 +117,7 @@ struct Geometry {
   GLR_INLINE bool find(int image, uint32_t triangle_id, Corners& corners,
                        Vector4 (&corner)[3]) const {
     if (!topology.find(image, triangle_id, corners)) return false;
-    for (int i = 0; i < 3; ++i) corner[i] = positions[image][corners.vertex[i]];
+    for (int i = 0; i < 3; ++i) corner[i] = read_only(positions[image][corners.vertex[i]]);
     return true;
   }
 
@@ -103,30 +134,6 @@ GLR_INLINE float device_x(ImageSize size, int column) {
 
 GLR_INLINE float device_y(ImageSize size, int row) {
   return static_cast<float>(size.height - 2 * row - 1) / static_cast<float>(size.height);
-}
-
-// A backward kernel gives each thread this many pixels of one column. Neighbours mostly show the
-// same triangle, so their sum reaches memory in one atomic add for each value.
-constexpr int kRunLength = 8;
-
-GLR_INLINE Grid runs_of(Grid pixels) {
-  return {pixels.x, pixels.y / kRunLength + (pixels.y % kRunLength > 0), pixels.z};
-}
-
-// Calls visit(triangle_id, first_row, end_row) for each stretch of equal ids in one run.
-template <class Visit>
-GLR_INLINE void for_each_stretch(const uint32_t* triangle_id, ImageSize size, int run, int column,
-                                 const Visit& visit) {
-  int row = run * kRunLength;
-  const int end = size.height - row < kRunLength ? size.height : row + kRunLength;
-  while (row < end) {
-    const int first = row;
-    const uint32_t id = triangle_id[size.offset(row, column)];
-    do {
-      ++row;
-    } while (row < end && triangle_id[size.offset(row, column)] == id);
-    visit(id, first, row);
-  }
 }
 
 }  // namespace glr::kernels

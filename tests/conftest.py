@@ -48,13 +48,8 @@ def _gpu_tests_stay_on_the_gpu(request, on_gpu):
         assert glr.stats()["host_copy_bytes"] == before
 
 
-@pytest.fixture(params=["gl"])
-def engine(request):
-    return request.param
-
-
 @pytest.fixture(params=["gl", "compute"])
-def engine_2d(request):
+def engine(request):
     return request.param
 
 

@@ -18,17 +18,17 @@ def scatter(seed, *shape):
 
 
 @pytest.fixture
-def paint(run, engine_2d):
+def paint(run, engine):
     """paint(Group, geometry) gives [H,W], or [B,H,W]."""
 
     def call(kind, geometry, size=SIZE, antialias=True, transform=None, **options):
         def function(geometry):
             group = kind(geometry, **options)
-            return glr.draw(group, size, antialias=antialias, transform=transform, engine=engine_2d)
+            return glr.draw(group, size, antialias=antialias, transform=transform, engine=engine)
 
         draws = glr.stats()["gl_draws"]
         image = run(function, np.asarray(geometry, float))
-        assert glr.stats()["gl_draws"] - draws == (engine_2d == "gl")
+        assert glr.stats()["gl_draws"] - draws == (engine == "gl")
         return image[..., 0]
 
     return call
@@ -103,14 +103,14 @@ def test_hundreds_of_edges_in_a_pixel_are_sampled(paint):
     np.testing.assert_allclose(image, fine.reshape(12, 40, 12, 40).mean((1, 3)), atol=0.12)
 
 
-def test_a_shape_of_a_hundred_thousand_edges_is_right_or_refused(engine_2d, on_gpu):
+def test_a_shape_of_a_hundred_thousand_edges_is_right_or_refused(engine, on_gpu):
     teeth = np.stack([np.linspace(0, 4.1, 100_001), np.arange(100_001) % 2 * 4.0], -1)
     shape = glr.Polygons([teeth])
-    if engine_2d == "gl" and not on_gpu:
+    if engine == "gl" and not on_gpu:
         with pytest.raises(tf.errors.InvalidArgumentError, match='use engine="compute"'):
             glr.draw(shape, (4, 4), engine="gl")
     else:
-        assert np.sum(glr.draw(shape, (4, 4), engine=engine_2d)) == pytest.approx(8, rel=0.2)
+        assert np.sum(glr.draw(shape, (4, 4), engine=engine)) == pytest.approx(8, rel=0.2)
 
 
 @pytest.mark.parametrize(

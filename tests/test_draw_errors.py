@@ -109,12 +109,10 @@ def test_channels_that_tracing_cannot_see_must_be_counted():
     ],
 )
 def test_a_wild_tensor_raises_on_the_cpu_and_is_cut_off_on_a_gpu(
-    run, engine_2d, on_gpu, field, value, area, message
+    run, engine, on_gpu, field, value, area, message
 ):
     def function(points, value):
-        return glr.draw(
-            glr.Polygons(points, **{field: value}), (8, 8), channels=2, engine=engine_2d
-        )
+        return glr.draw(glr.Polygons(points, **{field: value}), (8, 8), channels=2, engine=engine)
 
     inputs = [[[0, 0], [4, 0], [0, 4.0]]], value
     if on_gpu:

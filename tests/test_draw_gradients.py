@@ -16,8 +16,8 @@ def scatter(seed, *shape):
 
 
 @pytest.fixture
-def draw(engine_2d):
-    return lambda shapes, size=SIZE, **options: glr.draw(shapes, size, engine=engine_2d, **options)
+def draw(engine):
+    return lambda shapes, size=SIZE, **options: glr.draw(shapes, size, engine=engine, **options)
 
 
 @pytest.fixture

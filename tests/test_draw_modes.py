@@ -26,8 +26,8 @@ TO_ROAD = np.hstack([np.eye(2), -ORIGIN[:, None]])
 
 
 @pytest.fixture
-def paint(engine_2d):
-    return lambda boxes, size=SIZE: paint_on(engine_2d, boxes, size)
+def paint(engine):
+    return lambda boxes, size=SIZE: paint_on(engine, boxes, size)
 
 
 def paint_on(engine, boxes, size=SIZE):
@@ -99,10 +99,10 @@ def wanted_images(value=None):
     return glr.draw([ROAD, glr.Boxes(FAR_BOXES, value=value)], SIZE, transform=TO_ROAD)
 
 
-def test_the_layer_keeps_far_coordinates_under_mixed_precision(engine_2d):
+def test_the_layer_keeps_far_coordinates_under_mixed_precision(engine):
     keras.config.set_dtype_policy("mixed_float16")
     try:
-        model = model_of(engine_2d)
+        model = model_of(engine)
     finally:
         keras.config.set_dtype_policy("float32")
     assert (model.output.shape, model.output.dtype) == ((None, *SIZE, 3), "float32")
@@ -125,9 +125,9 @@ def test_the_call_replaces_paint_transform_and_background(run):
 
 
 @pytest.mark.parametrize("jit", ["auto", True])
-def test_fit_recovers_values(engine_2d, jit):
+def test_fit_recovers_values(engine, jit):
     values, wanted = keras.Variable(np.zeros(4, np.float32)), [0.2, 0.9, 0.5, 0.7]
-    model = model_of(engine_2d, values)
+    model = model_of(engine, values)
     model.compile(keras.optimizers.Adam(0.05, beta_1=0.5), "mse", jit_compile=jit)
     dataset = tf.data.Dataset.from_tensor_slices((FAR_BOXES, wanted_images(wanted)))
     model.fit(dataset.repeat(51).batch(4), verbose=0, shuffle=False)

@@ -13,8 +13,8 @@ EVERYWHERE = np.array([[10, 10, 200, 200, 0.0]])
 
 
 @pytest.fixture
-def draw(engine_2d):
-    return lambda shapes, **options: glr.draw(shapes, SIZE, engine=engine_2d, **options)
+def draw(engine):
+    return lambda shapes, **options: glr.draw(shapes, SIZE, engine=engine, **options)
 
 
 def test_groups_blend_in_order_into_their_own_channels(run, draw):

@@ -12,7 +12,7 @@ SIZE = (18, 20)
 
 
 @pytest.mark.parametrize("cap", ["butt", "square"])
-def test_strokes_along_a_grid_match_exact_geometry(engine_2d, cap):
+def test_strokes_along_a_grid_match_exact_geometry(engine, cap):
     rng = np.random.default_rng(0)
     moves = np.array([[1, 0], [0, 1], [-1, 0], [0, -1], [1, 1], [-1, -1], [2, -1]])
     lines = 9 + np.cumsum(
@@ -20,7 +20,7 @@ def test_strokes_along_a_grid_match_exact_geometry(engine_2d, cap):
     )
     widths = rng.choice([1, 2, 2.5, 5], (60, 1))
     images = glr.draw(
-        glr.Polylines(lines, width=widths, cap=cap, join="bevel"), SIZE, engine=engine_2d
+        glr.Polylines(lines, width=widths, cap=cap, join="bevel"), SIZE, engine=engine
     )
     for image, (line,), (width,) in zip(images.numpy(), lines, widths, strict=True):
         wanted = reference_2d.coverage(reference_2d.stroke(line, width, cap, "bevel"), SIZE)
@@ -45,7 +45,7 @@ def test_area_grows_with_the_square_of_the_scale_however_edges_coincide(kind):
         )
 
 
-def test_wild_numbers_give_coverage_from_zero_to_one_and_finite_gradients(engine_2d):
+def test_wild_numbers_give_coverage_from_zero_to_one_and_finite_gradients(engine):
     rng = np.random.default_rng(2)
     wild = [0, 1e-30, -1e-7, 16, 1e7, -1e12, 1e17, 1e30, 1e300, np.inf, np.nan]
 
@@ -66,7 +66,7 @@ def test_wild_numbers_give_coverage_from_zero_to_one_and_finite_gradients(engine
             glr.Paths(points, width=widths, channel=3),
             glr.Boxes(boxes, channel=4),
         ]
-        return glr.draw(groups, SIZE, engine=engine_2d)
+        return glr.draw(groups, SIZE, engine=engine)
 
     inputs = [spoilt(rng.uniform(0, 20, (400, 1, *shape))) for shape in [(7, 2), (), (5,)]]
     image = function(*inputs).numpy()

@@ -49,7 +49,7 @@ def test_strokes_fit_a_picture(tmp_path):
     assert after > before + 8
 
 
-def test_the_lanelet_map_matches_exact_geometry(data, engine_2d):
+def test_the_lanelet_map_matches_exact_geometry(data, engine):
     example = runpy.run_path(EXAMPLES / "lanelet_map.py")
     bounds = example["read_bounds"](data / "maps/lanelet2/mapping_example.osm")
     lanes = [np.concatenate([left, right[::-1]]) for left, right in bounds]
@@ -57,7 +57,7 @@ def test_the_lanelet_map_matches_exact_geometry(data, engine_2d):
     assert lanes[0][0, 1] > 5e6
     view = example["view_from"](lanes[100][0], np.array([1, 2])) / 5
     shapes = glr.Polygons(example["as_ragged"](lanes), blend="add")
-    image = glr.draw(shapes, (60, 60), transform=view, engine=engine_2d)[..., 0]
+    image = glr.draw(shapes, (60, 60), transform=view, engine=engine)[..., 0]
     seen = [
         points
         for lane in lanes

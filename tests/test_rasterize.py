@@ -20,7 +20,7 @@ def draw(run, engine):
 
         draws = glr.stats()["gl_draws"]
         hits = run(function, positions, triangles)
-        assert glr.stats()["gl_draws"] > draws or hits.depth.size == 0
+        assert (glr.stats()["gl_draws"] > draws) == (engine == "gl" and hits.depth.size > 0)
         return hits
 
     return call

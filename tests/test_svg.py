@@ -52,10 +52,10 @@ def page(tmp_path):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", FILES)
-def test_real_files(data, name, engine_2d):
+def test_real_files(data, name, engine):
     picture = (data / name).with_suffix(".png")
     wanted = premultiplied(picture) if picture.exists() else resvg(data / name)
-    assert count_wrong(draw(data / name, engine_2d), wanted) <= 100
+    assert count_wrong(draw(data / name, engine), wanted) <= 100
 
 
 BAR = '<rect id="bar" x="10" y="10" width="50" height="20" fill="teal"/>'
@@ -89,9 +89,9 @@ PAGES = {
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", PAGES)
-def test_features(page, name, engine_2d):
+def test_features(page, name, engine):
     path = page(PAGES[name])
-    image, wanted = draw(path, engine_2d), resvg(path)
+    image, wanted = draw(path, engine), resvg(path)
     assert count_wrong(image, wanted) <= 100
     assert np.abs(image.mean((0, 1)) - wanted.mean((0, 1))).max() < 0.02 * wanted[..., 3].mean()
 

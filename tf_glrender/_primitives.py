@@ -72,7 +72,7 @@ def rasterize(
         cull: "none", "back" or "front": the faces to leave out. The front is counter-clockwise.
         behind: earlier fragments, to peel the next layer: the triangle that comes after theirs by
             depth, and then by index.
-        engine: "gl" or "auto".
+        engine: "compute", "gl" or "auto".
     """
     positions = as_float("rasterize: positions", positions)
     triangles = as_indices("rasterize: triangles", triangles)

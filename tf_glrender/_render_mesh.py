@@ -61,7 +61,7 @@ def render_mesh(
             takes each face's own, and "creased" averages those within `crease_angle` of it. "auto"
             takes the mesh's normals, or smooth ones if it has none.
         crease_angle: in radians.
-        engine: "gl" or "auto".
+        engine: "compute", "gl" or "auto".
     """
     outputs = check_outputs("render_mesh: outputs", outputs)
     size = as_size("render_mesh: size", size)

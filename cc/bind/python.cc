@@ -8,6 +8,7 @@
 #include "cc/cuda/context.h"
 #include "cc/gl/context.h"
 #include "cc/gl/engine.h"
+#include "cc/ops/engines.h"
 
 namespace glr::bind {
 namespace {
@@ -73,6 +74,10 @@ void define_devices(py::module_& module) {
       .def_readonly("ordinal", &cuda::GpuInfo::ordinal)
       .def_readonly("name", &cuda::GpuInfo::name)
       .def_readonly("architecture", &cuda::GpuInfo::architecture);
+  py::class_<ops::EngineChoice>(module, "EngineChoice")
+      .def_readonly("is_gl", &ops::EngineChoice::is_gl)
+      .def_readonly("reason", &ops::EngineChoice::reason);
+  module.def("choose_engine", ops::choose_engine, WithoutGil());
   module.attr("HOST") = Device::kHost;
   module.def("list_egl_devices", gl::list_egl_devices, WithoutGil());
   module.def("egl_device_for", gl::egl_device_for, WithoutGil());

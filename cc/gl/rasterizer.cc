@@ -10,6 +10,9 @@ namespace glr::gl {
 namespace {
 
 using kernels::Corners;
+using kernels::Cull;
+using kernels::FragmentBatch;
+using kernels::MeshBatch;
 using kernels::Vector4;
 
 constexpr ProgramSource kTriangleIds{shaders::triangle_id_vert, shaders::triangle_id_frag};
@@ -38,7 +41,7 @@ struct Layout {
 Layout layout_of(const MeshBatch& meshes, int images) {
   return {images, static_cast<int>(meshes.geometry.topology.vertex_count),
           static_cast<int>(meshes.geometry.topology.triangle_count),
-          meshes.behind ? meshes.size.offset(meshes.size.height, 0) : 0};
+          meshes.behind.exists() ? meshes.size.offset(meshes.size.height, 0) : 0};
 }
 
 int images_per_slice(const Frame& frame, const MeshBatch& meshes) {
@@ -55,13 +58,6 @@ int images_per_slice(const Frame& frame, const MeshBatch& meshes) {
   }
   return frame.images_per_slice(meshes.images, bytes,
                                 std::min<int64_t>({countable, peelable, frame.limits().layers}));
-}
-
-MeshBatch slice_of(MeshBatch meshes, int first, int count) {
-  meshes.images = std::min(count, meshes.images - first);
-  meshes.geometry = meshes.geometry.from(first);
-  if (meshes.behind) meshes.behind = meshes.behind->from(first);
-  return meshes;
 }
 
 void stage(Frame& frame, const MeshBatch& slice, Buffer& buffer) {
@@ -81,7 +77,7 @@ void stage_layer(Frame& frame, const MeshBatch& slice, Buffer& peeled) {
   auto* data = static_cast<kernels::PeeledPixel*>(frame.write(peeled, layout.peeled_bytes()));
   launch(frame.device(), {slice.size.width, slice.size.height, slice.images},
          kernels::StagePeeledLayer{
-             slice.geometry, slice.size, *slice.behind, kFarDepth, {data, layout.peeled_pixels}});
+             slice.geometry, slice.size, slice.behind, kFarDepth, {data, layout.peeled_pixels}});
 }
 
 void draw_triangles(const Layout& layout) {
@@ -136,21 +132,19 @@ void rasterize(const Device& device, const MeshBatch& meshes, const FragmentBatc
   run(device, [&](Frame& frame) {
     const kernels::ImageSize size = meshes.size;
     const int step = images_per_slice(frame, meshes);
-    const Program& program = frame.program(meshes.behind ? kPeeledIds : kTriangleIds);
+    const Program& program = frame.program(meshes.behind.exists() ? kPeeledIds : kTriangleIds);
     Target& target = frame.target({step, size.height, size.width});
     const Layout layout = layout_of(meshes, step);
     Buffer& buffer = frame.buffer(layout.bytes());
-    Buffer* peeled = meshes.behind ? &frame.buffer(layout.peeled_bytes()) : nullptr;
+    Buffer* peeled = meshes.behind.exists() ? &frame.buffer(layout.peeled_bytes()) : nullptr;
     for (int first = 0; first < meshes.images;) {
-      const MeshBatch slice = slice_of(meshes, first, step);
+      const MeshBatch slice = meshes.slice(first, step);
       stage(frame, slice, buffer);
       if (peeled) stage_layer(frame, slice, *peeled);
       frame.draw([&] { draw(slice, program, buffer, peeled, target); });
       launch(device, {size.width, size.height, slice.images},
-             kernels::ResolveFragments{frame.read(target, slice.images), slice.geometry, size,
-                                       fragments.triangle_id.from(first),
-                                       fragments.barycentrics.from(first),
-                                       fragments.depth.from(first)});
+             kernels::ResolveFragments{frame.read(target, slice.images),
+                                       {slice.geometry, size, fragments.from(first)}});
       first += slice.images;
     }
   });

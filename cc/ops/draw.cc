@@ -1,4 +1,5 @@
 #include "cc/gl/painter.h"
+#include "cc/ops/engines.h"
 #include "cc/ops/shapes.h"
 #include "cuda_kernels/paint_gradient.h"
 
@@ -8,8 +9,6 @@ namespace {
 using kernels::Adder;
 using kernels::GpuTiling;
 using kernels::HostTiling;
-
-enum class Engine { kAuto, kGl, kCompute };
 
 // Launches Kernel<Tiling>{scene, canvas, channels at a time, rest...}, in as few passes as fit.
 template <template <class> class Kernel, class Tiling, class... Rest>

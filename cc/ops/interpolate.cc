@@ -38,11 +38,12 @@ struct InterpolateGradient final : InterpolateInputs {
 
   void run(const Device& device) const override {
     const int images = extent("B"), height = extent("H"), width = extent("W");
-    sum_into(attributes_gradient, *this, device, runs_of(pixels()), [&](kernels::Adder<float> add) {
-      return kernels::ScatterAttributeGradient{lookup(), barycentrics.batch<Vector3>(),
-                                               image_gradient.batch(), attributes_gradient.batch(),
-                                               add};
-    });
+    sum_into(attributes_gradient, *this, device, in_whole_runs(pixels()),
+             [&](kernels::Adder<float> add) {
+               return kernels::ScatterAttributeGradient{lookup(), barycentrics.batch<Vector3>(),
+                                                        image_gradient.batch(),
+                                                        attributes_gradient.batch(), add};
+             });
     const bool shared = barycentrics.images == 1;
     launch(device, {width, height, shared ? 1 : images},
            kernels::GatherBarycentricGradient{lookup(), image_gradient.batch(), shared ? images : 1,

@@ -45,11 +45,12 @@ void bind(Argument& argument, const TensorSpec& spec, void* data, const Shape& s
 }  // namespace
 
 int Operation::extent(const char* letter) const {
-  std::vector<int> ranks;
-  for (const Argument* input : inputs) ranks.push_back(static_cast<int>(input->shape.size()));
-  for (const InputAxis& at : find_axes(*signature, ranks, letter)) {
-    const int64_t found = inputs[at.input]->shape[at.axis];
-    if (found != 1) return static_cast<int>(found);
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    const Shape& shape = inputs[input]->shape;
+    auto name = signature->inputs[input].axes.end() - shape.size();
+    for (const int64_t found : shape) {
+      if (names_letter(*name++, letter) && found != 1) return static_cast<int>(found);
+    }
   }
   return 1;
 }

@@ -37,7 +37,7 @@ struct PixelDerivativesGradient final : PixelDerivativesInputs {
 
   void run(const Device& device) const override {
     const auto scatter = [&](Adder<float> to_positions, Adder<float> to_attributes) {
-      launch(device, pixels(),
+      launch(device, in_whole_runs(pixels()),
              kernels::ScatterDerivativeGradient{
                  geometry(),
                  lookup(),

@@ -1,7 +1,9 @@
 #include "cuda_kernels/rasterize.h"
 
 #include "cc/gl/rasterizer.h"
+#include "cc/ops/engines.h"
 #include "cc/ops/mesh.h"
+#include "cc/ops/visibility.h"
 
 namespace glr::ops {
 namespace {
@@ -9,13 +11,11 @@ namespace {
 using kernels::Vector3;
 using kernels::Vector4;
 
-enum class Engine { kAuto, kGl };
-
 struct Rasterize : OnGeometry {
   // Empty. Its shape carries the size, where shape inference and XLA can both see it.
   Input<float> size{this, "size", "0 H W"};
-  Choice<gl::Cull> cull{this, "cull", {"none", "back", "front"}};
-  Choice<Engine> engine{this, "engine", {"auto", "gl"}};
+  Choice<kernels::Cull> cull{this, "cull", {"none", "back", "front"}};
+  Choice<Engine> engine{this, "engine", {"auto", "gl", "compute"}};
   Output<uint32_t> triangle_id{this, "triangle_id", "B H W"};
   Output<float> barycentrics{this, "barycentrics", "B H W 3"};
   Output<float> depth{this, "depth", "B H W"};
@@ -29,12 +29,17 @@ struct Rasterize : OnGeometry {
     triangles.check_count();
   }
 
-  virtual std::optional<kernels::Layer> front_layer() const { return std::nullopt; }
+  virtual kernels::Layer front_layer() const { return {}; }
 
   void run(const Device& device) const override {
     triangles.check_indices(device);
-    gl::rasterize(device, {extent("B"), geometry(), image_size(), cull.get(), front_layer()},
-                  {triangle_id.batch(), barycentrics.batch<Vector3>(), depth.batch()});
+    const kernels::MeshBatch meshes{extent("B"), geometry(), image_size(), cull.get(),
+                                    front_layer()};
+    const kernels::FragmentBatch fragments{triangle_id.batch(), barycentrics.batch<Vector3>(),
+                                           depth.batch()};
+    run_on_engine(
+        engine.get(), device, [&] { gl::rasterize(device, meshes, fragments); },
+        [&] { rasterize_with_kernels(*this, device, meshes, fragments); });
   }
 };
 GLR_OPERATION(Rasterize, "rasterize");
@@ -44,8 +49,8 @@ struct RasterizeBehind final : Rasterize {
   Input<uint32_t> behind_triangle_id{this, "behind_triangle_id", "B H W"};
   Input<float> behind_depth{this, "behind_depth", "B H W"};
 
-  std::optional<kernels::Layer> front_layer() const override {
-    return kernels::Layer{behind_triangle_id.batch(), behind_depth.batch()};
+  kernels::Layer front_layer() const override {
+    return {behind_triangle_id.batch(), behind_depth.batch()};
   }
 };
 GLR_OPERATION(RasterizeBehind, "rasterize");
@@ -57,14 +62,15 @@ struct RasterizeGradient final : OnGeometry {
   Gradient<> positions_gradient{this, positions};
 
   void run(const Device& device) const override {
-    sum_into(positions_gradient, *this, device, runs_of(pixels()), [&](kernels::Adder<float> add) {
-      return kernels::ScatterPositionGradient{geometry(),
-                                              image_size(),
-                                              triangle_id.batch(),
-                                              barycentrics_gradient.batch<Vector3>(),
-                                              depth_gradient.batch(),
-                                              {positions_gradient.batch<Vector4>(), add}};
-    });
+    sum_into(positions_gradient, *this, device, in_whole_runs(pixels()),
+             [&](kernels::Adder<float> add) {
+               return kernels::ScatterPositionGradient{geometry(),
+                                                       image_size(),
+                                                       triangle_id.batch(),
+                                                       barycentrics_gradient.batch<Vector3>(),
+                                                       depth_gradient.batch(),
+                                                       {positions_gradient.batch<Vector4>(), add}};
+             });
   }
 };
 GLR_OPERATION(RasterizeGradient, "the gradient of rasterize");

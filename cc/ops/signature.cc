@@ -16,10 +16,6 @@ bool is_number(const std::string& axis) { return std::isdigit(axis.front()); }
 
 bool may_be_shared(const std::string& axis) { return axis == "B" || std::islower(axis.front()); }
 
-bool has_letter(const std::string& axis, const std::string& letter) {
-  return std::toupper(axis.front()) == letter.front() && axis.compare(1, -1, letter, 1) == 0;
-}
-
 template <class Item, class Format>
 std::string join(const std::vector<Item>& items, const Format& format) {
   std::string text;
@@ -98,7 +94,7 @@ std::vector<InputAxis> find_axes(const Signature& signature, const std::vector<i
     const TensorSpec& spec = signature.inputs[input];
     const int omitted = omitted_axes(spec, ranks[input]);
     for (int axis = 0; axis < ranks[input]; ++axis) {
-      if (has_letter(spec.axes[axis + omitted], letter)) found.push_back({input, axis});
+      if (names_letter(spec.axes[axis + omitted], letter)) found.push_back({input, axis});
     }
   }
   return found;

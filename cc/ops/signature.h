@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cc/base/error.h"
@@ -83,6 +84,12 @@ struct Extent {
   int64_t fixed = 1;
   std::vector<InputAxis> sources;
 };
+
+// Whether an axis of a pattern is this letter, in either case.
+inline bool names_letter(std::string_view axis, std::string_view letter) {
+  return (axis.front() == letter.front() || axis.front() == letter.front() + ('a' - 'A')) &&
+         axis.substr(1) == letter.substr(1);
+}
 
 // The input axes that carry a letter, for inputs of these ranks.
 std::vector<InputAxis> find_axes(const Signature& signature, const std::vector<int>& ranks,

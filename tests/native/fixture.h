@@ -13,7 +13,7 @@ class Drawing : public ::testing::Test {
  protected:
   // What the host route draws, which the Python tests compare with an independent reference.
   static std::vector<Array> expected(const std::vector<Array>& inputs) {
-    return run("Rasterize", Device{}, inputs);
+    return run("Rasterize", Device{}, inputs, {{"engine", "gl"}});
   }
 
   static void expect_no_leak() {

@@ -1,0 +1,87 @@
+#include "cc/ops/engines.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+#include "cc/cuda/context.h"
+
+namespace glr::ops {
+namespace {
+
+constexpr char kVariable[] = "TF_GLRENDER_AUTO";
+
+EngineChoice by_the_rule(int ordinal) {
+  if (const char* value = std::getenv(kVariable); value && *value) {
+    const std::string_view name = value;
+    if (name != "gl" && name != "compute") {
+      throw Error(Code::kInvalidArgument, kVariable, " must be gl or compute, got '", name,
+                  "'; or unset it");
+    }
+    return {name == "gl", concatenate(kVariable, " says so")};
+  }
+  if (ordinal == Device::kHost) return {false, "it is faster on the CPU"};
+  if (cuda::describe_gpu(ordinal).architecture / 10 == 9) {
+    return {false, "it is faster on Hopper cards, which have almost no graphics hardware"};
+  }
+  return {true, "compute has not been measured on this kind of card"};
+}
+
+class Choices {
+ public:
+  EngineChoice get(int ordinal) {
+    const std::lock_guard lock(mutex_);
+    return entry(ordinal);
+  }
+
+  bool is_gl(int ordinal) {
+    const std::lock_guard lock(mutex_);
+    return entry(ordinal).is_gl;
+  }
+
+  void give_up_gl(int ordinal, const Error& error) {
+    const std::lock_guard lock(mutex_);
+    EngineChoice& choice = entry(ordinal);
+    if (!choice.is_gl) return;
+    choice = {false, concatenate("GL cannot start: ", error.what())};
+    // Ops also run where there is no Python to take a warning.
+    std::fprintf(stderr, "tf_glrender: warning: using engine=\"compute\", because %s\n",
+                 choice.reason.c_str());
+  }
+
+ private:
+  EngineChoice& entry(int ordinal) {
+    const auto found = choices_.find(ordinal);
+    return found != choices_.end() ? found->second : choices_[ordinal] = by_the_rule(ordinal);
+  }
+
+  std::mutex mutex_;
+  std::map<int, EngineChoice> choices_;
+};
+
+Choices& choices() {
+  static Choices& all = *new Choices;
+  return all;
+}
+
+}  // namespace
+
+EngineChoice choose_engine(int ordinal) { return choices().get(ordinal); }
+
+void run_on_engine(Engine engine, const Device& device, const std::function<void()>& gl,
+                   const std::function<void()>& compute) {
+  if (engine == Engine::kGl) return gl();
+  if (engine == Engine::kAuto && choices().is_gl(device.ordinal)) {
+    try {
+      return gl();
+    } catch (const Error& error) {
+      if (error.code() != Code::kFailedPrecondition) throw;
+      choices().give_up_gl(device.ordinal, error);
+    }
+  }
+  compute();
+}
+
+}  // namespace glr::ops

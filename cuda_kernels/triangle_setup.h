@@ -1,0 +1,233 @@
+// A triangle as the `compute` engine draws it: three integer edge functions and a depth plane.
+//
+// Vertices snap to 1/256 of a pixel, and two triangles get exactly opposite functions for an edge
+// that they share, so the top-left rule gives each centre to just one of them. Nothing is cut into
+// polygons. A vertex behind the camera or far outside the image stays homogeneous, and gives its
+// edges the line p x q. The near and far planes are a test of each pixel's depth.
+//
+// Several kernels set up the same triangle, and must agree to the bit. Hence `unfused`.
+#pragma once
+
+#include "cuda_kernels/triangle.h"
+
+namespace glr::kernels {
+
+// Half-open ranges of columns and rows.
+struct Box {
+  int left, top, right, bottom;
+
+  GLR_INLINE int width() const { return right - left; }
+  GLR_INLINE int height() const { return bottom - top; }
+};
+
+// 1 + z / w, which is from 0 to 2 between the clip planes.
+struct DepthPlane {
+  float base, column, row;
+  float per_column, per_row;
+
+  GLR_INLINE float along_row(int at) const {
+    return unfused(per_row, static_cast<float>(at) - row);
+  }
+  GLR_INLINE float along_column(int at) const {
+    return unfused(per_column, static_cast<float>(at) - column);
+  }
+  GLR_INLINE float at(float of_row, float of_column) const { return base + (of_row + of_column); }
+};
+
+// A centre is inside where a * column + b * row + c >= 0. |a| and |b| are at most 2^24.
+struct Edge {
+  int a, b;
+  int64_t c;
+
+  // From a function of subpixels that is 0 on the edge.
+  static GLR_INLINE Edge with_fill_rule(int a, int b, int64_t c) {
+    const bool is_top_left = a > 0 || (a == 0 && b > 0);
+    return {a, b, (c - !is_top_left) >> 8};
+  }
+};
+
+// In subpixels from the first pixel's centre.
+struct SnappedVertex {
+  int x, y;
+  bool exists;
+
+  SnappedVertex() = default;
+
+  GLR_INLINE SnappedVertex(const Vector4& p, ImageSize size) {
+    constexpr float kGuard = 1 << 23;
+    const float inverse = 1 / p.w;
+    const float right = unfused(unfused(p.x, inverse), static_cast<float>(128 * size.width));
+    const float down = unfused(unfused(p.y, inverse), static_cast<float>(-128 * size.height));
+    // Past a depth of 16, float32 would lose the part between the planes.
+    exists =
+        (fabsf(right) < kGuard) & (fabsf(down) < kGuard) & (fabsf(p.z) < 16 * p.w) & (p.w < 1e37f);
+    x = round_to_int(exists ? right : 0) + 128 * (size.width - 1);
+    y = round_to_int(exists ? down : 0) + 128 * (size.height - 1);
+  }
+};
+
+class TriangleSetup {
+ public:
+  Box box;
+  Edge edges[3];
+  DepthPlane depth;
+
+  // False if the triangle can cover no centre.
+  GLR_INLINE bool find_box(const Geometry& geometry, ImageSize size, int image, uint32_t id) {
+    Corners corners;
+    if (!geometry.find(image, id, corners, corner_)) return false;
+    for (int i = 0; i < 3; ++i) at_[i] = SnappedVertex(corner_[i], size);
+    box = {0, 0, size.width, size.height};
+    if (!is_snapped()) return may_meet_the_view();
+    box = {most((least(at_[0].x, least(at_[1].x, at_[2].x)) + 255) >> 8, 0),
+           most((least(at_[0].y, least(at_[1].y, at_[2].y)) + 255) >> 8, 0),
+           least((most(at_[0].x, most(at_[1].x, at_[2].x)) >> 8) + 1, size.width),
+           least((most(at_[0].y, most(at_[1].y, at_[2].y)) >> 8) + 1, size.height)};
+    return (box.left < box.right) & (box.top < box.bottom);
+  }
+
+  GLR_INLINE bool is_snapped() const { return at_[0].exists & at_[1].exists & at_[2].exists; }
+
+  // After `find_box`. False for a triangle that is culled or has no area.
+  GLR_INLINE bool finish(Cull cull, ImageSize size) {
+    return is_snapped() ? finish_snapped(cull) : finish_homogeneous(cull, size);
+  }
+
+  GLR_INLINE bool finish_snapped(Cull cull) {
+    const int x1 = at_[1].x - at_[0].x, y1 = at_[1].y - at_[0].y;
+    const int x2 = at_[2].x - at_[0].x, y2 = at_[2].y - at_[0].y;
+    const int64_t area = int64_t{x1} * y2 - int64_t{y1} * x2;
+    if (area == 0 || is_culled(cull, area > 0)) return false;
+    const auto as_float = [](auto value) { return static_cast<float>(value); };
+    const float sides =
+        fabsf(as_float(x1)) + fabsf(as_float(y1)) + fabsf(as_float(x2)) + fabsf(as_float(y2));
+    const bool may_be_from_snapping = fabsf(as_float(area)) <= 2 * sides;
+    if (may_be_from_snapping && !has_area(corner_[0], corner_[1], corner_[2])) return false;
+    for (int i = 0; i < 3; ++i)
+      edges[i] = between(at_[(i + 1) % 3], at_[(i + 2) % 3], area > 0 ? 1 : -1);
+
+    const float z = corner_[0].z / corner_[0].w, scale = 256 / as_float(area);
+    const float z1 = corner_[1].z / corner_[1].w - z, z2 = corner_[2].z / corner_[2].w - z;
+    depth = {1 + z, as_float(at_[0].x) / 256, as_float(at_[0].y) / 256,
+             unfused(unfused(z1, as_float(y2)) - unfused(z2, as_float(y1)), scale),
+             unfused(unfused(z2, as_float(x1)) - unfused(z1, as_float(x2)), scale)};
+    return true;
+  }
+
+ private:
+  // A point (x, y, w) in subpixels, or a line.
+  struct Triple {
+    double x, y, w;
+  };
+
+  // With y down, a triangle of positive area runs clockwise, and shows its back.
+  static GLR_INLINE bool is_culled(Cull cull, bool is_positive) {
+    return cull == (is_positive ? Cull::kBack : Cull::kFront);
+  }
+
+  static GLR_INLINE Edge through(const SnappedVertex& p, int a, int b) {
+    return Edge::with_fill_rule(a, b, -(int64_t{a} * p.x + int64_t{b} * p.y));
+  }
+
+  static GLR_INLINE Edge between(const SnappedVertex& p, const SnappedVertex& q, int sign) {
+    return through(p, sign * (p.y - q.y), sign * (q.x - p.x));
+  }
+
+  GLR_INLINE bool may_meet_the_view() const {
+    int outside_all = 63;
+    for (const Vector4& p : corner_) {
+      if (!is_finite(p)) return false;
+      outside_all &= (p.x > p.w) | (-p.x > p.w) << 1 | (p.y > p.w) << 2 | (-p.y > p.w) << 3 |
+                     (p.z > p.w) << 4 | (-p.z > p.w) << 5;
+    }
+    return outside_all == 0;
+  }
+
+  GLR_INLINE Triple point(int i, ImageSize size) const {
+    const double w = corner_[i].w, x = corner_[i].x, y = corner_[i].y;
+    if (at_[i].exists) return {unfused(w, 1.0 * at_[i].x), unfused(w, 1.0 * at_[i].y), w};
+    return {unfused(x, 128.0 * size.width) + unfused(w, 128.0 * (size.width - 1)),
+            unfused(y, -128.0 * size.height) + unfused(w, 128.0 * (size.height - 1)), w};
+  }
+
+  // Rounds a line so that it still passes exactly through an end that has snapped.
+  static GLR_INLINE Edge rounded(const Triple& line, const SnappedVertex& p, const SnappedVertex& q,
+                                 int sign) {
+    if (p.exists && q.exists) return between(p, q, sign);
+    const double scale =
+        sign * 0x1p23 / fmax(fmax(fabs(line.x), fabs(line.y)), fabs(line.w) * 0x1p-36);
+    const auto whole = [&](double value) { return llrint(unfused(value, scale)); };
+    const auto a = static_cast<int>(whole(line.x)), b = static_cast<int>(whole(line.y));
+    if (p.exists || q.exists) return through(p.exists ? p : q, a, b);
+    return Edge::with_fill_rule(a, b, whole(line.w));
+  }
+
+  GLR_INLINE bool finish_homogeneous(Cull cull, ImageSize size) {
+    if (!has_area(corner_[0], corner_[1], corner_[2])) return false;
+    Triple lines[3];
+    double determinant = 0;
+    for (int i = 0; i < 3; ++i) {
+      const Triple p = point((i + 1) % 3, size), q = point((i + 2) % 3, size);
+      lines[i] = {unfused(p.y, q.w) - unfused(p.w, q.y), unfused(p.w, q.x) - unfused(p.x, q.w),
+                  unfused(p.x, q.y) - unfused(p.y, q.x)};
+      if (lines[i].x == 0 && lines[i].y == 0 && lines[i].w == 0) return false;
+      determinant += unfused(lines[i].w, double{corner_[i].w});
+    }
+    if (determinant == 0 || is_culled(cull, determinant > 0)) return false;
+
+    // Relative to one corner's depth, so that a constant depth comes out exactly.
+    const double base = fabsf(corner_[0].z) < 16 * corner_[0].w ? corner_[0].z / corner_[0].w : 0;
+    Triple plane = {0, 0, 0};
+    for (int i = 0; i < 3; ++i) {
+      edges[i] = rounded(lines[i], at_[(i + 1) % 3], at_[(i + 2) % 3], determinant > 0 ? 1 : -1);
+      const double z = (corner_[i].z - unfused(base, double{corner_[i].w})) / determinant;
+      plane = {plane.x + unfused(z, lines[i].x), plane.y + unfused(z, lines[i].y),
+               plane.w + unfused(z, lines[i].w)};
+    }
+    const double middle =
+        plane.w + unfused(plane.x, 128.0 * size.width) + unfused(plane.y, 128.0 * size.height);
+    depth = {static_cast<float>(1 + base + middle), 0.5f * static_cast<float>(size.width),
+             0.5f * static_cast<float>(size.height), static_cast<float>(256 * plane.x),
+             static_cast<float>(256 * plane.y)};
+    return true;
+  }
+
+  Vector4 corner_[3];
+  SnappedVertex at_[3];
+};
+
+// A triangle within a square of pixels, where its edge functions fit an int.
+struct Patch {
+  static constexpr int kSide = 32;
+
+  int value[3], a[3], b[3];
+  DepthPlane depth;
+  int id;
+
+  Patch() = default;
+
+  GLR_INLINE Patch(const TriangleSetup& triangle, int id, int top, int left)
+      : depth(triangle.depth), id(id) {
+    constexpr int64_t kFar = 1 << 30;  // More than the function changes across the square.
+    for (int i = 0; i < 3; ++i) {
+      const Edge& edge = triangle.edges[i];
+      const int64_t exact = edge.c + int64_t{edge.a} * left + int64_t{edge.b} * top;
+      value[i] = static_cast<int>(exact < -kFar ? -kFar : exact > kFar ? kFar : exact);
+      a[i] = edge.a;
+      b[i] = edge.b;
+    }
+  }
+
+  GLR_INLINE bool covers(int row, int column) const {
+    return ((value[0] + b[0] * row + a[0] * column) | (value[1] + b[1] * row + a[1] * column) |
+            (value[2] + b[2] * row + a[2] * column)) >= 0;
+  }
+
+  GLR_INLINE bool may_cover_any() const {
+    int signs = 0;
+    for (int i = 0; i < 3; ++i) signs |= value[i] + (kSide - 1) * (most(a[i], 0) + most(b[i], 0));
+    return signs >= 0;
+  }
+};
+
+}  // namespace glr::kernels

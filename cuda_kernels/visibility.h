@@ -1,0 +1,261 @@
+// The `compute` engine for meshes: finds the nearest triangle at each pixel.
+//
+// A triangle takes one of three routes, by the size of its box:
+// - A small one is drawn by the thread that set it up, with an atomic maximum for each pixel.
+// - A middling one is listed, and then drawn in the same way by 32 threads.
+// - A large one is listed, and then offered to each tile, which draws it in registers. It is large
+//   enough that those offers cost less than visiting its pixels would.
+// The lists have room for every triangle. Depth and then index decide, so order does not matter.
+#pragma once
+
+#include "cuda_kernels/peel.h"
+#include "cuda_kernels/team.h"
+#include "cuda_kernels/triangle_setup.h"
+
+namespace glr::kernels {
+
+// A triangle at a pixel, as a number that is larger for the one in front. 0 is the background.
+struct Claim {
+  uint64_t bits;
+
+  static GLR_INLINE Claim of(float depth, uint32_t id) {
+    return {~(uint64_t{bits_of(depth)} << 32 | id)};
+  }
+  GLR_INLINE float depth() const { return bits ? float_of(~static_cast<uint32_t>(bits >> 32)) : 2; }
+  GLR_INLINE uint32_t id() const { return ~static_cast<uint32_t>(bits); }
+};
+
+struct Listed {
+  uint32_t id;
+  uint16_t left, top, right, bottom;
+};
+
+struct ListLengths {
+  uint32_t middling, large;
+};
+
+struct Visibility {
+  Geometry geometry;
+  ImageSize size;
+  Cull cull;
+  Batch<uint64_t> claims;  // They start as zeros, like the lengths.
+  Batch<ListLengths> lengths;
+  Batch<Listed> lists;           // The large from the start, and the middling from the end.
+  Batch<const uint64_t> peeled;  // Claims that all others must lie behind, or null.
+
+  GLR_INLINE int largest_middling_area() const { return size.height * size.width / 256; }
+  GLR_INLINE bool has_middling() const {
+    return largest_middling_area() > Patch::kSide * Patch::kSide;
+  }
+
+  // Draws `columns` from `first_column` on, of the rows of a patch.
+  GLR_INLINE void draw(int image, const Patch& patch, int top, int left, int rows, int first_column,
+                       int end_column) const {
+    for (int row = 0; row < rows; ++row) {
+      int column = first_column;
+      while (column < end_column && !patch.covers(row, column)) ++column;
+      const int64_t start = size.offset(top + row, left);
+      const float of_row = patch.depth.along_row(top + row);
+      for (; column < end_column && patch.covers(row, column); ++column) {
+        const float depth = patch.depth.at(of_row, patch.depth.along_column(left + column));
+        if (!(depth >= 0 && depth <= 2)) continue;
+        const uint64_t claim = Claim::of(depth, patch.id).bits;
+        if (peeled.data && claim >= peeled[image][start + column]) continue;
+        atomic_max_blindly(claims[image] + start + column, claim);
+      }
+    }
+  }
+};
+
+// Grid: (triangles, 1, images).
+struct DrawSmallTriangles {
+  Visibility visibility;
+
+  GLR_INLINE void operator()(int id, int, int image) const {
+    const Visibility& v = visibility;
+    TriangleSetup triangle;
+    if (!triangle.find_box(v.geometry, v.size, image, id)) return;
+    const Box box = triangle.box;
+    if (most(box.width(), box.height()) > Patch::kSide || !triangle.is_snapped()) {
+      return list(image, id, box, triangle.is_snapped());
+    }
+    if (!triangle.finish_snapped(v.cull)) return;
+    v.draw(image, Patch(triangle, id, box.top, box.left), box.top, box.left, box.height(), 0,
+           box.width());
+  }
+
+  GLR_INLINE void list(int image, uint32_t id, const Box& box, bool is_snapped) const {
+    const Visibility& v = visibility;
+    ListLengths& lengths = *v.lengths[image];
+    const bool is_middling =
+        is_snapped && v.has_middling() && box.width() * box.height() <= v.largest_middling_area();
+    const uint32_t place =
+        is_middling ? v.geometry.topology.triangle_count - 1 - atomic_count(&lengths.middling)
+                    : atomic_count(&lengths.large);
+    const auto narrow = [](int value) { return static_cast<uint16_t>(value); };
+    v.lists[image][place] = {id, narrow(box.left), narrow(box.top), narrow(box.right),
+                             narrow(box.bottom)};
+  }
+};
+GLR_KERNEL(DrawSmallTriangles)
+
+// The workers share the list, and a worker's lanes the columns of each patch.
+// Grid: (lanes, workers, images).
+struct DrawMiddlingTriangles {
+  Visibility visibility;
+  int columns_each;
+  uint32_t workers;
+
+  GLR_INLINE void operator()(int lane, int worker, int image) const {
+    const Visibility& v = visibility;
+    for (uint32_t item = worker; item < v.lengths[image]->middling; item += workers) {
+      const uint32_t id = v.lists[image][v.geometry.topology.triangle_count - 1 - item].id;
+      TriangleSetup triangle;
+      if (!triangle.find_box(v.geometry, v.size, image, id) || !triangle.finish_snapped(v.cull))
+        continue;
+      const Box box = triangle.box;
+      for (int top = box.top; top < box.bottom; top += Patch::kSide) {
+        for (int left = box.left; left < box.right; left += Patch::kSide) {
+          const Patch patch(triangle, static_cast<int>(id), top, left);
+          if (!patch.may_cover_any()) continue;
+          v.draw(image, patch, top, left, least(Patch::kSide, box.bottom - top),
+                 lane * columns_each, least((lane + 1) * columns_each, box.right - left));
+        }
+      }
+    }
+  }
+};
+GLR_KERNEL(DrawMiddlingTriangles)
+
+// Draws the large triangles, and writes the fragments. Grid: (tiles across, tiles down, images).
+struct FinishTiles {
+  static constexpr int kSide = Patch::kSide, kPage = 256;
+  // Each lane keeps kRows x kColumns pixels.
+  static constexpr int kLanesAcross = Team::kSize < kSide ? Team::kSize : kSide;
+  static constexpr int kColumns = kSide / kLanesAcross, kRows = kSide * kLanesAcross / Team::kSize;
+
+  struct Memory {
+    Patch patches[kPage];
+    uint32_t count;
+  };
+
+  // As int, the ids of the background and of no triangle at all order rightly.
+  struct Pixels {
+    float depth[kRows][kColumns];
+    int id[kRows][kColumns];
+  };
+
+  Visibility visibility;
+  FragmentWriter writer;
+
+  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+    const Visibility& v = visibility;
+    const int top = y * kSide, left = x * kSide;
+    const int own_top = team.lane() / kLanesAcross * kRows, own_left = team.lane() % kLanesAcross;
+    const int rows = v.size.height - top - own_top, columns = v.size.width - left - own_left;
+    const auto read = [&](const uint64_t* claims, Pixels& pixels) GLR_INLINED {
+      for (int i = 0; i < kRows; ++i) {
+        for (int j = 0; j < kColumns; ++j) {
+          const Claim claim{i < rows && j < columns
+                                ? claims[v.size.offset(top + own_top + i, left + own_left + j)]
+                                : 0};
+          pixels.depth[i][j] = claim.depth();
+          pixels.id[i][j] = static_cast<int>(claim.id() & 0x7FFFFFFF);
+        }
+      }
+    };
+    Pixels nearest;
+    read(v.claims[image], nearest);
+
+    Memory& memory = *static_cast<Memory*>(team.memory);
+    const auto listed = static_cast<int>(v.lengths[image]->large);
+    for (int first = 0; first < listed; first += kPage) {
+      if (team.lane() == 0) memory.count = 0;
+      team.sync();
+      team.for_each(least(kPage, listed - first), [&](int item) {
+        const Listed entry = v.lists[image][first + item];
+        if (entry.left < left + kSide && entry.right > left && entry.top < top + kSide &&
+            entry.bottom > top) {
+          offer(memory, image, entry.id, top, left);
+        }
+      });
+      team.sync();
+      const auto draw_all = [&](const auto& is_allowed) GLR_INLINED {
+        for (uint32_t i = 0; i < memory.count; ++i) {
+          draw(memory.patches[i], top, left, own_top, own_left, is_allowed, nearest);
+        }
+      };
+      if (v.peeled.data) {
+        Pixels front;
+        read(v.peeled[image], front);
+        draw_all([&](int i, int j, float depth, int id) GLR_INLINED {
+          return comes_before(front.depth[i][j], front.id[i][j], depth, id);
+        });
+      } else {
+        draw_all([](int, int, float depth, int) GLR_INLINED { return depth >= 0; });
+      }
+      team.sync();
+    }
+    for (int i = 0; i < kRows; ++i) {
+      if (i < rows)
+        writer.write_run(image, top + own_top + i, left + own_left, least(kColumns, columns),
+                         nearest.id[i]);
+    }
+  }
+
+  static GLR_INLINE bool comes_before(float depth, int id, float other_depth, int other_id) {
+    return (depth < other_depth) | ((depth == other_depth) & (id < other_id));
+  }
+
+  GLR_OUT_OF_LINE void offer(Memory& memory, int image, uint32_t id, int top, int left) const {
+    const Visibility& v = visibility;
+    TriangleSetup triangle;
+    if (!triangle.find_box(v.geometry, v.size, image, id) || !triangle.finish(v.cull, v.size))
+      return;
+    const Patch patch(triangle, static_cast<int>(id), top, left);
+    if (patch.may_cover_any()) memory.patches[Team::count(memory.count)] = patch;
+  }
+
+  template <class Allowed>
+  static GLR_INLINE void draw(const Patch patch, int top, int left, int own_top, int own_left,
+                              const Allowed& is_allowed, Pixels& nearest) {
+    for (int i = 0; i < kRows; ++i) {
+      const float of_row = patch.depth.along_row(top + own_top + i);
+      for (int j = 0; j < kColumns; ++j) {
+        const float depth = patch.depth.at(of_row, patch.depth.along_column(left + own_left + j));
+        const bool wins = patch.covers(own_top + i, own_left + j) &
+                          is_allowed(i, j, depth, patch.id) &
+                          comes_before(depth, patch.id, nearest.depth[i][j], nearest.id[i][j]);
+        nearest.depth[i][j] = wins ? depth : nearest.depth[i][j];
+        nearest.id[i][j] = wins ? patch.id : nearest.id[i][j];
+      }
+    }
+  }
+};
+GLR_TEAM_KERNEL(FinishTiles)
+
+// The claims of an earlier layer, with the depths that this engine gave its triangles.
+// Grid: (columns, rows, images).
+struct RestoreClaims {
+  Geometry geometry;
+  ImageSize size;
+  Layer layer;
+  Batch<uint64_t> claims;
+
+  GLR_INLINE void operator()(int column, int row, int image) const {
+    const int64_t pixel = size.offset(row, column);
+    uint32_t id = layer.triangle_id[image][pixel];
+    float depth = id == kNoTriangle ? 2 : 1 + layer.depth[image][pixel];
+    TriangleSetup triangle;
+    if (layer.is_of(geometry, size, image, row, column) &&
+        triangle.find_box(geometry, size, image, id) && triangle.finish(Cull::kNone, size)) {
+      depth = triangle.depth.at(triangle.depth.along_row(row), triangle.depth.along_column(column));
+    } else {
+      id = kNoTriangle;
+    }
+    claims[image][pixel] = Claim::of(clamp(depth, 0, 2), id).bits;
+  }
+};
+GLR_KERNEL(RestoreClaims)
+
+}  // namespace glr::kernels
