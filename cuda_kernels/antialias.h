@@ -3,7 +3,7 @@
 // that it is steeper to. Shares that add up to more than 1 are scaled down to that.
 #pragma once
 
-#include "cuda_kernels/find_crossings.h"
+#include "cuda_kernels/crossing_map.h"
 
 namespace glr::kernels {
 

@@ -20,6 +20,8 @@ GLR_INLINE void atomic_max(Word* address, Word value) {
 // The same, where the value mostly is larger, so that it does not pay to wait for a look.
 GLR_INLINE void atomic_max_blindly(uint64_t* address, uint64_t value) { atomicMax(address, value); }
 
+GLR_INLINE void atomic_or(uint32_t* address, uint32_t bits) { atomicOr(address, bits); }
+
 // Adds 1, and returns what was there.
 GLR_INLINE uint32_t atomic_count(uint32_t* address) { return atomicAdd(address, 1u); }
 
@@ -65,6 +67,10 @@ GLR_INLINE void atomic_max(Word* address, Word value) {
 
 GLR_INLINE void atomic_max_blindly(uint64_t* address, uint64_t value) {
   atomic_max(address, value);
+}
+
+GLR_INLINE void atomic_or(uint32_t* address, uint32_t bits) {
+  __atomic_fetch_or(address, bits, __ATOMIC_RELAXED);
 }
 
 GLR_INLINE uint32_t atomic_count(uint32_t* address) {

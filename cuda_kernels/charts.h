@@ -41,10 +41,10 @@ struct FlatChart {
     }
   }
 
-  GLR_INLINE int64_t texel(int, int64_t row, int64_t column, ImageSize size) const {
+  GLR_INLINE int64_t texel(int, int row, int column, ImageSize size) const {
     row = bring_inside(row, size.height);
     column = bring_inside(column, size.width);
-    return row < 0 || column < 0 ? kNoTexel : row * size.width + column;
+    return row < 0 || column < 0 ? kNoTexel : size.offset(row, column);
   }
 
  private:
@@ -60,10 +60,10 @@ struct FlatChart {
     return phase > 1 ? 2 - phase : phase;
   }
 
-  GLR_INLINE int64_t bring_inside(int64_t index, int count) const {
+  GLR_INLINE int bring_inside(int index, int count) const {
     if (index >= 0 && index < count) return index;
     if (wrap == Wrap::kZero) return -1;
-    if (wrap == Wrap::kRepeat) return (index + count) % count;
+    if (wrap == Wrap::kRepeat) return index < 0 ? count - 1 : index - count;
     return index < 0 ? 0 : count - 1;
   }
 };
@@ -117,22 +117,22 @@ struct CubeChart {
 
   // In half texels from the cube's centre, a texel's centre has whole coordinates. One beyond the
   // border is folded over the edge, onto the next face.
-  GLR_INLINE int64_t texel(int face, int64_t row, int64_t column, ImageSize size) const {
-    const int64_t side = size.width;
+  GLR_INLINE int64_t texel(int face, int row, int column, ImageSize size) const {
+    const int side = size.width;
     const bool is_beside = column < 0 || column >= side, is_over = row < 0 || row >= side;
     if (is_beside && is_over) return kNoTexel;
     if (is_beside || is_over) {
-      Local<int64_t> centre = {2 * column + 1 - side, 2 * row + 1 - side, side - 1};
+      Local<int> centre = {2 * column + 1 - side, 2 * row + 1 - side, side - 1};
       if (is_beside) centre.right = column < 0 ? -side : side;
       if (is_over) centre.down = row < 0 ? -side : side;
-      int64_t folded[3];
+      int folded[3];
       from_face(face, centre, folded);
       face = face_of(folded);
       centre = to_face(face, folded[0], folded[1], folded[2]);
       column = (centre.right + side - 1) / 2;
       row = (centre.down + side - 1) / 2;
     }
-    return (face * side + row) * side + column;
+    return size.offset(face * side + row, column);
   }
 
  private:

@@ -64,11 +64,16 @@ struct Crossing {
     classify();
   }
 
-  // Whether a point at this depth may belong to the front surface, where that is apart.
-  GLR_INLINE bool may_hold(float s, float depth) const {
-    const float nearest = smaller(front.depth.at(front.end), front.depth.at(s));
-    return depth >= nearest - fabsf(front.depth.along) - fabsf(back.depth.along) - margin &&
-           (!back.exists || depth < back.depth.at(1 - s) - margin);
+  // The depths at which the front surface may go on, apart from the back one.
+  struct Window {
+    float nearest, farthest, slope;  // Only the far side slopes, along s.
+  };
+
+  GLR_INLINE Window window() const {
+    const float slack = fabsf(front.depth.along) + fabsf(back.depth.along) + margin;
+    const float nearest = larger(smaller(front.depth.at(front.end), front.depth.at(1)) - slack, -2);
+    return back.exists ? Window{nearest, back.depth.at(1) - margin, -back.depth.along}
+                       : Window{nearest, 2, 0};
   }
 
   // Whether the geometry alone shows that the image may jump here.
@@ -156,7 +161,7 @@ struct Crossing {
     const float begin = 1 - back.end;
     const Affine difference = depth_difference();
     const float angle = difference.steepness() - 2 * kDepthNoise;
-    const float root = -difference.value / difference.along;
+    const float root = quotient(-difference.value, difference.along);
     // The front surface may reach the back plane with triangles beyond this one.
     const bool is_apart = gap(at) > margin;
     const bool planes_meet =

@@ -6,25 +6,28 @@
 // sampled wherever a boundary passes between two pixel centres.
 #pragma once
 
-#include "cuda_kernels/find_crossings.h"
+#include "cuda_kernels/crossing_map.h"
 #include "cuda_kernels/rasterize.h"
 
 namespace glr::kernels {
 
-// Grid: (columns, rows, images).
+// Grid: (lanes, workers, images).
 struct ScatterBoundaryGradient {
   CrossingMap map;
   Batch<const float> image_gradient;
   VertexSums<Vector4> positions_gradient;
+  int lanes, workers;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
-    for (int axis = 0; axis < 2; ++axis) {
-      const Pair pair{row, column, axis == 1};
+  GLR_INLINE void operator()(int lane, int worker, int image) const {
+    for (uint32_t item = worker * lanes + lane; item < map.counts[image]->pairs;
+         item += workers * lanes) {
+      const Pair pair = map.marked_pair(image, item);
       Crossing crossing;
       const int layer = map.find(image, pair, crossing);
       if (layer < 0) continue;
       const Profile profile = map.profile(image, layer, pair);
-      const float* first = image_gradient[image] + map.size.offset(row, column) * map.channels;
+      const float* first =
+          image_gradient[image] + map.size.offset(pair.row, pair.column) * map.channels;
       const float* second = first + (profile.second - profile.first);
       const float t = crossing.from_first();
       const float before = reach(image, layer, pair, crossing, -1);
@@ -52,7 +55,7 @@ struct ScatterBoundaryGradient {
     const Pair inner = pair.moved(side > 0), outer = inner.moved(side);
     const Pair last_step = pair.moved(side);
     const bool is_front = (side < 0) == crossing.front_is_first;
-    if (!last_step.lies_in(map.size) || !map.is_smooth(image, last_step)) return 0;
+    if (!last_step.lies_in(map.size) || map.marked.has(image, last_step)) return 0;
     if (!is_front) return crossing.back.exists ? 1 - crossing.at : 0;
     if (crossing.kind != Crossing::kContour) return crossing.at;
     const float depth = depth_at(image, layer, inner), step = depth - depth_at(image, layer, outer);

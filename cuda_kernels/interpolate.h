@@ -5,118 +5,160 @@
 
 namespace glr::kernels {
 
+// Channels go this many at a time, so that their reads overlap.
+constexpr int kChannelsAtOnce = 3;
+
 // Vertex attributes, and the triangle that each pixel takes them from.
 struct AttributeLookup {
   Batch<const float> attributes;
-  int64_t channels;
+  int channels;
   Topology topology;
   ImageSize size;
   Batch<const uint32_t> triangle_id;
 
-  GLR_INLINE bool find(int image, int64_t pixel, const float* (&corner)[3]) const {
+  GLR_INLINE uint32_t id_at(int image, int64_t pixel) const {
+    return read_only(triangle_id[image][pixel]);
+  }
+
+  GLR_INLINE bool find(int image, uint32_t id, const float* (&corner)[3]) const {
     Corners corners;
-    if (!topology.find(image, triangle_id[image][pixel], corners)) return false;
-    for (int i = 0; i < 3; ++i) corner[i] = attributes[image] + corners.vertex[i] * channels;
+    if (!topology.find(image, id, corners)) return false;
+    for (int i = 0; i < 3; ++i)
+      corner[i] = attributes[image] + int64_t{corners.vertex[i]} * channels;
     return true;
   }
 
-  // Adds to the attributes' gradient, a few channels at a time. For a pixel, factors(column) gives
-  // a function of a channel, which gives the three corners' terms. Called as `sum_stretches` is.
-  template <class Factors>
-  GLR_INLINE void scatter(int x, int row, int image, float* gradient, const Adder<float>& adder,
-                          const Factors& factors) const {
-    constexpr int kAtOnce = 3;
-    for (int64_t first = 0; first < channels; first += kAtOnce) {
-      const auto add = [&](uint32_t, int column, float (&sum)[3 * kAtOnce]) {
-        const auto terms_of = factors(column);
-        for (int c = 0; c < kAtOnce; ++c) {
-          if (first + c >= channels) continue;
-          const Vector3 terms = terms_of(first + c);
-          sum[c] += terms.x;
-          sum[kAtOnce + c] += terms.y;
-          sum[2 * kAtOnce + c] += terms.z;
+  static GLR_INLINE Vector3 values(const float* const (&corner)[3], int c) {
+    return {read_only(corner[0][c]), read_only(corner[1][c]), read_only(corner[2][c])};
+  }
+
+  // Adds to the attributes' gradient, and is called as `sum_stretches` is. For each pixel and group
+  // of channels, terms_of(row, column, first channel, terms) fills in the three corners' terms for
+  // each channel, and returns the triangle.
+  template <class TermsOf>
+  GLR_INLINE void scatter(const Blocks& blocks, int x, int y, int image, float* gradient,
+                          const Adder<float>& add, const TermsOf& terms_of) const {
+    constexpr int kCount = 3 * kChannelsAtOnce;
+    for (int first = 0; first < channels; first += least(kChannelsAtOnce, channels - first)) {
+      const auto flat_terms = [&](int row, int column, float (&flat)[kCount]) GLR_INLINED {
+        Vector3 terms[kChannelsAtOnce] = {};
+        const uint32_t id = terms_of(row, column, first, terms);
+        for (int c = 0; c < kChannelsAtOnce; ++c) {
+          flat[c] = terms[c].x;
+          flat[kChannelsAtOnce + c] = terms[c].y;
+          flat[2 * kChannelsAtOnce + c] = terms[c].z;
         }
+        return id;
       };
-      const auto send = [&](uint32_t id, const float (&sum)[3 * kAtOnce]) {
-        Corners corners;
-        if (!topology.find(image, id, corners)) return;
-        for (int i = 0; i < 3; ++i) {
-          float* total = gradient + corners.vertex[i] * channels + first;
-          for (int c = 0; c < kAtOnce; ++c) {
-            if (first + c < channels) adder(total[c], sum[kAtOnce * i + c]);
-          }
-        }
-      };
-      sum_stretches<3 * kAtOnce>(triangle_id[image] + size.offset(row, 0), size.width, x, add,
-                                 send);
+      blocks.sum_stretches<uint32_t, kCount>(
+          x, y, flat_terms, [&](uint32_t id, const float (&sums)[kCount]) GLR_INLINED {
+            const Corners corners = topology.corners_of(image, id);
+            for (int i = 0; i < 3; ++i) {
+              add.three(gradient + int64_t{corners.vertex[i]} * channels + first, sums[3 * i],
+                        sums[3 * i + 1], sums[3 * i + 2]);
+            }
+          });
     }
   }
 };
 
-// Grid: (columns, rows, images).
+// Grid: (columns, rows / kRows, images).
 struct BlendAttributes {
+  static constexpr int kRows = 4;  // Whose reads overlap.
+
   AttributeLookup lookup;
   Batch<const Vector3> barycentrics;
   Batch<float> result;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
-    const int64_t pixel = lookup.size.offset(row, column);
-    float* values = result[image] + pixel * lookup.channels;
-    const float* corner[3];
-    if (!lookup.find(image, pixel, corner)) {
-      for (int64_t c = 0; c < lookup.channels; ++c) values[c] = 0;
-      return;
+  GLR_INLINE void operator()(int column, int band, int image) const {
+    int64_t pixel[kRows];
+    const float* corner[kRows][3] = {};
+    bool is_covered[kRows];
+    Vector3 b[kRows];
+    for (int i = 0; i < kRows; ++i) {
+      // Past the end, the last row is done again.
+      pixel[i] = lookup.size.offset(least(band * kRows + i, lookup.size.height - 1), column);
+      const uint32_t id = lookup.id_at(image, pixel[i]);
+      b[i] = id == kNoTriangle ? Vector3{} : read_only(barycentrics[image][pixel[i]]);
+      is_covered[i] = lookup.find(image, id, corner[i]);
     }
-    const Vector3 b = barycentrics[image][pixel];
-    for (int64_t c = 0; c < lookup.channels; ++c) {
-      values[c] = b.x * corner[0][c] + b.y * corner[1][c] + b.z * corner[2][c];
+    for (int c = 0; c < lookup.channels; ++c) {
+      float values[kRows];
+      for (int i = 0; i < kRows; ++i)
+        values[i] = is_covered[i] ? dot(b[i], lookup.values(corner[i], c)) : 0;
+      for (int i = 0; i < kRows; ++i) result[image][pixel[i] * lookup.channels + c] = values[i];
     }
   }
 };
 GLR_KERNEL(BlendAttributes)
 
-// Grid: (columns, rows, 1 if the images share their barycentrics, else images).
+// A channel's term in the gradient of the barycentrics. Where it is unused, an attribute may be
+// NaN.
+GLR_INLINE Vector3 weights_term(float upstream, const Vector3& values) {
+  return upstream == 0 ? Vector3{} : upstream * values;
+}
+
+// For images that share their barycentrics. Grid: (columns, rows, 1).
 struct GatherBarycentricGradient {
   AttributeLookup lookup;
   Batch<const float> image_gradient;
-  int sharing_images;
-  Batch<Vector3> barycentrics_gradient;
+  int images;
+  Vector3* barycentrics_gradient;
 
-  GLR_INLINE void operator()(int column, int row, int first_image) const {
+  GLR_INLINE void operator()(int column, int row, int) const {
     const int64_t pixel = lookup.size.offset(row, column);
     Vector3 sum = {0, 0, 0};
-    for (int image = first_image; image < first_image + sharing_images; ++image) {
+    for (int image = 0; image < images; ++image) {
       const float* corner[3];
-      if (!lookup.find(image, pixel, corner)) continue;
+      if (!lookup.find(image, lookup.id_at(image, pixel), corner)) continue;
       const float* upstream = image_gradient[image] + pixel * lookup.channels;
-      for (int64_t c = 0; c < lookup.channels; ++c) {
-        if (upstream[c] == 0) continue;  // The attribute may be NaN.
-        sum.x += upstream[c] * corner[0][c];
-        sum.y += upstream[c] * corner[1][c];
-        sum.z += upstream[c] * corner[2][c];
-      }
+      for (int c = 0; c < lookup.channels; ++c)
+        sum = sum + weights_term(upstream[c], lookup.values(corner, c));
     }
-    barycentrics_gradient[first_image][pixel] = sum;
+    barycentrics_gradient[pixel] = sum;
   }
 };
 GLR_KERNEL(GatherBarycentricGradient)
 
-// Grid: (columns in whole runs, rows, images).
+// Grid: that of the blocks.
 struct ScatterAttributeGradient {
   AttributeLookup lookup;
+  Blocks blocks;
   Batch<const Vector3> barycentrics;
   Batch<const float> image_gradient;
+  Batch<Vector3> barycentrics_gradient;  // Null if GatherBarycentricGradient writes it.
   Batch<float> attributes_gradient;
   Adder<float> add;
 
-  GLR_INLINE void operator()(int x, int row, int image) const {
-    lookup.scatter(x, row, image, attributes_gradient[image], add, [&](int column) {
+  GLR_INLINE void operator()(int x, int y, int image) const {
+    const auto terms_of = [&](int row, int column, int first,
+                              Vector3(&terms)[kChannelsAtOnce]) GLR_INLINED {
       const int64_t pixel = lookup.size.offset(row, column);
-      const float* upstream = image_gradient[image] + pixel * lookup.channels;
-      return [upstream, b = barycentrics[image][pixel]](int64_t c) {
-        return Vector3{upstream[c] * b.x, upstream[c] * b.y, upstream[c] * b.z};
-      };
-    });
+      uint32_t id = lookup.id_at(image, pixel);
+      Vector3 of_weights = {0, 0, 0};
+      if (id != kNoTriangle) {
+        const Vector3 b = read_only(barycentrics[image][pixel]);
+        float upstream[kChannelsAtOnce];
+        for (int c = 0; c < kChannelsAtOnce; ++c) {
+          upstream[c] = c < lookup.channels - first
+                            ? read_only(image_gradient[image][pixel * lookup.channels + first + c])
+                            : 0;
+        }
+        const float* corner[3] = {};
+        if (!lookup.find(image, id, corner)) id = kNoTriangle;
+        for (int c = 0; c < kChannelsAtOnce; ++c) {
+          if (id == kNoTriangle || c >= lookup.channels - first) continue;
+          terms[c] = upstream[c] * b;
+          of_weights = of_weights + weights_term(upstream[c], lookup.values(corner, first + c));
+        }
+      }
+      if (barycentrics_gradient.data) {
+        Vector3& total = barycentrics_gradient[image][pixel];
+        total = first == 0 ? of_weights : total + of_weights;
+      }
+      return id;
+    };
+    lookup.scatter(blocks, x, y, image, attributes_gradient[image], add, terms_of);
   }
 };
 GLR_KERNEL(ScatterAttributeGradient)

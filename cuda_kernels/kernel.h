@@ -30,6 +30,11 @@ struct Grid {
   int z = 1;
 };
 
+GLR_INLINE Grid tiles_of(Grid pixels, int side) {
+  return {pixels.x / side + (pixels.x % side > 0), pixels.y / side + (pixels.y % side > 0),
+          pixels.z};
+}
+
 // One array for each image. An array that all images share has stride 0.
 template <class T>
 struct Batch {
@@ -53,6 +58,11 @@ struct ImageSize {
   GLR_INLINE int64_t offset(int row, int column) const { return int64_t{row} * width + column; }
 };
 
+// How a value changes for a column step, and for a row step.
+struct alignas(8) Slopes {
+  float column, row;
+};
+
 GLR_INLINE float smaller(float a, float b) { return a < b ? a : b; }
 GLR_INLINE float larger(float a, float b) { return a > b ? a : b; }
 GLR_INLINE float clamp(float value, float low, float high) {
@@ -65,6 +75,9 @@ GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f;
 #ifdef __CUDA_ARCH__
 // A value that nothing writes during the kernel, so that the read may start early.
 GLR_INLINE float read_only(const float& value) { return __ldg(&value); }
+GLR_INLINE uint32_t read_only(const uint32_t& value) { return __ldg(&value); }
+// Within 2 units of the last place, at a fifth of the cost.
+GLR_INLINE float quotient(float a, float b) { return __fdividef(a, b); }
 // A product that is rounded before anything is added to it. The CPU's build fuses none anyway.
 GLR_INLINE float unfused(float a, float b) { return __fmul_rn(a, b); }
 GLR_INLINE double unfused(double a, double b) { return __dmul_rn(a, b); }
@@ -73,6 +86,8 @@ GLR_INLINE uint32_t bits_of(float value) { return __float_as_uint(value); }
 GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
 #else
 GLR_INLINE float read_only(const float& value) { return value; }
+GLR_INLINE uint32_t read_only(const uint32_t& value) { return value; }
+GLR_INLINE float quotient(float a, float b) { return a / b; }
 GLR_INLINE float unfused(float a, float b) { return a * b; }
 GLR_INLINE double unfused(double a, double b) { return a * b; }
 GLR_INLINE int round_to_int(float value) { return static_cast<int>(lrintf(value)); }
@@ -104,9 +119,9 @@ GLR_INLINE void run_thread(const Kernel& kernel, const Grid& grid) {
   }
 }
 
-#define GLR_KERNEL(Name)                                                      \
-  extern "C" __global__ void glr_##Name(const Name kernel, const Grid grid) { \
-    run_thread(kernel, grid);                                                 \
+#define GLR_KERNEL(Name)                                                                        \
+  extern "C" __global__ void glr_##Name(const __grid_constant__ Name kernel, const Grid grid) { \
+    run_thread(kernel, grid);                                                                   \
   }
 #elif !defined(GLR_KERNEL)
 #define GLR_KERNEL(Name) \

@@ -2,7 +2,7 @@
 // mean over the area that it covers in the level before. So every level has the texture's mean.
 #pragma once
 
-#include "cuda_kernels/kernel.h"
+#include "cuda_kernels/team.h"
 
 namespace glr::kernels {
 
@@ -11,7 +11,7 @@ template <class Value>
 struct Level {
   Value* values;
   ImageSize size;
-  int64_t channels;
+  int channels;
 
   GLR_INLINE int64_t texel(int plane, int row, int column) const {
     return plane * size.offset(size.height, 0) + size.offset(row, column);
@@ -20,26 +20,26 @@ struct Level {
 };
 
 struct PyramidShape {
+  // float32 cannot tell the texels of a longer side apart.
+  static constexpr int kMostLevels = 25, kLongestSide = 1 << (kMostLevels - 1);
+
   int planes;
   ImageSize size;
-  int64_t channels;
-  int levels;
+  int channels;
+  int levels = 1;
+  int64_t ends[kMostLevels] = {};  // Of each level, in the array of those after the first.
 
-  static GLR_INLINE int count_levels(ImageSize size) {
-    int count = 1;
-    for (int side = most(size.height, size.width); side > 1; side /= 2) ++count;
-    return count;
+  GLR_INLINE void add_mip_maps() {
+    for (; most(size.height, size.width) >> levels > 0; ++levels) {
+      ends[levels] = ends[levels - 1] +
+                     int64_t{planes} * channels * size_of(levels).offset(size_of(levels).height, 0);
+    }
   }
+
+  GLR_INLINE int64_t coarser_values() const { return ends[levels - 1]; }
 
   GLR_INLINE ImageSize size_of(int level) const {
     return {most(size.height >> level, 1), most(size.width >> level, 1)};
-  }
-
-  // The values of the levels from 1 up to this one.
-  GLR_INLINE int64_t values_before(int level) const {
-    int64_t texels = 0;
-    for (int i = 1; i < level; ++i) texels += int64_t{size_of(i).height} * size_of(i).width;
-    return texels * planes * channels;
   }
 };
 
@@ -50,7 +50,7 @@ struct Pyramid {
   Batch<Value> coarser;  // All other levels, end to end.
 
   GLR_INLINE Level<Value> level(int image, int index) const {
-    Value* values = index == 0 ? base[image] : coarser[image] + shape.values_before(index);
+    Value* values = index == 0 ? base[image] : coarser[image] + shape.ends[index - 1];
     return {values, shape.size_of(index), shape.channels};
   }
 };
@@ -58,6 +58,7 @@ struct Pyramid {
 // Along one axis, the share of a coarse texel that a fine one fills. It is 0 unless `fine` is
 // 2 * coarse, or one of the next two.
 GLR_INLINE float share_of(int64_t fine, int64_t fine_count, int64_t coarse, int64_t coarse_count) {
+  if (fine_count == 2 * coarse_count) return fine >> 1 == coarse ? 0.5f : 0;
   const int64_t fine_begin = fine * coarse_count, coarse_begin = coarse * fine_count;
   const int64_t fine_end = fine_begin + coarse_count, coarse_end = coarse_begin + fine_count;
   const int64_t overlap = (fine_end < coarse_end ? fine_end : coarse_end) -
@@ -83,15 +84,19 @@ struct Stencil {
   }
 };
 
-// Grid: (the columns and rows of level `index`, images).
-struct ShrinkLevel {
-  Pyramid<const float> source;
-  Pyramid<float> target;  // The same arrays.
-  int index;
+// Computes a texel of level `index`.
+struct Shrink {
+  static constexpr int kDirection = 1;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
+  Pyramid<const float> source;
+  Batch<float> coarser;  // The source's own.
+
+  GLR_INLINE const PyramidShape& shape() const { return source.shape; }
+
+  GLR_INLINE void operator()(int index, int column, int row, int image) const {
     const Level<const float> fine = source.level(image, index - 1);
-    const Level<float> coarse = target.level(image, index);
+    const Level<float> coarse = {coarser[image] + source.shape.ends[index - 1],
+                                 source.shape.size_of(index), source.shape.channels};
     Stencil stencil{2 * row, 2 * column, {}, {}};
     for (int i = 0; i < 3; ++i) {
       stencil.down[i] = share_of(stencil.top + i, fine.size.height, row, coarse.size.height);
@@ -103,14 +108,16 @@ struct ShrinkLevel {
     }
   }
 };
-GLR_KERNEL(ShrinkLevel)
 
-// Adds the gradient of the next coarser level to that of level `index`. Grid: as ShrinkLevel's.
-struct SpreadLevelGradient {
+// Adds the gradient of the next coarser level to that of a texel of level `index`.
+struct Spread {
+  static constexpr int kDirection = -1;
+
   Pyramid<float> gradient;
-  int index;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
+  GLR_INLINE const PyramidShape& shape() const { return gradient.shape; }
+
+  GLR_INLINE void operator()(int index, int column, int row, int image) const {
     const Level<float> fine = gradient.level(image, index),
                        coarse = gradient.level(image, index + 1);
     Stencil stencil{row / 2 - 1, column / 2 - 1, {}, {}};
@@ -124,6 +131,37 @@ struct SpreadLevelGradient {
     }
   }
 };
-GLR_KERNEL(SpreadLevelGradient)
+
+// Takes a step for every texel of some levels. Several levels need to have one team, which saves a
+// launch for each of the small ones. Grid: (teams, 1, images).
+template <class Step>
+struct OverLevels {
+  static constexpr int kTexelsPerTeam = 1024;
+
+  struct Memory {};
+
+  Step step;
+  int first_level, levels;
+
+  GLR_INLINE void operator()(const Team& team, int x, int, int image) const {
+    for (int i = 0; i < levels; ++i) {
+      const int level = first_level + i * Step::kDirection;
+      const ImageSize size = step.shape().size_of(level);
+      const int64_t first = int64_t{x} * kTexelsPerTeam, rest = size.offset(size.height, 0) - first;
+      const auto first_row = static_cast<int>(first / size.width),
+                 first_column = static_cast<int>(first % size.width);
+      team.for_each(rest < kTexelsPerTeam ? static_cast<int>(rest) : kTexelsPerTeam, [&](int item) {
+        step(level, (first_column + item) % size.width,
+             first_row + (first_column + item) / size.width, image);
+      });
+      team.sync();
+    }
+  }
+};
+
+using ShrinkLevels = OverLevels<Shrink>;
+using SpreadLevels = OverLevels<Spread>;
+GLR_TEAM_KERNEL(ShrinkLevels)
+GLR_TEAM_KERNEL(SpreadLevels)
 
 }  // namespace glr::kernels

@@ -30,14 +30,14 @@ struct Sample {
     weight[0] = qx[1] * qy[2] - qy[1] * qx[2];
     weight[1] = qx[2] * qy[0] - qy[2] * qx[0];
     weight[2] = qx[0] * qy[1] - qy[0] * qx[1];
-    inverse_area = 1 / (weight[0] + weight[1] + weight[2]);
+    inverse_area = quotient(1, weight[0] + weight[1] + weight[2]);
 
     // GL chose the triangle from snapped vertices, so the centre may lie just outside it. On a
     // sliver that would extrapolate without bound: move the sample onto the triangle.
     for (float& b : weight) b = larger(b * inverse_area, 0);
     const float sum = weight[0] + weight[1] + weight[2];
-    const bool usable = sum > 0 && is_finite(sum);
-    const float inverse_sum = 1 / sum;
+    const bool usable = (sum > 0) & (sum < 1e37f);
+    const float inverse_sum = quotient(1, sum);
     for (float& b : weight) b = usable ? b * inverse_sum : 1.0f / 3;
     if (!usable) inverse_area = 0;
 
@@ -46,7 +46,7 @@ struct Sample {
                     weight[2] * (corner[2].z - corner[0].z);
     w = corner[0].w + weight[1] * (corner[1].w - corner[0].w) +
         weight[2] * (corner[2].w - corner[0].w);
-    inverse_w = w > 0 ? 1 / w : 0;
+    inverse_w = w > 0 ? quotient(1, w) : 0;
     depth = clamp(z * inverse_w, -1, 1);
   }
 
@@ -57,7 +57,7 @@ struct Sample {
   // Moving q_i by s is the same as moving the sample by -b_i s. Depth is z / w at the sample: it
   // adds (z_i - depth w_i) / w to g_i, and depends on z_i and w_i directly.
   GLR_INLINE void pull_back(const Vector4 (&corner)[3], const Vector3& weight_gradient,
-                            float depth_gradient, float (&sum)[12]) const {
+                            float depth_gradient, CornerTerms& sum) const {
     const float z_gradient = depth_gradient * inverse_w;
     float g[3] = {weight_gradient.x, weight_gradient.y, weight_gradient.z};
     for (int i = 0; i < 3; ++i) g[i] += z_gradient * (corner[i].z - depth * corner[i].w);
@@ -136,29 +136,25 @@ struct ResolveFragments {
 };
 GLR_KERNEL(ResolveFragments)
 
-// Grid: (columns in whole runs, rows, images).
+// Grid: that of the blocks.
 struct ScatterPositionGradient {
   Geometry geometry;
-  ImageSize size;
+  Blocks blocks;
   Batch<const uint32_t> triangle_id;
   Batch<const Vector3> barycentrics_gradient;
   Batch<const float> depth_gradient;
   VertexSums<Vector4> positions_gradient;
 
-  GLR_INLINE void operator()(int x, int row, int image) const {
-    const auto add = [&](uint32_t id, int column, float (&sum)[12]) {
-      const int64_t pixel = size.offset(row, column);
-      const Vector3 of_weights = barycentrics_gradient[image][pixel];
-      const float of_depth = depth_gradient[image][pixel];
-      Corners corners;
-      Vector4 corner[3];
-      if (!geometry.find(image, id, corners, corner)) return;
-      Sample(corner, size, row, column).pull_back(corner, of_weights, of_depth, sum);
+  GLR_INLINE void operator()(int x, int y, int image) const {
+    const auto pull_back = [&](const Vector4(&corner)[3], int row, int column,
+                               CornerTerms& terms) GLR_INLINED {
+      const int64_t pixel = blocks.size.offset(row, column);
+      Sample(corner, blocks.size, row, column)
+          .pull_back(corner, read_only(barycentrics_gradient[image][pixel]),
+                     read_only(depth_gradient[image][pixel]), terms);
     };
-    sum_stretches<12>(triangle_id[image] + size.offset(row, 0), size.width, x, add,
-                      [&](uint32_t id, const float (&sum)[12]) {
-                        send_to_corners(geometry.topology, image, id, sum, positions_gradient);
-                      });
+    scatter_to_positions(blocks, x, y, image, geometry, triangle_id[image], positions_gradient,
+                         pull_back);
   }
 };
 GLR_KERNEL(ScatterPositionGradient)

@@ -55,7 +55,7 @@ struct Span {
   float w[3] = {};
   Affine weight[3] = {};
   Affine depth = {};
-  float determinant = 0;  // The sum of the e_i w_i. Its sign tells which way the triangle faces.
+  float determinant = 0;  // The sum of the e_i w_i.
 
   // Where the line leaves the triangle, or 1 if it does not before the next centre.
   float end;
@@ -71,6 +71,10 @@ struct Span {
     Vector4 corner[3];
     exists = geometry.find(image, id, corners, corner) && fit(corner);
     if (exists) find_end();
+  }
+
+  GLR_INLINE bool is_clockwise() const {
+    return (determinant > 0) == ((axes.scale_along * axes.scale_across < 0) != axes.is_vertical);
   }
 
   // Whether the edge that the line leaves by is longer than this, in pixels.
@@ -96,7 +100,7 @@ struct Span {
                                 pull.along * s + pull.depth * depth.at(s))};
     if (!(total > 0)) return;
     for (int i = 0; i < 3; ++i) {
-      const float k = share[i] / total;
+      const float k = quotient(share[i], total);
       result.add(image, corners.vertex[i],
                  {k * of_point.x, k * of_point.y, k * of_point.z, k * of_point.w});
     }
@@ -120,7 +124,8 @@ struct Span {
     }
 
     // Relative to a depth nearby, or rounding would swamp the slope of a small triangle.
-    const float inverse = 1 / determinant, base = w[0] > 0 ? clamp(corner[0].z / w[0], -1, 1) : 0;
+    const float inverse = quotient(1, determinant),
+                base = w[0] > 0 ? clamp(quotient(corner[0].z, w[0]), -1, 1) : 0;
     depth = {0, 0, 0};
     for (int i = 0; i < 3; ++i) {
       Affine& b = weight[i];
@@ -138,7 +143,7 @@ struct Span {
     border = {1, 0, 0};
     const auto consider = [&](int index, const Affine& limit) {
       if (!(limit.along < 0)) return;
-      const float root = -limit.value / limit.along;
+      const float root = quotient(-limit.value, limit.along);
       if (!(root < first)) return;
       first = root;
       exit = index;

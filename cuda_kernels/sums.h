@@ -54,6 +54,20 @@ struct Adder {
     }
   }
 
+  // To three totals in a row. One whose value is 0 need not exist.
+  GLR_INLINE void three(Real* first, Real a, Real b, Real c) const {
+#if __CUDA_ARCH__ >= 900
+    if (pass == Pass::kAnyOrder && a != 0 && b != 0 && c != 0) {
+      const bool is_even = reinterpret_cast<uint64_t>(first) % sizeof(float2) == 0;
+      atomicAdd(reinterpret_cast<float2*>(first + !is_even), is_even ? float2{a, b} : float2{b, c});
+      return atomic_add(first + 2 * is_even, is_even ? c : a);
+    }
+#endif
+    if (a != 0) (*this)(first[0], a);
+    if (b != 0) (*this)(first[1], b);
+    if (c != 0) (*this)(first[2], c);
+  }
+
   // The same, for a total that many neighbouring threads may share: they add up their values
   // first. Which of them arrive together is not repeatable.
   GLR_INLINE void crowded(Real& total, Real value) const {

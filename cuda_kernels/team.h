@@ -38,11 +38,19 @@ struct Team {
 
   static GLR_INLINE void add(uint32_t& total, uint32_t value) { atomicAdd(&total, value); }
   static GLR_INLINE uint32_t count(uint32_t& total) { return atomicAdd(&total, 1u); }
+  static GLR_INLINE void lower(uint32_t& bound, uint32_t value) { atomicMin(&bound, value); }
   static GLR_INLINE void set_bits(uint32_t& mask, uint32_t bits) { atomicOr(&mask, bits); }
 
   template <class Visit>
   GLR_INLINE void for_each(int count, const Visit& visit) const {
     for (int item = lane(); item < count; item += kSize) visit(item);
+  }
+
+  // The same for a multiple of the team's size, unrolled.
+  template <int kCount, class Visit>
+  GLR_INLINE void for_all(const Visit& visit) const {
+#pragma unroll
+    for (int round = 0; round < kCount / kSize; ++round) visit(round * kSize + lane());
   }
 
   // Lists the items below `count` that pass the test, in order, and returns their number.
@@ -113,6 +121,7 @@ struct Team {
 
   static void add(uint32_t& total, uint32_t value) { total += value; }
   static uint32_t count(uint32_t& total) { return total++; }
+  static void lower(uint32_t& bound, uint32_t value) { bound = value < bound ? value : bound; }
 
   template <class Mask>
   static void set_bits(Mask& mask, Mask bits) {
@@ -122,6 +131,11 @@ struct Team {
   template <class Visit>
   GLR_INLINE void for_each(int count, const Visit& visit) const {
     for (int item = 0; item < count; ++item) visit(item);
+  }
+
+  template <int kCount, class Visit>
+  GLR_INLINE void for_all(const Visit& visit) const {
+    for_each(kCount, visit);
   }
 
   template <int kMost, class Test>

@@ -6,58 +6,71 @@
 
 #include "cuda_kernels/charts.h"
 #include "cuda_kernels/mip_maps.h"
-#include "cuda_kernels/sums.h"
+#include "cuda_kernels/stretches.h"
 
 namespace glr::kernels {
 
 enum class Filter : int { kLinear, kNearest };
 
-// The texels that a lookup reads in one level, and the derivatives of their weights.
-struct Taps {
-  int64_t texel[4];
-  float weight[4], per_u[4], per_v[4];
+// Where a lookup falls in one level: the first of the 2 x 2 texels around it, and how far past.
+struct Cell {
+  int level, plane, row, column;
+  float right, below;
 
-  template <class Chart>
-  GLR_INLINE Taps(const Chart& chart, Filter filter, int plane, const Place& place,
-                  ImageSize size) {
-    const auto width = static_cast<float>(size.width), height = static_cast<float>(size.height);
-    const bool is_linear = filter == Filter::kLinear;
-    const float x = place.u * width - (is_linear ? 0.5f : 0),
-                y = place.v * height - (is_linear ? 0.5f : 0);
-    const float right = is_linear ? x - floorf(x) : 0, below = is_linear ? y - floorf(y) : 0;
-    const auto column = static_cast<int64_t>(floorf(x)), row = static_cast<int64_t>(floorf(y));
-    for (int i = 0; i < 4; ++i) {
-      const float across = i % 2 ? right : 1 - right, down = i / 2 ? below : 1 - below;
-      texel[i] =
-          is_linear || i == 0 ? chart.texel(plane, row + i / 2, column + i % 2, size) : kNoTexel;
-      weight[i] = across * down;
-      per_u[i] = is_linear ? (i % 2 ? width : -width) * down : 0;
-      per_v[i] = is_linear ? (i / 2 ? height : -height) * across : 0;
-    }
-    if constexpr (Chart::kSharesCorners) {
-      share_out(weight);
-      share_out(per_u);
-      share_out(per_v);
-    }
+  // Rows and columns start at -2^24 or later.
+  GLR_INLINE uint64_t key() const {
+    return uint64_t{static_cast<uint32_t>(level * 8 + plane)} << 54 |
+           static_cast<uint64_t>(row + kBias) << 27 | static_cast<uint64_t>(column + kBias);
   }
 
-  GLR_INLINE float sum(const float (&factors)[4], const Level<const float>& level,
-                       int64_t c) const {
-    float total = 0;
-    for (int i = 0; i < 4; ++i) {
-      if (texel[i] != kNoTexel) total += factors[i] * level[texel[i]][c];
-    }
-    return total;
+  static GLR_INLINE Cell of(uint64_t key) {
+    const auto field = [&](int shift) { return static_cast<int>(key >> shift & ((1 << 27) - 1)); };
+    return {field(54) / 8, field(54) % 8, field(27) - kBias, field(0) - kBias, 0, 0};
+  }
+
+  GLR_INLINE float weight(int i) const {
+    return (i % 2 ? right : 1 - right) * (i / 2 ? below : 1 - below);
   }
 
  private:
-  // The missing texel counts as the mean of the other three.
-  GLR_INLINE void share_out(float (&factors)[4]) const {
+  static constexpr int kBias = 1 << 25;
+};
+
+// A cell's four texels. Where only three meet, the missing one counts as their mean.
+template <class Chart>
+struct Taps {
+  int64_t texel[4];
+
+  GLR_INLINE Taps(const Chart& chart, Filter filter, const Cell& cell, ImageSize size) {
+    for (int i = 0; i < 4; ++i) {
+      texel[i] = filter == Filter::kLinear || i == 0
+                     ? chart.texel(cell.plane, cell.row + i / 2, cell.column + i % 2, size)
+                     : kNoTexel;
+    }
+  }
+
+  GLR_INLINE void read(const Level<const float>& level, int c, float (&values)[4]) const {
+    for (int i = 0; i < 4; ++i)
+      values[i] = texel[i] == kNoTexel ? 0 : read_only(level[texel[i]][c]);
+    if constexpr (Chart::kSharesCorners) {
+      const float mean = (values[0] + values[1] + values[2] + values[3]) * (1.0f / 3);
+      for (int i = 0; i < 4; ++i) values[i] = texel[i] == kNoTexel ? mean : values[i];
+    }
+  }
+
+  // The gradient of a texel that exists, from those of the four values.
+  GLR_INLINE float gradient(int tap, const float* of_values) const {
     float missing = 0;
-    for (int i = 0; i < 4; ++i) missing += texel[i] == kNoTexel ? factors[i] : 0;
-    for (float& factor : factors) factor += missing / 3;
+    for (int i = 0; Chart::kSharesCorners && i < 4; ++i)
+      missing += texel[i] == kNoTexel ? of_values[i] : 0;
+    return of_values[tap] + missing * (1.0f / 3);
   }
 };
+
+GLR_INLINE float bilinear(const Cell& cell, const float (&values)[4]) {
+  return cell.weight(0) * values[0] + cell.weight(1) * values[1] + cell.weight(2) * values[2] +
+         cell.weight(3) * values[3];
+}
 
 template <class Chart>
 struct Sampler {
@@ -68,7 +81,7 @@ struct Sampler {
   Pyramid<const float> pyramid;
   ImageSize size;
   Batch<const float> coordinates;
-  Batch<const float> steps;  // Null without mip maps.
+  Batch<const Slopes> steps;  // Null without mip maps.
 
   // One pixel's lookup. Coordinates that name no place read nothing.
   struct Lookup {
@@ -87,8 +100,10 @@ struct Sampler {
     Lookup lookup;
     for (int axis = 0; axis < kAxes; ++axis) {
       const int64_t at = pixel * kAxes + axis;
-      lookup.at[axis] = coordinates[image][at];
-      for (int k = 0; k < 2; ++k) lookup.step[axis][k] = steps.data ? steps[image][2 * at + k] : 0;
+      lookup.at[axis] = read_only(coordinates[image][at]);
+      const Slopes slopes = steps.data ? steps[image][at] : Slopes{};
+      lookup.step[axis][0] = slopes.column;
+      lookup.step[axis][1] = slopes.row;
     }
     if (!chart.locate(lookup.at, lookup.step, lookup.plane, lookup.place)) return lookup;
     lookup.levels = 1;
@@ -96,8 +111,19 @@ struct Sampler {
     return lookup;
   }
 
-  GLR_INLINE Taps taps(const Lookup& lookup, ImageSize level_size) const {
-    return {chart, filter, lookup.plane, lookup.place, level_size};
+  // In a lookup's first level, or its second.
+  GLR_INLINE Cell cell(const Lookup& lookup, int i) const {
+    const ImageSize texels = pyramid.shape.size_of(lookup.first_level + i);
+    const bool is_linear = filter == Filter::kLinear;
+    const float x = lookup.place.u * static_cast<float>(texels.width) - (is_linear ? 0.5f : 0);
+    const float y = lookup.place.v * static_cast<float>(texels.height) - (is_linear ? 0.5f : 0);
+    return {lookup.first_level + i,        lookup.plane,
+            static_cast<int>(floorf(y)),   static_cast<int>(floorf(x)),
+            is_linear ? x - floorf(x) : 0, is_linear ? y - floorf(y) : 0};
+  }
+
+  GLR_INLINE Taps<Chart> taps(const Cell& cell) const {
+    return {chart, filter, cell, pyramid.shape.size_of(cell.level)};
   }
 
  private:
@@ -122,8 +148,8 @@ struct Sampler {
     constexpr float kLog2OfE = 1.442695041f;
     for (int k = 0; k < 2; ++k) {
       if (is_row_step != (k == 1)) continue;
-      lookup.blend_slope.du[k] = kLog2OfE * x[k] / longest * width;
-      lookup.blend_slope.dv[k] = kLog2OfE * y[k] / longest * height;
+      lookup.blend_slope.du[k] = quotient(kLog2OfE * x[k], longest) * width;
+      lookup.blend_slope.dv[k] = quotient(kLog2OfE * y[k], longest) * height;
     }
   }
 };
@@ -135,43 +161,80 @@ struct SampleTexture {
   Batch<float> result;
 
   GLR_INLINE void operator()(int column, int row, int image) const {
-    const int64_t pixel = sampler.size.offset(row, column),
-                  channels = sampler.pyramid.shape.channels;
+    const int64_t pixel = sampler.size.offset(row, column);
+    const int channels = sampler.pyramid.shape.channels;
     const auto lookup = sampler.look_up(image, pixel);
-    float* values = result[image] + pixel * channels;
-    for (int64_t c = 0; lookup.levels == 0 && c < channels; ++c) values[c] = 0;
-    for (int i = 0; i < lookup.levels; ++i) {
-      const Level<const float> level = sampler.pyramid.level(image, lookup.first_level + i);
-      const Taps taps = sampler.taps(lookup, level.size);
-      for (int64_t c = 0; c < channels; ++c) {
-        values[c] = (i ? values[c] : 0) + lookup.share(i) * taps.sum(taps.weight, level, c);
+    for (int first = 0; first < channels; first += least(4, channels - first)) {
+      float sums[4] = {};
+      for (int i = 0; i < lookup.levels; ++i) {
+        const Cell cell = sampler.cell(lookup, i);
+        const Level<const float> level = sampler.pyramid.level(image, cell.level);
+        const Taps<Chart> taps = sampler.taps(cell);
+        for (int c = 0; c < 4; ++c) {
+          if (c >= channels - first) continue;
+          float values[4];
+          taps.read(level, first + c, values);
+          sums[c] += lookup.share(i) * bilinear(cell, values);
+        }
+      }
+      for (int c = 0; c < 4; ++c) {
+        if (c < channels - first) result[image][pixel * channels + first + c] = sums[c];
       }
     }
   }
 };
 
-// Grid: (columns, rows, images).
+// Grid: that of the blocks.
 template <class Chart>
 struct ScatterTexelGradient {
   Sampler<Chart> sampler;
+  Blocks blocks;
   Batch<const float> result_gradient;
-  Pyramid<float> gradient;
+  Batch<float> base, coarser;  // The gradient's pyramid.
   Adder<float> add_to_base;
   Adder<float> add_to_coarser;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
-    const int64_t pixel = sampler.size.offset(row, column), channels = gradient.shape.channels;
-    const auto lookup = sampler.look_up(image, pixel);
-    const float* upstream = result_gradient[image] + pixel * channels;
-    for (int i = 0; i < lookup.levels; ++i) {
-      const Level<float> level = gradient.level(image, lookup.first_level + i);
-      const Adder<float> add = lookup.first_level + i == 0 ? add_to_base : add_to_coarser;
-      const Taps taps = sampler.taps(lookup, level.size);
-      for (int tap = 0; tap < 4; ++tap) {
-        if (taps.texel[tap] == kNoTexel) continue;
-        const float weight = lookup.share(i) * taps.weight[tap];
-        for (int64_t c = 0; c < channels; ++c) add(level[taps.texel[tap]][c], weight * upstream[c]);
+  GLR_INLINE void operator()(int x, int y, int image) const {
+    const PyramidShape& shape = sampler.pyramid.shape;
+    for (int first = 0; first < shape.channels; first += least(3, shape.channels - first)) {
+      for (int i = 0; i < least(shape.levels, 2); ++i) {
+        blocks.sum_stretches<uint64_t, 12>(
+            x, y,
+            [&](int row, int column, float (&terms)[12])
+                GLR_INLINED { return terms_of(image, row, column, i, first, terms); },
+            [&](uint64_t key, const float (&sums)[12])
+                GLR_INLINED { send(image, Cell::of(key), first, sums); });
       }
+    }
+  }
+
+  // For three channels, in a lookup's first level or its second, as [channel][tap].
+  GLR_INLINE uint64_t terms_of(int image, int row, int column, int i, int first,
+                               float (&terms)[12]) const {
+    const int64_t pixel = sampler.size.offset(row, column);
+    const int channels = sampler.pyramid.shape.channels;
+    const auto lookup = sampler.look_up(image, pixel);
+    if (i >= lookup.levels) return ~uint64_t{0};
+    const Cell cell = sampler.cell(lookup, i);
+    for (int c = 0; c < 3; ++c) {
+      const float upstream = c < channels - first
+                                 ? read_only(result_gradient[image][pixel * channels + first + c])
+                                 : 0;
+      for (int tap = 0; tap < 4; ++tap)
+        terms[4 * c + tap] = lookup.share(i) * upstream * cell.weight(tap);
+    }
+    return cell.key();
+  }
+
+  GLR_INLINE void send(int image, const Cell& cell, int first, const float (&sums)[12]) const {
+    const PyramidShape& shape = sampler.pyramid.shape;
+    float* level = cell.level == 0 ? base[image] : coarser[image] + shape.ends[cell.level - 1];
+    const Adder<float>& add = cell.level == 0 ? add_to_base : add_to_coarser;
+    const Taps<Chart> taps = sampler.taps(cell);
+    for (int tap = 0; tap < 4; ++tap) {
+      if (taps.texel[tap] == kNoTexel) continue;
+      add.three(level + taps.texel[tap] * shape.channels + first, taps.gradient(tap, sums),
+                taps.gradient(tap, sums + 4), taps.gradient(tap, sums + 8));
     }
   }
 };
@@ -185,15 +248,11 @@ struct GatherCoordinateGradient {
   Batch<const float> result_gradient;
   int sharing_images;
   Batch<float> coordinates_gradient;
-  Batch<float> steps_gradient;
+  Batch<Slopes> steps_gradient;
 
   GLR_INLINE void operator()(int column, int row, int first_image) const {
     const int64_t pixel = sampler.size.offset(row, column);
     for (int image = first_image; image < first_image + sharing_images; ++image) {
-      const auto store = [&](const Batch<float>& gradient, int64_t at, float value) {
-        const bool is_shared = image > 0 && gradient.stride == 0;
-        gradient[image][at] = (is_shared ? gradient[image][at] : 0) + value;
-      };
       const auto lookup = sampler.look_up(image, pixel);
       float of_at[kAxes] = {}, of_step[kAxes][2] = {};
       if (lookup.levels > 0) {
@@ -201,29 +260,40 @@ struct GatherCoordinateGradient {
                                 of_step);
       }
       for (int axis = 0; axis < kAxes; ++axis) {
-        const int64_t at = pixel * kAxes + axis;
-        store(coordinates_gradient, at, of_at[axis]);
+        float& of_coordinate = coordinates_gradient[image][pixel * kAxes + axis];
+        of_coordinate =
+            of_at[axis] + (image > 0 && coordinates_gradient.stride == 0 ? of_coordinate : 0);
         if (!sampler.steps.data) continue;
-        for (int k = 0; k < 2; ++k) store(steps_gradient, 2 * at + k, of_step[axis][k]);
+        Slopes& of_slopes = steps_gradient[image][pixel * kAxes + axis];
+        const Slopes earlier = image > 0 && steps_gradient.stride == 0 ? of_slopes : Slopes{};
+        of_slopes = {earlier.column + of_step[axis][0], earlier.row + of_step[axis][1]};
       }
     }
   }
 
   GLR_INLINE Place place_gradient(const typename Sampler<Chart>::Lookup& lookup, int image,
                                   int64_t pixel) const {
-    const int64_t channels = sampler.pyramid.shape.channels;
+    const int channels = sampler.pyramid.shape.channels;
     const float* upstream = result_gradient[image] + pixel * channels;
     Place g{};
     float of_blend = 0;
     for (int i = 0; i < lookup.levels; ++i) {
-      const Level<const float> level = sampler.pyramid.level(image, lookup.first_level + i);
-      const Taps taps = sampler.taps(lookup, level.size);
-      for (int64_t c = 0; c < channels; ++c) {
-        if (upstream[c] == 0) continue;
-        g.u += lookup.share(i) * upstream[c] * taps.sum(taps.per_u, level, c);
-        g.v += lookup.share(i) * upstream[c] * taps.sum(taps.per_v, level, c);
-        of_blend += (i ? upstream[c] : -upstream[c]) * taps.sum(taps.weight, level, c);
+      const Cell cell = sampler.cell(lookup, i);
+      const Level<const float> level = sampler.pyramid.level(image, cell.level);
+      const Taps<Chart> taps = sampler.taps(cell);
+      float loss[4] = {};  // If the lookup read one tap alone.
+      for (int c = 0; c < channels; ++c) {
+        const float gradient = read_only(upstream[c]);
+        float values[4];
+        taps.read(level, c, values);
+        for (int tap = 0; tap < 4; ++tap) loss[tap] += gradient == 0 ? 0 : gradient * values[tap];
       }
+      of_blend += (i ? 1 : -1) * bilinear(cell, loss);
+      if (sampler.filter == Filter::kNearest) continue;
+      g.u += lookup.share(i) * static_cast<float>(level.size.width) *
+             ((1 - cell.below) * (loss[1] - loss[0]) + cell.below * (loss[3] - loss[2]));
+      g.v += lookup.share(i) * static_cast<float>(level.size.height) *
+             ((1 - cell.right) * (loss[2] - loss[0]) + cell.right * (loss[3] - loss[1]));
     }
     for (int k = 0; k < 2; ++k) {
       g.du[k] = of_blend * lookup.blend_slope.du[k];

@@ -35,6 +35,10 @@ GLR_INLINE Vector3 operator-(const Vector3& a, const Vector3& b) {
   return {a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
+GLR_INLINE Vector3 operator*(float scale, const Vector3& v) {
+  return {scale * v.x, scale * v.y, scale * v.z};
+}
+
 GLR_INLINE float dot(const Vector3& a, const Vector3& b) {
   return a.x * b.x + a.y * b.y + a.z * b.z;
 }
@@ -50,6 +54,10 @@ GLR_INLINE bool has_area(const Vector4& a, const Vector4& b, const Vector4& c) {
   const double term_b = unfused(double{b.w}, double{c.x} * a.y - double{a.x} * c.y);
   const double term_c = unfused(double{c.w}, double{a.x} * b.y - double{b.x} * a.y);
   return fabs(term_a + term_b + term_c) > 1e-15 * (fabs(term_a) + fabs(term_b) + fabs(term_c));
+}
+
+GLR_INLINE Vector3 read_only(const Vector3& v) {
+  return {read_only(v.x), read_only(v.y), read_only(v.z)};
 }
 
 // In one access on a GPU, where tensors are aligned for that.
@@ -100,12 +108,18 @@ struct Topology {
   uint32_t triangle_count;
   uint32_t vertex_count;
 
+  // For a triangle that `find` has accepted.
+  GLR_INLINE Corners corners_of(int image, uint32_t triangle_id) const {
+    const uint32_t* vertex = triangles[image][triangle_id].vertex;
+    return {{read_only(vertex[0]), read_only(vertex[1]), read_only(vertex[2])}};
+  }
+
   // False for the background, for padding, and for an index past the end.
   GLR_INLINE bool find(int image, uint32_t triangle_id, Corners& corners) const {
     if (triangle_id >= triangle_count) return false;
-    corners = triangles[image][triangle_id];
-    return corners.vertex[0] < vertex_count && corners.vertex[1] < vertex_count &&
-           corners.vertex[2] < vertex_count;
+    corners = corners_of(image, triangle_id);
+    return (corners.vertex[0] < vertex_count) & (corners.vertex[1] < vertex_count) &
+           (corners.vertex[2] < vertex_count);
   }
 };
 
@@ -129,11 +143,11 @@ struct Geometry {
 
 // The device coordinates of pixel centres.
 GLR_INLINE float device_x(ImageSize size, int column) {
-  return static_cast<float>(2 * column + 1 - size.width) / static_cast<float>(size.width);
+  return quotient(static_cast<float>(2 * column + 1 - size.width), static_cast<float>(size.width));
 }
 
 GLR_INLINE float device_y(ImageSize size, int row) {
-  return static_cast<float>(size.height - 2 * row - 1) / static_cast<float>(size.height);
+  return quotient(static_cast<float>(size.height - 2 * row - 1), static_cast<float>(size.height));
 }
 
 }  // namespace glr::kernels

@@ -39,16 +39,18 @@ struct Edge {
   int a, b;
   int64_t c;
 
+  static GLR_INLINE bool is_top_left(int a, int b) { return (a > 0) | ((a == 0) & (b > 0)); }
+
   // From a function of subpixels that is 0 on the edge.
   static GLR_INLINE Edge with_fill_rule(int a, int b, int64_t c) {
-    const bool is_top_left = a > 0 || (a == 0 && b > 0);
-    return {a, b, (c - !is_top_left) >> 8};
+    return {a, b, (c - !is_top_left(a, b)) >> 8};
   }
 };
 
 // In subpixels from the first pixel's centre.
 struct SnappedVertex {
   int x, y;
+  float depth;
   bool exists;
 
   SnappedVertex() = default;
@@ -61,6 +63,7 @@ struct SnappedVertex {
     // Past a depth of 16, float32 would lose the part between the planes.
     exists =
         (fabsf(right) < kGuard) & (fabsf(down) < kGuard) & (fabsf(p.z) < 16 * p.w) & (p.w < 1e37f);
+    depth = unfused(p.z, inverse);
     x = round_to_int(exists ? right : 0) + 128 * (size.width - 1);
     y = round_to_int(exists ? down : 0) + 128 * (size.height - 1);
   }
@@ -68,6 +71,8 @@ struct SnappedVertex {
 
 class TriangleSetup {
  public:
+  static constexpr int kLargestSmall = 48;
+
   Box box;
   Edge edges[3];
   DepthPlane depth;
@@ -94,24 +99,53 @@ class TriangleSetup {
   }
 
   GLR_INLINE bool finish_snapped(Cull cull) {
-    const int x1 = at_[1].x - at_[0].x, y1 = at_[1].y - at_[0].y;
-    const int x2 = at_[2].x - at_[0].x, y2 = at_[2].y - at_[0].y;
-    const int64_t area = int64_t{x1} * y2 - int64_t{y1} * x2;
-    if (area == 0 || is_culled(cull, area > 0)) return false;
-    const auto as_float = [](auto value) { return static_cast<float>(value); };
-    const float sides =
-        fabsf(as_float(x1)) + fabsf(as_float(y1)) + fabsf(as_float(x2)) + fabsf(as_float(y2));
-    const bool may_be_from_snapping = fabsf(as_float(area)) <= 2 * sides;
-    if (may_be_from_snapping && !has_area(corner_[0], corner_[1], corner_[2])) return false;
-    for (int i = 0; i < 3; ++i)
-      edges[i] = between(at_[(i + 1) % 3], at_[(i + 2) % 3], area > 0 ? 1 : -1);
+    const int sign = find_depth<int64_t>(cull);
+    for (int i = 0; i < 3; ++i) edges[i] = between(at_[(i + 1) % 3], at_[(i + 2) % 3], sign);
+    return sign != 0;
+  }
 
-    const float z = corner_[0].z / corner_[0].w, scale = 256 / as_float(area);
-    const float z1 = corner_[1].z / corner_[1].w - z, z2 = corner_[2].z / corner_[2].w - z;
-    depth = {1 + z, as_float(at_[0].x) / 256, as_float(at_[0].y) / 256,
-             unfused(unfused(z1, as_float(y2)) - unfused(z2, as_float(y1)), scale),
-             unfused(unfused(z2, as_float(x1)) - unfused(z1, as_float(x2)), scale)};
-    return true;
+  // Whether `for_each_span` serves.
+  GLR_INLINE bool is_small() const {
+    const int width =
+        most(at_[0].x, most(at_[1].x, at_[2].x)) - least(at_[0].x, least(at_[1].x, at_[2].x));
+    const int height =
+        most(at_[0].y, most(at_[1].y, at_[2].y)) - least(at_[0].y, least(at_[1].y, at_[2].y));
+    return is_snapped() & (most(width, height) < kLargestSmall * 256);
+  }
+
+  // In place of `finish`: calls visit(row, first column, end column) for the covered pixels.
+  //
+  // An edge function is below 2^22 here, so float32 holds it exactly. It is not negative up to
+  // (value + 1/2) / |a| columns away, and that half keeps the quotient clear of whole numbers.
+  template <class Visit>
+  GLR_INLINE void for_each_span(Cull cull, const Visit& visit) {
+    const int sign = find_depth<int>(cull);
+    if (sign == 0) return;
+    float value[3], per_row[3], reach[3];
+    bool bounds_left[3];
+    for (int i = 0; i < 3; ++i) {
+      const SnappedVertex &p = at_[(i + 1) % 3], &q = at_[(i + 2) % 3];
+      const int a = sign * (p.y - q.y), b = sign * (q.x - p.x);
+      value[i] = static_cast<float>((a * (256 * box.left - p.x) + b * (256 * box.top - p.y) -
+                                     !Edge::is_top_left(a, b)) >>
+                                    8) +
+                 0.5f;
+      per_row[i] = static_cast<float>(b);
+      reach[i] = quotient(1, larger(fabsf(static_cast<float>(a)), 1e-3f));
+      bounds_left[i] = a > 0;
+    }
+    const auto width = static_cast<float>(box.width());
+    for (int row = box.top; row < box.bottom; ++row) {
+      float before = 0.5f, after = width - 0.5f;
+      for (int i = 0; i < 3; ++i) {
+        const float columns = value[i] * reach[i];
+        before = smaller(before, bounds_left[i] ? columns : before);
+        after = smaller(after, bounds_left[i] ? after : columns);
+        value[i] += per_row[i];
+      }
+      visit(row, box.left - static_cast<int>(floorf(before)),
+            box.left + 1 + static_cast<int>(floorf(larger(after, -1))));
+    }
   }
 
  private:
@@ -123,6 +157,26 @@ class TriangleSetup {
   // With y down, a triangle of positive area runs clockwise, and shows its back.
   static GLR_INLINE bool is_culled(Cull cull, bool is_positive) {
     return cull == (is_positive ? Cull::kBack : Cull::kFront);
+  }
+
+  // Returns the sign of the area, or 0 for a triangle that is not drawn.
+  template <class Area>
+  GLR_INLINE int find_depth(Cull cull) {
+    const int x1 = at_[1].x - at_[0].x, y1 = at_[1].y - at_[0].y;
+    const int x2 = at_[2].x - at_[0].x, y2 = at_[2].y - at_[0].y;
+    const Area area = Area{x1} * y2 - Area{y1} * x2;
+    if (area == 0 || is_culled(cull, area > 0)) return 0;
+    const auto as_float = [](auto value) { return static_cast<float>(value); };
+    const float sides =
+        fabsf(as_float(x1)) + fabsf(as_float(y1)) + fabsf(as_float(x2)) + fabsf(as_float(y2));
+    const bool may_be_from_snapping = fabsf(as_float(area)) <= 2 * sides;
+    if (may_be_from_snapping && !has_area(corner_[0], corner_[1], corner_[2])) return 0;
+    const float z1 = at_[1].depth - at_[0].depth, z2 = at_[2].depth - at_[0].depth;
+    const float scale = quotient(256, as_float(area));
+    depth = {1 + at_[0].depth, as_float(at_[0].x) / 256, as_float(at_[0].y) / 256,
+             unfused(unfused(z1, as_float(y2)) - unfused(z2, as_float(y1)), scale),
+             unfused(unfused(z2, as_float(x1)) - unfused(z1, as_float(x2)), scale)};
+    return area > 0 ? 1 : -1;
   }
 
   static GLR_INLINE Edge through(const SnappedVertex& p, int a, int b) {
@@ -197,7 +251,7 @@ class TriangleSetup {
 };
 
 // A triangle within a square of pixels, where its edge functions fit an int.
-struct Patch {
+struct alignas(16) Patch {
   static constexpr int kSide = 32;
 
   int value[3], a[3], b[3];
@@ -221,6 +275,19 @@ struct Patch {
   GLR_INLINE bool covers(int row, int column) const {
     return ((value[0] + b[0] * row + a[0] * column) | (value[1] + b[1] * row + a[1] * column) |
             (value[2] + b[2] * row + a[2] * column)) >= 0;
+  }
+
+  GLR_INLINE bool covers_all() const {
+    int signs = 0;
+    for (int i = 0; i < 3; ++i) signs |= value[i] + (kSide - 1) * (least(a[i], 0) + least(b[i], 0));
+    return signs >= 0;
+  }
+
+  // The least or the greatest depth in the square. Rounding keeps the order, so it is exact.
+  GLR_INLINE float extreme_depth(int top, int left, bool greatest) const {
+    return depth.at(
+        depth.along_row(top + ((depth.per_row > 0) == greatest ? kSide - 1 : 0)),
+        depth.along_column(left + ((depth.per_column > 0) == greatest ? kSide - 1 : 0)));
   }
 
   GLR_INLINE bool may_cover_any() const {

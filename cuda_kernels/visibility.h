@@ -5,7 +5,9 @@
 // - A middling one is listed, and then drawn in the same way by 32 threads.
 // - A large one is listed, and then offered to each tile, which draws it in registers. It is large
 //   enough that those offers cost less than visiting its pixels would.
-// The lists have room for every triangle. Depth and then index decide, so order does not matter.
+// A mesh of few triangles skips the first two routes: on a GPU, that is one launch in place of
+// three. The lists have room for every triangle. Depth and then index decide, so order does not
+// matter.
 #pragma once
 
 #include "cuda_kernels/peel.h"
@@ -38,31 +40,26 @@ struct Visibility {
   Geometry geometry;
   ImageSize size;
   Cull cull;
-  Batch<uint64_t> claims;  // They start as zeros, like the lengths.
+  Batch<uint64_t> claims;  // They start as zeros, like the lengths. Null for a mesh of few.
   Batch<ListLengths> lengths;
   Batch<Listed> lists;           // The large from the start, and the middling from the end.
   Batch<const uint64_t> peeled;  // Claims that all others must lie behind, or null.
 
   GLR_INLINE int largest_middling_area() const { return size.height * size.width / 256; }
   GLR_INLINE bool has_middling() const {
-    return largest_middling_area() > Patch::kSide * Patch::kSide;
+    return largest_middling_area() > TriangleSetup::kLargestSmall * TriangleSetup::kLargestSmall;
   }
 
-  // Draws `columns` from `first_column` on, of the rows of a patch.
-  GLR_INLINE void draw(int image, const Patch& patch, int top, int left, int rows, int first_column,
+  GLR_INLINE void draw(int image, uint32_t id, const DepthPlane& plane, int row, int first_column,
                        int end_column) const {
-    for (int row = 0; row < rows; ++row) {
-      int column = first_column;
-      while (column < end_column && !patch.covers(row, column)) ++column;
-      const int64_t start = size.offset(top + row, left);
-      const float of_row = patch.depth.along_row(top + row);
-      for (; column < end_column && patch.covers(row, column); ++column) {
-        const float depth = patch.depth.at(of_row, patch.depth.along_column(left + column));
-        if (!(depth >= 0 && depth <= 2)) continue;
-        const uint64_t claim = Claim::of(depth, patch.id).bits;
-        if (peeled.data && claim >= peeled[image][start + column]) continue;
-        atomic_max_blindly(claims[image] + start + column, claim);
-      }
+    const int64_t start = size.offset(row, 0);
+    const float of_row = plane.along_row(row);
+    for (int column = first_column; column < end_column; ++column) {
+      const float depth = plane.at(of_row, plane.along_column(column));
+      if (bits_of(depth) > bits_of(2)) continue;  // Also if it is negative.
+      const uint64_t claim = Claim::of(depth, id).bits;
+      if (peeled.data && claim >= peeled[image][start + column]) continue;
+      atomic_max_blindly(claims[image] + start + column, claim);
     }
   }
 };
@@ -75,13 +72,10 @@ struct DrawSmallTriangles {
     const Visibility& v = visibility;
     TriangleSetup triangle;
     if (!triangle.find_box(v.geometry, v.size, image, id)) return;
-    const Box box = triangle.box;
-    if (most(box.width(), box.height()) > Patch::kSide || !triangle.is_snapped()) {
-      return list(image, id, box, triangle.is_snapped());
-    }
-    if (!triangle.finish_snapped(v.cull)) return;
-    v.draw(image, Patch(triangle, id, box.top, box.left), box.top, box.left, box.height(), 0,
-           box.width());
+    if (!triangle.is_small()) return list(image, id, triangle.box, triangle.is_snapped());
+    triangle.for_each_span(v.cull, [&](int row, int first, int end) GLR_INLINED {
+      v.draw(image, id, triangle.depth, row, first, end);
+    });
   }
 
   GLR_INLINE void list(int image, uint32_t id, const Box& box, bool is_snapped) const {
@@ -118,8 +112,13 @@ struct DrawMiddlingTriangles {
         for (int left = box.left; left < box.right; left += Patch::kSide) {
           const Patch patch(triangle, static_cast<int>(id), top, left);
           if (!patch.may_cover_any()) continue;
-          v.draw(image, patch, top, left, least(Patch::kSide, box.bottom - top),
-                 lane * columns_each, least((lane + 1) * columns_each, box.right - left));
+          const int end = least((lane + 1) * columns_each, box.right - left);
+          for (int row = 0; row < least(Patch::kSide, box.bottom - top); ++row) {
+            for (int column = lane * columns_each; column < end; ++column) {
+              if (patch.covers(row, column))
+                v.draw(image, id, patch.depth, top + row, left + column, left + column + 1);
+            }
+          }
         }
       }
     }
@@ -136,7 +135,9 @@ struct FinishTiles {
 
   struct Memory {
     Patch patches[kPage];
+    float nearest[kPage];
     uint32_t count;
+    uint32_t cover;  // The bits of a depth behind which the whole tile is hidden.
   };
 
   // As int, the ids of the background and of no triangle at all order rightly.
@@ -156,7 +157,7 @@ struct FinishTiles {
     const auto read = [&](const uint64_t* claims, Pixels& pixels) GLR_INLINED {
       for (int i = 0; i < kRows; ++i) {
         for (int j = 0; j < kColumns; ++j) {
-          const Claim claim{i < rows && j < columns
+          const Claim claim{claims && i < rows && j < columns
                                 ? claims[v.size.offset(top + own_top + i, left + own_left + j)]
                                 : 0};
           pixels.depth[i][j] = claim.depth();
@@ -168,11 +169,16 @@ struct FinishTiles {
     read(v.claims[image], nearest);
 
     Memory& memory = *static_cast<Memory*>(team.memory);
-    const auto listed = static_cast<int>(v.lengths[image]->large);
+    const auto listed = static_cast<int>(v.claims.data ? v.lengths[image]->large
+                                                       : v.geometry.topology.triangle_count);
     for (int first = 0; first < listed; first += kPage) {
-      if (team.lane() == 0) memory.count = 0;
+      if (team.lane() == 0) {
+        memory.count = 0;
+        if (first == 0) memory.cover = bits_of(2);
+      }
       team.sync();
       team.for_each(least(kPage, listed - first), [&](int item) {
+        if (!v.claims.data) return offer(memory, image, first + item, top, left);
         const Listed entry = v.lists[image][first + item];
         if (entry.left < left + kSide && entry.right > left && entry.top < top + kSide &&
             entry.bottom > top) {
@@ -182,6 +188,7 @@ struct FinishTiles {
       team.sync();
       const auto draw_all = [&](const auto& is_allowed) GLR_INLINED {
         for (uint32_t i = 0; i < memory.count; ++i) {
+          if (memory.nearest[i] > float_of(memory.cover)) continue;
           draw(memory.patches[i], top, left, own_top, own_left, is_allowed, nearest);
         }
       };
@@ -210,10 +217,21 @@ struct FinishTiles {
   GLR_OUT_OF_LINE void offer(Memory& memory, int image, uint32_t id, int top, int left) const {
     const Visibility& v = visibility;
     TriangleSetup triangle;
-    if (!triangle.find_box(v.geometry, v.size, image, id) || !triangle.finish(v.cull, v.size))
+    if (!triangle.find_box(v.geometry, v.size, image, id)) return;
+    const Box& box = triangle.box;
+    if (box.left >= left + kSide || box.right <= left || box.top >= top + kSide ||
+        box.bottom <= top)
       return;
+    if (!triangle.finish(v.cull, v.size)) return;
     const Patch patch(triangle, static_cast<int>(id), top, left);
-    if (patch.may_cover_any()) memory.patches[Team::count(memory.count)] = patch;
+    if (!patch.may_cover_any()) return;
+    const uint32_t place = Team::count(memory.count);
+    const float nearest = patch.extreme_depth(top, left, false),
+                farthest = patch.extreme_depth(top, left, true);
+    memory.patches[place] = patch;
+    memory.nearest[place] = nearest;
+    if (patch.covers_all() && nearest >= 0 && !v.peeled.data)
+      Team::lower(memory.cover, bits_of(farthest));
   }
 
   template <class Allowed>

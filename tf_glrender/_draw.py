@@ -9,7 +9,14 @@ import tensorflow as tf
 
 from tf_glrender import _ops
 from tf_glrender._batches import check_batches
-from tf_glrender._inputs import as_color, as_double, as_size, check_background, check_shape
+from tf_glrender._inputs import (
+    as_color,
+    as_double,
+    as_size,
+    check_background,
+    check_shape,
+    size_carrier,
+)
 from tf_glrender._shape_inputs import GroupInputs
 from tf_glrender._shapes import Boxes, Group
 from tf_glrender._tracing import without_autograph
@@ -85,7 +92,7 @@ def draw(
         blend=",".join(group.blend for group in groups.values()),
         transform=transform,
         background=background,
-        size=tf.zeros([0, *size, channels]),
+        size=size_carrier(*size, channels),
         antialias="true" if antialias else "false",
         engine=engine,
     )

@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import functools
 import numbers
 from collections.abc import Sequence
 from typing import Any
@@ -20,6 +21,10 @@ def is_on_host(value: Any) -> bool:
     return all(
         isinstance(x, np.ndarray | np.generic | int | float | None) for x in tf.nest.flatten(value)
     )
+
+
+def _is_ready(value: Any, dtype: tf.DType) -> bool:
+    return isinstance(value, tf.Tensor) and value.dtype is dtype and value.shape.rank is not None
 
 
 def _as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
@@ -47,6 +52,8 @@ def _require_real(label: str, tensor: tf.Tensor) -> tf.Tensor:
 
 def as_float(label: str, value: Any) -> tf.Tensor:
     """Return float32."""
+    if _is_ready(value, tf.float32):
+        return value
     # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
     tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
     return tf.cast(_require_real(label, tensor), tf.float32)
@@ -106,8 +113,8 @@ def check_background(function: str, background: tf.Tensor, image: Sequence[Any])
 
 def as_indices(label: str, value: Any) -> tf.Tensor:
     """Return the bits of int32 indices as uint32, which TensorFlow keeps on the GPU."""
-    if isinstance(value, tf.Tensor) and value.dtype == tf.uint32:
-        return _as_tensor(label, value)
+    if _is_ready(value, tf.uint32):
+        return value
     is_constant = isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
     if is_constant and not tf.executing_eagerly():
         value = value.numpy()  # Convert it once, now, and not on each call of the graph.
@@ -130,6 +137,9 @@ def as_indices(label: str, value: Any) -> tf.Tensor:
 
 def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
     """Return (height, width), each as an int if it is known while tracing."""
+    is_plain = type(size) is tuple and len(size) == 2
+    if is_plain and all(type(side) is int and 1 <= side <= _LONGEST_SIDE for side in size):
+        return size
     expected = f"{label} must be (height, width) in whole pixels"
     if tf.is_tensor(size):
         if not size.shape.is_compatible_with([2]):
@@ -158,3 +168,15 @@ def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
         return int(side)
 
     return as_side(size[0]), as_side(size[1])
+
+
+def size_carrier(*extents: int | tf.Tensor) -> tf.Tensor:
+    """Return an empty tensor, whose shape brings a size where shape inference can see it."""
+    if tf.executing_eagerly() and all(isinstance(extent, int) for extent in extents):
+        return _eager_carrier(extents)
+    return tf.zeros([0, *extents])
+
+
+@functools.lru_cache(maxsize=64)
+def _eager_carrier(extents: tuple[int, ...]) -> tf.Tensor:
+    return tf.zeros([0, *extents])

@@ -1,13 +1,18 @@
 """Calls native operations. Checks, routes and gradients all follow from their declarations."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from tf_glrender import _xla
 from tf_glrender._library import native, raw_ops
+
+try:
+    from tensorflow.python.eager import record
+except ImportError:  # It is not public, and only saves time.
+    record = None
 
 # By name: a tensor, or a list of them for an argument that has several items.
 Tensors = dict[str, Any]
@@ -35,6 +40,12 @@ class _Operation:
         self.inputs = signature.inputs
         self.outputs = signature.outputs
         self.attributes = signature.attributes
+        # Of a gradient: the inputs that it is for.
+        self.sources = [
+            self.inputs[spec.source] for spec in self.outputs if spec.source is not None
+        ]
+        self.input_types = {spec.name: spec.dtype for spec in self.inputs}
+        self._checked: dict[Any, list[list[int | None]]] = {}
         self.kernel = getattr(raw_ops, signature.name)
 
     def __call__(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
@@ -48,11 +59,19 @@ class _Operation:
 
     def check(self, values: Mapping[str, Any]) -> list[list[int | None]]:
         """Return the shapes of the outputs, or raise for what is wrong while tracing."""
+        key = (
+            *(tuple(tensor.shape) for tensor in _flatten(self.inputs, values)),
+            *(repr(values[spec.name]) for spec in self.attributes),
+        )
+        if (shapes := self._checked.get(key)) is not None:
+            return shapes
         try:
             self._check_attributes(values)
-            return self._infer_shapes(_flatten(self.inputs, values))
+            shapes = self._infer_shapes(_flatten(self.inputs, values))
         except (TypeError, ValueError) as error:
             raise type(error)(f"{self.signature.function}: {error}") from None
+        self._checked = {key: shapes}  # A loop mostly repeats itself.
+        return shapes
 
     def _check_attributes(self, attributes: Mapping[str, Any]) -> None:
         for spec in self.attributes:
@@ -83,15 +102,22 @@ class _Operation:
 
         kernel = trace(lambda tensors: self._run_kernel(tensors, attributes))
         compiled = trace(lambda tensors: _xla.call(self.signature, tensors, attributes, shapes))
-        # XlaCallModule calls itself stateful, but this one is not. Saying so lets TensorFlow prune
-        # unused results.
-        return tf.raw_ops.StatelessCase(
-            branch_index=tf.raw_ops.DeviceIndex(device_names=["CPU", "GPU"]),
-            input=inputs,
-            Tout=[tf.as_dtype(spec.dtype) for spec in self.signature.outputs],
-            branches=[kernel, kernel, compiled],
-            output_shapes=shapes,
+        types = [tf.as_dtype(spec.dtype) for spec in self.signature.outputs]
+        switch = trace(
+            lambda tensors: tf.raw_ops.Case(
+                branch_index=tf.raw_ops.DeviceIndex(device_names=["CPU", "GPU"]),
+                input=tensors,
+                Tout=types,
+                branches=[kernel, kernel, compiled],
+                output_shapes=shapes,
+            )
         )
+        # Grappler folds only the stateful kind of Case. Inside a stateless call, it is still pruned
+        # if nothing uses its results.
+        results = tf.raw_ops.PartitionedCall(args=inputs, Tout=types, f=switch)
+        for result, shape in zip(results, shapes, strict=True):
+            result.set_shape(shape)
+        return results
 
 
 _DECLARATIONS = {each.signature(1).name.removeprefix("Glr"): each for each in native.declarations()}
@@ -102,22 +128,44 @@ def _operation(name: str, items: int) -> _Operation:
     return _Operation(_DECLARATIONS[name].signature(items))
 
 
+def _with_gradient(
+    compute: Callable[[Sequence[tf.Tensor]], list[tf.Tensor]],
+    differentiate: Callable[[Sequence[tf.Tensor], list[tf.Tensor], Sequence[Any]], list[tf.Tensor]],
+    sources: list[tf.Tensor],
+) -> list[tf.Tensor]:
+    """Return compute(sources), whose gradient is differentiate(sources, results, upstream)."""
+    if record is None or not tf.executing_eagerly():
+
+        @tf.custom_gradient
+        def traced(*tensors: tf.Tensor) -> tuple[list[tf.Tensor], Callable[..., Any]]:
+            results = compute(tensors)
+            return results, lambda *upstream: differentiate(tensors, results, upstream)
+
+        return traced(*sources)
+
+    # tf.custom_gradient would take three times as long as a small op itself.
+    if not record.could_possibly_record():
+        return compute(sources)
+    with record.stop_recording():
+        results = compute(sources)
+    record.record_operation(
+        "Glr", results, sources, lambda *upstream: differentiate(sources, results, upstream)
+    )
+    return results
+
+
 def attach_gradient(name: str, key: str, source: str, **arguments: Any) -> tf.Tensor:
     """Return the argument `key` unchanged, with a gradient for `source` that an operation gives."""
     backward = _operation(name, 1)
-
-    @tf.custom_gradient
-    def attached(value: tf.Tensor, tensor: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-        values = arguments | {key: value, source: tensor}
-
-        def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
-            upstream = tf.convert_to_tensor(upstream)
-            return [upstream, *backward(values | {f"{key}_gradient": upstream})]
-
-        return tf.identity(value), gradient
-
     backward.check(arguments | {f"{key}_gradient": arguments[key]})
-    return attached(arguments[key], arguments[source])
+
+    def differentiate(tensors: Sequence[Any], _: Any, upstream: Sequence[Any]) -> list[tf.Tensor]:
+        gradient = tf.convert_to_tensor(upstream[0])
+        values = arguments | {key: tensors[0], source: tensors[1], f"{key}_gradient": gradient}
+        return [gradient, *backward(values)]
+
+    sources = [arguments[key], arguments[source]]
+    return _with_gradient(lambda tensors: [tf.identity(tensors[0])], differentiate, sources)[0]
 
 
 def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Tensors:
@@ -125,22 +173,25 @@ def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Te
     items = max((len(value) for value in arguments.values() if isinstance(value, list)), default=1)
     forward = _operation(name, items)
     backward = _operation(gradient_name or f"{name}Gradient", items)
-    sources = [backward.inputs[spec.source] for spec in backward.outputs if spec.source is not None]
 
-    @tf.custom_gradient
-    def differentiable(*tensors: tf.Tensor) -> tuple[list[tf.Tensor], Callable[..., Any]]:
-        values = arguments | _gather(sources, tensors)
-        results = forward(values)
+    def compute(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        return forward(arguments | _gather(backward.sources, tensors))
 
-        def gradient(*upstream: tf.Tensor | None) -> list[tf.Tensor]:
-            wanted = {spec.name: spec.dtype for spec in backward.inputs}
-            incoming = {
-                key: tf.cast(tf.convert_to_tensor(tensor), wanted[key])
-                for spec, tensor in zip(forward.outputs, upstream, strict=True)
-                if (key := f"{spec.name}_gradient") in wanted
-            }
-            return backward(values | _gather(forward.outputs, results) | incoming)
+    def differentiate(
+        tensors: Sequence[Any], results: list[tf.Tensor], upstream: Sequence[Any]
+    ) -> list[tf.Tensor]:
+        incoming = {
+            key: _dense(tensor, backward.input_types[key])
+            for spec, tensor in zip(forward.outputs, upstream, strict=True)
+            if (key := f"{spec.name}_gradient") in backward.input_types
+        }
+        values = arguments | _gather(backward.sources, tensors) | _gather(forward.outputs, results)
+        return backward(values | incoming)
 
-        return results, gradient
+    results = _with_gradient(compute, differentiate, _flatten(backward.sources, arguments))
+    return _gather(forward.outputs, results)
 
-    return _gather(forward.outputs, differentiable(*_flatten(sources, arguments)))
+
+def _dense(gradient: Any, dtype: str) -> tf.Tensor:
+    tensor = tf.convert_to_tensor(gradient)
+    return tensor if tensor.dtype.name == dtype else tf.cast(tensor, dtype)

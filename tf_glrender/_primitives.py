@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf_glrender import _ops
-from tf_glrender._inputs import as_float, as_indices, as_size
+from tf_glrender._inputs import as_float, as_indices, as_size, size_carrier
 from tf_glrender._tracing import without_autograph
 
 
@@ -88,7 +88,7 @@ def rasterize(
         gradient_name="RasterizeGradient",
         positions=positions,
         triangles=triangles,
-        size=tf.zeros([0, *as_size("rasterize: size", size)]),
+        size=size_carrier(*as_size("rasterize: size", size)),
         cull=cull,
         engine=engine,
         **front,

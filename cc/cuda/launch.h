@@ -106,6 +106,32 @@ void launch_teams_on_host(kernels::Grid grid, const Kernel& kernel, int bytes) {
   if (short_of_memory) throw std::bad_alloc();
 }
 
+// For a kernel that names its team's Memory, and serves both kinds of device.
+template <class Kernel>
+void launch_teams(const Device& device, kernels::Grid grid, const Kernel& kernel) {
+  if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+  constexpr int kBytes = sizeof(typename Kernel::Memory);
+  device.is_gpu() ? launch_teams_on_gpu(device, grid, kernel, kBytes)
+                  : launch_teams_on_host(grid, kernel, kBytes);
+}
+
+// For kernels that work through a list whose length only the device knows: the workers of each
+// image take turns, and the lanes of a worker run side by side.
+struct Crew {
+  int lanes, workers;
+
+  Crew(const Device& device, int images, int64_t most_items)
+      : lanes(device.is_gpu() ? 32 : 1),
+        workers(static_cast<int>(std::clamp<int64_t>(
+            most_items, 1, device.is_gpu() ? std::max(8192 / std::max(images, 1), 8) : 512))) {}
+
+  template <class Kernel>
+  void launch(const Device& device, int images, const Kernel& kernel) const {
+    glr::launch(device, {lanes, workers, images}, kernel,
+                device.is_gpu() ? Effort::kLight : Effort::kHeavy);
+  }
+};
+
 void fill_with_zeros(const Device& device, void* data, int64_t bytes);
 void copy(const Device& device, void* to, const void* from, int64_t bytes);
 

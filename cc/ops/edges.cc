@@ -1,10 +1,9 @@
 // Operations on the boundaries in an image. L counts the peeled layers that it was made from.
 
-#include <cmath>
-
 #include "cc/ops/mesh.h"
 #include "cuda_kernels/antialias.h"
 #include "cuda_kernels/edge_gradients.h"
+#include "cuda_kernels/find_crossings.h"
 
 namespace glr::ops {
 namespace {
@@ -22,24 +21,43 @@ struct EdgeInputs : OnGeometry {
       throw Error(Code::kInvalidArgument, "fragments must have at most ", kMostLayers,
                   " layers, got ", extent("L"));
     }
+    if (int64_t{extent("H")} * extent("W") > 1 << 30) {
+      throw Error(Code::kInvalidArgument, "image must have at most 2^30 pixels, got shape ",
+                  to_string(image.shape));
+    }
+    triangles.check_count();
+  }
+
+  // In one allocation, of which only the start needs zeros and little of the rest is ever touched.
+  kernels::CrossingMap blank_map(const Device& device, kernels::Batch<uint32_t>& applicants) const {
+    const kernels::ImageSize size = image_size();
+    const int64_t images = extent("B"), pairs = 2 * size.offset(size.height, 0);
+    const int words_per_row = (size.width - 1) / kernels::PairBits::kColumnsPerWord + 1;
+    kernels::CrossingMap map{geometry(),          size,        extent("L"), triangle_id.batch(),
+                             image.batch(),       extent("C"), {},          {{}, words_per_row},
+                             {{}, words_per_row}, {},          {}};
+    int64_t zeros = 0;
+    void* memory = carve_scratch(device, images, [&](Carver& carver) {
+      carver.place(map.counts, 1);
+      carver.place(map.marked.words, int64_t{size.height} * words_per_row);
+      zeros = carver.place(map.open.words, int64_t{size.height} * words_per_row);
+      carver.place(map.pairs, pairs);
+      carver.place(map.records, map.layers * pairs);
+      carver.place(applicants, extent("T"));
+    });
+    fill_with_zeros(device, memory, zeros);
+    return map;
   }
 
   kernels::CrossingMap find_crossings(const Device& device) const {
-    const kernels::Grid grid = pixels();
-    const int layers = extent("L"), count = extent("T");
-    const kernels::CrossingMap map{
-        geometry(),
-        image_size(),
-        layers,
-        triangle_id.batch(),
-        image.batch(),
-        extent("C"),
-        scratch<uint64_t>(device, grid.z, int64_t{2} * layers * grid.x * grid.y)};
-    launch(device, grid, kernels::MarkPairs{map});
-    // Few triangles are likely to be large, and would leave most of a GPU idle.
-    const double side = std::max(grid.x, grid.y) / std::sqrt(count + 1.0);
-    const int parts = device.is_gpu() ? static_cast<int>(std::clamp(side, 1.0, 256.0)) : 1;
-    launch(device, {count, layers * parts, grid.z}, kernels::ApplyForContours{map, parts});
+    const int images = extent("B"), count = extent("T");
+    kernels::Batch<uint32_t> applicants;
+    const kernels::CrossingMap map = blank_map(device, applicants);
+    launch_teams(device, tiles_of(pixels(), kernels::MarkPairs::kSide), kernels::MarkPairs{map});
+    launch(device, {count, 1, images}, kernels::ListApplicants{map, applicants});
+    const Crew crew(device, images, int64_t{3} * count);
+    crew.launch(device, images,
+                kernels::ApplyForContours{map, applicants, crew.lanes, crew.workers});
     return map;
   }
 };
@@ -51,10 +69,16 @@ struct BoundaryGradient final : EdgeInputs {
 
   void run(const Device& device) const override {
     const kernels::CrossingMap map = find_crossings(device);
-    sum_into(positions_gradient, *this, device, pixels(), [&](Adder<float> add) {
-      return kernels::ScatterBoundaryGradient{
-          map, image_gradient.batch(), {positions_gradient.batch<Vector4>(), add}};
-    });
+    const Crew crew(device, extent("B"), map.size.offset(map.size.height, 0) / 16);
+    const auto scatter = [&](Adder<float> add) {
+      crew.launch(device, extent("B"),
+                  kernels::ScatterBoundaryGradient{map,
+                                                   image_gradient.batch(),
+                                                   {positions_gradient.batch<Vector4>(), add},
+                                                   crew.lanes,
+                                                   crew.workers});
+    };
+    Summation(*this, device).run(scatter, zeroed(device, positions_gradient));
   }
 };
 GLR_OPERATION(BoundaryGradient, "edge_gradients");

@@ -25,7 +25,9 @@ struct Interpolate final : InterpolateInputs {
 
   void run(const Device& device) const override {
     triangles.check_indices(device);
-    launch(device, pixels(),
+    kernels::Grid grid = pixels();
+    grid.y = (grid.y - 1) / kernels::BlendAttributes::kRows + 1;
+    launch(device, grid,
            kernels::BlendAttributes{lookup(), barycentrics.batch<Vector3>(), image.batch()});
   }
 };
@@ -37,17 +39,27 @@ struct InterpolateGradient final : InterpolateInputs {
   Gradient<> barycentrics_gradient{this, barycentrics};
 
   void run(const Device& device) const override {
-    const int images = extent("B"), height = extent("H"), width = extent("W");
-    sum_into(attributes_gradient, *this, device, in_whole_runs(pixels()),
+    const int images = extent("B");
+    const bool in_one_pass = barycentrics.images == images && extent("C") > 0;
+    const auto blocks = kernels::Blocks::of(pixels());
+    const kernels::Batch<Vector3> of_weights = barycentrics_gradient.batch<Vector3>();
+    sum_into(attributes_gradient, *this, device, blocks.grid(images),
              [&](kernels::Adder<float> add) {
-               return kernels::ScatterAttributeGradient{lookup(), barycentrics.batch<Vector3>(),
-                                                        image_gradient.batch(),
-                                                        attributes_gradient.batch(), add};
+               return kernels::ScatterAttributeGradient{
+                   lookup(),
+                   blocks,
+                   barycentrics.batch<Vector3>(),
+                   image_gradient.batch(),
+                   in_one_pass ? of_weights : kernels::Batch<Vector3>{},
+                   attributes_gradient.batch(),
+                   add};
              });
-    const bool shared = barycentrics.images == 1;
-    launch(device, {width, height, shared ? 1 : images},
-           kernels::GatherBarycentricGradient{lookup(), image_gradient.batch(), shared ? images : 1,
-                                              barycentrics_gradient.batch<Vector3>()});
+    if (in_one_pass) return;
+    if (barycentrics.images > 1)
+      return fill_with_zeros(device, of_weights.data, barycentrics_gradient.bytes());
+    launch(device, {extent("W"), extent("H")},
+           kernels::GatherBarycentricGradient{lookup(), image_gradient.batch(), images,
+                                              of_weights.data});
   }
 };
 GLR_OPERATION(InterpolateGradient, "the gradient of interpolate");

@@ -66,6 +66,26 @@ struct Attribute : Pinned {
 
 class Call;
 
+// Cuts a block of memory into arrays, with one for each image.
+class Carver {
+ public:
+  Carver(void* memory, int64_t images) : memory_(static_cast<char*>(memory)), images_(images) {}
+
+  // Returns the bytes that are now taken.
+  template <class Element>
+  int64_t place(kernels::Batch<Element>& arrays, int64_t count) {
+    arrays = {memory_ ? reinterpret_cast<Element*>(memory_ + bytes_) : nullptr, count};
+    return bytes_ += (images_ * count * int64_t{sizeof(Element)} + 15) / 16 * 16;
+  }
+
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  char* memory_;
+  int64_t images_;
+  int64_t bytes_ = 0;
+};
+
 // Each call makes an instance, whose members enrol here in the order of their declaration.
 class Operation : Pinned {
  public:
@@ -99,6 +119,17 @@ class Operation : Pinned {
     const kernels::Batch<Element> arrays = scratch<Element>(device, images, count);
     fill_with_zeros(device, arrays.data, images * count * int64_t{sizeof(Element)});
     return arrays;
+  }
+
+  // The same, for all the arrays that lay_out(carver) places. Returns the start.
+  template <class LayOut>
+  void* carve_scratch(const Device& device, int64_t images, const LayOut& lay_out) const {
+    Carver measure(nullptr, images);
+    lay_out(measure);
+    void* memory = scratch(device, measure.bytes());
+    Carver carver(memory, images);
+    lay_out(carver);
+    return memory;
   }
 
   template <class Member>

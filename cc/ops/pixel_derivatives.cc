@@ -25,7 +25,8 @@ struct PixelDerivatives final : PixelDerivativesInputs {
   void run(const Device& device) const override {
     attribute_triangles.check_indices(device);
     launch(device, pixels(),
-           kernels::DifferentiateAttributes{geometry(), lookup(), derivatives.batch()});
+           kernels::DifferentiateAttributes{geometry(), lookup(),
+                                            derivatives.batch<kernels::Slopes>()});
   }
 };
 GLR_OPERATION(PixelDerivatives, "pixel_derivatives");
@@ -36,12 +37,14 @@ struct PixelDerivativesGradient final : PixelDerivativesInputs {
   Gradient<> attributes_gradient{this, attributes};
 
   void run(const Device& device) const override {
+    const auto blocks = kernels::Blocks::of(pixels());
     const auto scatter = [&](Adder<float> to_positions, Adder<float> to_attributes) {
-      launch(device, in_whole_runs(pixels()),
+      launch(device, blocks.grid(extent("B")),
              kernels::ScatterDerivativeGradient{
                  geometry(),
                  lookup(),
-                 derivatives_gradient.batch(),
+                 blocks,
+                 derivatives_gradient.batch<kernels::Slopes>(),
                  {positions_gradient.batch<kernels::Vector4>(), to_positions},
                  attributes_gradient.batch(),
                  to_attributes});

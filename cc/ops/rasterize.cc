@@ -62,10 +62,11 @@ struct RasterizeGradient final : OnGeometry {
   Gradient<> positions_gradient{this, positions};
 
   void run(const Device& device) const override {
-    sum_into(positions_gradient, *this, device, in_whole_runs(pixels()),
+    const auto blocks = kernels::Blocks::of(pixels());
+    sum_into(positions_gradient, *this, device, blocks.grid(extent("B")),
              [&](kernels::Adder<float> add) {
                return kernels::ScatterPositionGradient{geometry(),
-                                                       image_size(),
+                                                       blocks,
                                                        triangle_id.batch(),
                                                        barycentrics_gradient.batch<Vector3>(),
                                                        depth_gradient.batch(),

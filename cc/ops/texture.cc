@@ -52,34 +52,50 @@ struct TextureInputs : Arguments {
       throw Error(Code::kInvalidArgument, texels.name, " must have at least one texel, got shape ",
                   to_string(texels.shape));
     }
+    if (std::max(texture_size().height, texture_size().width) >
+        kernels::PyramidShape::kLongestSide) {
+      throw Error(Code::kInvalidArgument, texels.name,
+                  " must have at most 2^24 texels a side, got shape ", to_string(texels.shape));
+    }
     if (has_mip_maps() && steps.shape.back() != 2) {
       throw Error(Code::kInvalidArgument, steps.name, " must end in an axis of 2, got shape ",
                   to_string(steps.shape), "; ", steps.remedy);
     }
   }
 
-  kernels::Grid grid_of(const kernels::PyramidShape& shape, int level) const {
-    return {shape.size_of(level).width, shape.size_of(level).height,
-            static_cast<int>(texels.images)};
+  // Takes a step for each level from `level` up to `end`, in its direction.
+  template <class Step>
+  void walk_levels(const Device& device, const Step& step, int level, int end) const {
+    using Kernel = kernels::OverLevels<Step>;
+    const auto teams_for = [&](int at) {
+      const kernels::ImageSize size = step.shape().size_of(at);
+      return static_cast<int>((size.offset(size.height, 0) - 1) / Kernel::kTexelsPerTeam + 1);
+    };
+    while (level != end) {
+      const int first = level;
+      do {
+        level += Step::kDirection;
+      } while (level != end && teams_for(first) == 1 && teams_for(level) == 1);
+      launch_teams(device, {teams_for(first), 1, static_cast<int>(texels.images)},
+                   Kernel{step, first, std::abs(level - first)});
+    }
   }
 
   // Queues the mip maps.
   kernels::Sampler<Chart> sampler(const Device& device) const {
-    const int levels = has_mip_maps() ? kernels::PyramidShape::count_levels(texture_size()) : 1;
-    const kernels::PyramidShape shape{Chart::kPlanes, texture_size(), this->extent("C"), levels};
+    kernels::PyramidShape shape{Chart::kPlanes, texture_size(), this->extent("C")};
+    if (has_mip_maps()) shape.add_mip_maps();
     const auto coarser =
-        this->template scratch<float>(device, texels.images, shape.values_before(levels));
+        this->template scratch<float>(device, texels.images, shape.coarser_values());
     const kernels::Pyramid<const float> pyramid{shape, texels.batch(), coarser};
-    for (int level = 1; level < levels; ++level) {
-      launch(device, grid_of(shape, level),
-             kernels::ShrinkLevel{pyramid, {shape, {}, coarser}, level});
-    }
+    walk_levels(device, kernels::Shrink{pyramid, coarser}, 1, shape.levels);
     return {this->chart(),
             this->filter(),
             pyramid,
             this->image_size(),
             this->coordinates.batch(),
-            has_mip_maps() ? steps.batch() : kernels::Batch<const float>{}};
+            has_mip_maps() ? steps.template batch<kernels::Slopes>()
+                           : kernels::Batch<const kernels::Slopes>{}};
   }
 };
 
@@ -111,33 +127,33 @@ struct LookupGradient final : TextureInputs<Arguments> {
       return;
     }
     const kernels::Sampler<Chart> sampler = this->sampler(device);
-    scatter_to_texels(device, sampler);
     const bool is_shared =
         this->coordinates.images == 1 || (this->has_mip_maps() && this->steps.images == 1);
     const int sharing_images = is_shared ? std::exchange(grid.z, 1) : 1;
     launch(device, grid,
-           kernels::GatherCoordinateGradient<Chart>{sampler, result_gradient.batch(),
-                                                    sharing_images, coordinates_gradient.batch(),
-                                                    steps_gradient.batch()});
+           kernels::GatherCoordinateGradient<Chart>{
+               sampler, result_gradient.batch(), sharing_images, coordinates_gradient.batch(),
+               steps_gradient.template batch<kernels::Slopes>()});
+    scatter_to_texels(device, sampler);
   }
 
+  // The mip maps have served, and their memory takes their gradient.
   void scatter_to_texels(const Device& device, const kernels::Sampler<Chart>& sampler) const {
     const kernels::PyramidShape& shape = sampler.pyramid.shape;
-    const int64_t images = this->texels.images, count = shape.values_before(shape.levels);
-    const kernels::Pyramid<float> gradient{
-        shape, texels_gradient.batch(),
-        this->template zeroed_scratch<float>(device, images, count)};
+    const kernels::Batch<float> coarser{const_cast<float*>(sampler.pyramid.coarser.data),
+                                        sampler.pyramid.coarser.stride};
+    const Totals<float> of_coarser{coarser.data, this->texels.images * shape.coarser_values()};
+    fill_with_zeros(device, of_coarser.data, of_coarser.count * int64_t{sizeof(float)});
+    const auto blocks = kernels::Blocks::of(this->pixels());
     const auto scatter = [&](Adder<float> to_base, Adder<float> to_coarser) {
-      launch(device, this->pixels(),
-             kernels::ScatterTexelGradient<Chart>{sampler, result_gradient.batch(), gradient,
-                                                  to_base, to_coarser});
+      launch(device, blocks.grid(this->extent("B")),
+             kernels::ScatterTexelGradient<Chart>{sampler, blocks, result_gradient.batch(),
+                                                  texels_gradient.batch(), coarser, to_base,
+                                                  to_coarser});
     };
-    Summation(*this, device)
-        .run(scatter, zeroed(device, texels_gradient),
-             Totals<float>{gradient.coarser.data, images * count});
-    for (int level = shape.levels - 2; level >= 0; --level) {
-      launch(device, this->grid_of(shape, level), kernels::SpreadLevelGradient{gradient, level});
-    }
+    Summation(*this, device).run(scatter, zeroed(device, texels_gradient), of_coarser);
+    this->walk_levels(device, kernels::Spread{{shape, texels_gradient.batch(), coarser}},
+                      shape.levels - 2, -1);
   }
 };
 
