@@ -6,6 +6,7 @@ COPTS = [
     "-std=c++17",
     "-ffp-contract=off",
     "-fno-math-errno",
+    "-fno-trapping-math",
     "-Wall",
     "-Wextra",
     "-Werror",

@@ -15,7 +15,15 @@ LIBRARY = "libtf_glrender"
 PYTHON_SOURCE = "cc/bind/python.cc"
 
 # Without contraction the CPU kernels give the same bits on every processor.
-FLAGS = ["-std=c++17", "-O3", "-g0", "-fvisibility=hidden", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS = [
+    "-std=c++17",
+    "-O3",
+    "-g0",
+    "-fvisibility=hidden",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+]
 FLAGS += ["-Wall", "-Wextra", *(["-Werror"] if os.environ.get("TF_GLRENDER_WERROR") else [])]
 
 

@@ -85,7 +85,7 @@ struct MarkPairs {
     return {crossing.is_certain() || stands_out ? Record::kSettled : Record::kNone, 0, 0};
   }
 };
-GLR_TEAM_KERNEL(MarkPairs)
+GLR_LEAN_TEAM_KERNEL(MarkPairs)
 
 // A point in the image, where pixel centres have whole x and y. Two triangles must find the same
 // one for a vertex that they share.
@@ -164,8 +164,8 @@ struct ListApplicants {
 };
 GLR_KERNEL(ListApplicants)
 
-// Walks the edges of the listed triangles through the rows and columns of centres. A lane takes an
-// edge of a small triangle, and a worker's lanes share one of a large triangle.
+// Walks the edges of the listed triangles through the rows and columns of centres. A worker's lanes
+// share an edge of a large triangle. An edge of a small one gets as many lanes as can be spared.
 // Grid: (lanes, workers, images).
 struct ApplyForContours {
   CrossingMap map;
@@ -185,9 +185,13 @@ struct ApplyForContours {
     for (uint32_t item = worker; item < 3 * counts.large_triangles; item += workers) {
       follow({image, applicants[image][last - item / 3], lane, lanes, false}, item % 3);
     }
-    for (uint32_t item = worker * lanes + lane; item < 3 * counts.small_triangles;
-         item += workers * lanes) {
-      follow({image, applicants[image][item / 3], 0, 1, false}, item % 3);
+    const uint32_t edges = 3 * counts.small_triangles, thread = worker * lanes + lane;
+    int sharing = 0;
+    while (2 << sharing <= lanes && edges <= static_cast<uint32_t>(workers * lanes) >> sharing >> 1)
+      ++sharing;
+    for (uint32_t item = thread >> sharing; item < edges; item += workers * lanes >> sharing) {
+      follow({image, applicants[image][item / 3], lane & ((1 << sharing) - 1), 1 << sharing, false},
+             item % 3);
     }
   }
 
@@ -284,6 +288,6 @@ struct ApplyForContours {
     }
   }
 };
-GLR_KERNEL(ApplyForContours)
+GLR_LEAN_KERNEL(ApplyForContours)
 
 }  // namespace glr::kernels

@@ -71,23 +71,29 @@ struct BlendAttributes {
   Batch<float> result;
 
   GLR_INLINE void operator()(int column, int band, int image) const {
-    int64_t pixel[kRows];
-    const float* corner[kRows][3] = {};
-    bool is_covered[kRows];
+    // Past the end, the last row is done again.
+    const auto pixel = [&](int i) {
+      return lookup.size.offset(least(band * kRows + i, lookup.size.height - 1), column);
+    };
+    uint32_t id[kRows];
     Vector3 b[kRows];
+    for (int i = 0; i < kRows; ++i) id[i] = lookup.id_at(image, pixel(i));
     for (int i = 0; i < kRows; ++i) {
-      // Past the end, the last row is done again.
-      pixel[i] = lookup.size.offset(least(band * kRows + i, lookup.size.height - 1), column);
-      const uint32_t id = lookup.id_at(image, pixel[i]);
-      b[i] = id == kNoTriangle ? Vector3{} : read_only(barycentrics[image][pixel[i]]);
-      is_covered[i] = lookup.find(image, id, corner[i]);
+      b[i] = id[i] == kNoTriangle ? Vector3{} : read_only(barycentrics[image][pixel(i)]);
     }
-    for (int c = 0; c < lookup.channels; ++c) {
-      float values[kRows];
-      for (int i = 0; i < kRows; ++i)
-        values[i] = is_covered[i] ? dot(b[i], lookup.values(corner[i], c)) : 0;
-      for (int i = 0; i < kRows; ++i) result[image][pixel[i] * lookup.channels + c] = values[i];
+    for (int i = 0; i < kRows; ++i)
+      blend(image, id[i], b[i], result[image] + pixel(i) * lookup.channels);
+  }
+
+  GLR_INLINE void blend(int image, uint32_t id, const Vector3& b, float* values) const {
+    const float* corner[3] = {};
+    const bool is_covered = lookup.find(image, id, corner);
+    const auto value = [&](int c) { return is_covered ? dot(b, lookup.values(corner, c)) : 0; };
+    if (lookup.channels == 3) {
+      *reinterpret_cast<Vector3*>(values) = {value(0), value(1), value(2)};
+      return;
     }
+    GLR_ROLLED for (int c = 0; c < lookup.channels; ++c) values[c] = value(c);
   }
 };
 GLR_KERNEL(BlendAttributes)

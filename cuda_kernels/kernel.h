@@ -13,6 +13,7 @@ using uint64_t = unsigned long long;
 #define GLR_INLINE __device__ __forceinline__
 #define GLR_INLINED
 #define GLR_OUT_OF_LINE __device__ __noinline__
+#define GLR_ROLLED _Pragma("unroll 1")  // For a short loop, to save registers.
 #else
 #include <math.h>
 #include <stdint.h>
@@ -20,6 +21,7 @@ using uint64_t = unsigned long long;
 #define GLR_INLINE inline __attribute__((always_inline))
 #define GLR_INLINED __attribute__((always_inline))  // For a lambda.
 #define GLR_OUT_OF_LINE __attribute__((noinline))
+#define GLR_ROLLED
 #endif
 
 namespace glr::kernels {
@@ -37,18 +39,34 @@ GLR_INLINE Grid tiles_of(Grid pixels, int side) {
 
 // One array for each image. An array that all images share has stride 0.
 template <class T>
-struct Batch {
+class Batch {
+ public:
   T* data;
-  int64_t stride;
 
-  GLR_INLINE T* operator[](int image) const { return data + image * stride; }
+  Batch() = default;
+  GLR_INLINE Batch(T* data, int64_t stride) : data(data), bytes_(stride * sizeof(T)) {}
+
+  GLR_INLINE int64_t stride() const { return static_cast<int64_t>(bytes_ / sizeof(T)); }
+
+  GLR_INLINE T* operator[](int image) const {
+    T* array = (T*)((const char*)data + static_cast<uint32_t>(image) * bytes_);
+#ifdef __CUDA_ARCH__
+    // Hides the sum, which the compiler would otherwise multiply out again for each element.
+    asm("" : "+l"(array));
+    __builtin_assume(__isGlobal(array));
+#endif
+    return array;
+  }
 
   template <class Constant>
   GLR_INLINE operator Batch<Constant>() const {
-    return {data, stride};
+    return {data, stride()};
   }
 
-  GLR_INLINE Batch from(int image) const { return {(*this)[image], stride}; }
+  GLR_INLINE Batch from(int image) const { return {(*this)[image], stride()}; }
+
+ private:
+  uint64_t bytes_;
 };
 
 struct ImageSize {
@@ -76,8 +94,17 @@ GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f;
 // A value that nothing writes during the kernel, so that the read may start early.
 GLR_INLINE float read_only(const float& value) { return __ldg(&value); }
 GLR_INLINE uint32_t read_only(const uint32_t& value) { return __ldg(&value); }
-// Within 2 units of the last place, at a fifth of the cost.
-GLR_INLINE float quotient(float a, float b) { return __fdividef(a, b); }
+// Within 2 units of the last place, at a fifth of the cost. A subnormal divisor counts as 0.
+GLR_INLINE float quotient(float a, float b) {
+  float inverse;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+  return a * inverse;
+}
+// 1 / value, rounded as on the CPU if it lies between 1e-37 and 1e37.
+GLR_INLINE float reciprocal(float value) {
+  const float guess = quotient(1, value);
+  return fmaf(guess, fmaf(-guess, value, 1), guess);
+}
 // A product that is rounded before anything is added to it. The CPU's build fuses none anyway.
 GLR_INLINE float unfused(float a, float b) { return __fmul_rn(a, b); }
 GLR_INLINE double unfused(double a, double b) { return __dmul_rn(a, b); }
@@ -88,6 +115,7 @@ GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
 GLR_INLINE float read_only(const float& value) { return value; }
 GLR_INLINE uint32_t read_only(const uint32_t& value) { return value; }
 GLR_INLINE float quotient(float a, float b) { return a / b; }
+GLR_INLINE float reciprocal(float value) { return 1 / value; }
 GLR_INLINE float unfused(float a, float b) { return a * b; }
 GLR_INLINE double unfused(double a, double b) { return a * b; }
 GLR_INLINE int round_to_int(float value) { return static_cast<int>(lrintf(value)); }
@@ -106,26 +134,24 @@ GLR_INLINE float float_of(uint32_t bits) {
 #endif
 
 #ifdef __CUDA_ARCH__
-// CUDA allows only 65,535 blocks along y and z, so those two axes loop.
-template <class Kernel>
-GLR_INLINE void run_thread(const Kernel& kernel, const Grid& grid) {
-  const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
-  if (x >= grid.x) return;
-  for (unsigned z = blockIdx.z; z < grid.z; z += gridDim.z) {
-    for (unsigned y = blockIdx.y * blockDim.y + threadIdx.y; y < grid.y;
-         y += gridDim.y * blockDim.y) {
-      kernel(x, y, z);
-    }
+// One launch serves the points from `first` up to `end`. A loop over them in here would cost every
+// kernel registers.
+#define GLR_ENTRY(Name, bounds)                                                     \
+  extern "C" __global__ bounds void glr_##Name(const __grid_constant__ Name kernel, \
+                                               const Grid first, const Grid end) {  \
+    const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;                       \
+    const unsigned y = first.y + blockIdx.y * blockDim.y + threadIdx.y;             \
+    if (x < end.x && y < end.y) kernel(x, y, first.z + blockIdx.z);                 \
   }
-}
-
-#define GLR_KERNEL(Name)                                                                        \
-  extern "C" __global__ void glr_##Name(const __grid_constant__ Name kernel, const Grid grid) { \
-    run_thread(kernel, grid);                                                                   \
-  }
-#elif !defined(GLR_KERNEL)
+#define GLR_KERNEL(Name) GLR_ENTRY(Name, )
+// For a kernel that mostly waits for memory: it gets fewer registers, and so more threads at once.
+#define GLR_LEAN_KERNEL(Name) GLR_ENTRY(Name, __launch_bounds__(256, 5))
+#else
+#ifndef GLR_KERNEL
 #define GLR_KERNEL(Name) \
   inline const char* entry_point(const Name&) { return "glr_" #Name; }
+#endif
+#define GLR_LEAN_KERNEL GLR_KERNEL
 #endif
 
 }  // namespace glr::kernels

@@ -36,6 +36,7 @@ struct PyramidShape {
     }
   }
 
+  GLR_INLINE int64_t start_of(int level) const { return ends[most(level - 1, 0)]; }
   GLR_INLINE int64_t coarser_values() const { return ends[levels - 1]; }
 
   GLR_INLINE ImageSize size_of(int level) const {
@@ -50,8 +51,8 @@ struct Pyramid {
   Batch<Value> coarser;  // All other levels, end to end.
 
   GLR_INLINE Level<Value> level(int image, int index) const {
-    Value* values = index == 0 ? base[image] : coarser[image] + shape.ends[index - 1];
-    return {values, shape.size_of(index), shape.channels};
+    return {(index == 0 ? base : coarser)[image] + shape.start_of(index), shape.size_of(index),
+            shape.channels};
   }
 };
 
@@ -95,7 +96,7 @@ struct Shrink {
 
   GLR_INLINE void operator()(int index, int column, int row, int image) const {
     const Level<const float> fine = source.level(image, index - 1);
-    const Level<float> coarse = {coarser[image] + source.shape.ends[index - 1],
+    const Level<float> coarse = {coarser[image] + source.shape.start_of(index),
                                  source.shape.size_of(index), source.shape.channels};
     Stencil stencil{2 * row, 2 * column, {}, {}};
     for (int i = 0; i < 3; ++i) {
@@ -136,7 +137,7 @@ struct Spread {
 // launch for each of the small ones. Grid: (teams, 1, images).
 template <class Step>
 struct OverLevels {
-  static constexpr int kTexelsPerTeam = 1024;
+  static constexpr int kTexelsPerTeam = 256;
 
   struct Memory {};
 

@@ -114,11 +114,52 @@ struct FragmentWriter {
     fragments.depth[image][pixel] = depth;
   }
 
+  // The first `count` of some pixels in a row.
+  GLR_INLINE void write_run(int image, int row, int column, int count, const int (&id)[1]) const {
+    if (count > 0) write(image, row, column, id[0]);
+  }
+
+  // The same, in separate loops that a CPU can run for several pixels at once.
   template <int kMost>
   GLR_INLINE void write_run(int image, int row, int column, int count,
                             const int (&ids)[kMost]) const {
+    uint32_t found[kMost];
+    float weights[3][kMost], depths[kMost];
+    int named = 0;
     for (int i = 0; i < kMost; ++i) {
-      if (i < count) write(image, row, column + i, ids[i]);
+      named += static_cast<uint32_t>(ids[i]) < geometry.topology.triangle_count;
+      found[i] = kNoTriangle;
+      weights[0][i] = weights[1][i] = weights[2][i] = 0;
+      depths[i] = 1;
+    }
+    if (named > 0) {
+      float x[3][kMost], y[3][kMost], z[3][kMost], w[3][kMost];
+      Vector4 corner[3] = {};
+      for (int i = 0; i < kMost; ++i) {
+        if (Corners corners; geometry.find(image, ids[i], corners, corner)) found[i] = ids[i];
+        for (int k = 0; k < 3; ++k) {
+          x[k][i] = corner[k].x;
+          y[k][i] = corner[k].y;
+          z[k][i] = corner[k].z;
+          w[k][i] = corner[k].w;
+        }
+      }
+      for (int i = 0; i < kMost; ++i) {
+        const auto at = [&](int k)
+                            GLR_INLINED { return Vector4{x[k][i], y[k][i], z[k][i], w[k][i]}; };
+        const Sample sample({at(0), at(1), at(2)}, size, row, column + i);
+        for (int k = 0; k < 3; ++k) weights[k][i] = found[i] == kNoTriangle ? 0 : sample.weight[k];
+        depths[i] = found[i] == kNoTriangle ? 1 : sample.depth;
+      }
+    }
+    const int64_t start = size.offset(row, column);
+    uint32_t* const to_ids = fragments.triangle_id[image] + start;
+    Vector3* const to_weights = fragments.barycentrics[image] + start;
+    float* const to_depths = fragments.depth[image] + start;
+    for (int i = 0; i < least(count, kMost); ++i) {
+      to_ids[i] = found[i];
+      to_weights[i] = {weights[0][i], weights[1][i], weights[2][i]};
+      to_depths[i] = depths[i];
     }
   }
 };

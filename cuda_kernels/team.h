@@ -82,23 +82,14 @@ struct Team {
   }
 };
 
-template <class Kernel>
-GLR_INLINE void run_team(const Kernel& kernel, const Grid& grid) {
-  extern __shared__ __align__(16) char team_memory[];
-  const Team team{team_memory};
-  for (unsigned z = blockIdx.z; z < grid.z; z += gridDim.z) {
-    for (unsigned y = blockIdx.y; y < grid.y; y += gridDim.y) {
-      kernel(team, blockIdx.x, y, z);
-      team.sync();
-    }
+#define GLR_TEAM_ENTRY(Name, teams_at_once)                                             \
+  extern "C" __global__ __launch_bounds__(kGpuTeamSize, teams_at_once) void glr_##Name( \
+      const __grid_constant__ Name kernel, const Grid first, const Grid) {              \
+    extern __shared__ __align__(16) char team_memory[];                                 \
+    kernel(Team{team_memory}, blockIdx.x, first.y + blockIdx.y, first.z + blockIdx.z);  \
   }
-}
-
-#define GLR_TEAM_KERNEL(Name)                                               \
-  extern "C" __global__ __launch_bounds__(kGpuTeamSize, 4) void glr_##Name( \
-      const __grid_constant__ Name kernel, const Grid grid) {               \
-    run_team(kernel, grid);                                                 \
-  }
+#define GLR_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 4)
+#define GLR_LEAN_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 5)
 
 #else
 
@@ -148,9 +139,8 @@ struct Team {
   }
 };
 
-#ifndef GLR_TEAM_KERNEL
 #define GLR_TEAM_KERNEL GLR_KERNEL
-#endif
+#define GLR_LEAN_TEAM_KERNEL GLR_KERNEL
 
 #endif
 

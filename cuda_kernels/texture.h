@@ -228,7 +228,7 @@ struct ScatterTexelGradient {
 
   GLR_INLINE void send(int image, const Cell& cell, int first, const float (&sums)[12]) const {
     const PyramidShape& shape = sampler.pyramid.shape;
-    float* level = cell.level == 0 ? base[image] : coarser[image] + shape.ends[cell.level - 1];
+    float* level = (cell.level == 0 ? base : coarser)[image] + shape.start_of(cell.level);
     const Adder<float>& add = cell.level == 0 ? add_to_base : add_to_coarser;
     const Taps<Chart> taps = sampler.taps(cell);
     for (int tap = 0; tap < 4; ++tap) {
@@ -262,10 +262,10 @@ struct GatherCoordinateGradient {
       for (int axis = 0; axis < kAxes; ++axis) {
         float& of_coordinate = coordinates_gradient[image][pixel * kAxes + axis];
         of_coordinate =
-            of_at[axis] + (image > 0 && coordinates_gradient.stride == 0 ? of_coordinate : 0);
+            of_at[axis] + (image > 0 && coordinates_gradient.stride() == 0 ? of_coordinate : 0);
         if (!sampler.steps.data) continue;
         Slopes& of_slopes = steps_gradient[image][pixel * kAxes + axis];
-        const Slopes earlier = image > 0 && steps_gradient.stride == 0 ? of_slopes : Slopes{};
+        const Slopes earlier = image > 0 && steps_gradient.stride() == 0 ? of_slopes : Slopes{};
         of_slopes = {earlier.column + of_step[axis][0], earlier.row + of_step[axis][1]};
       }
     }

@@ -57,7 +57,7 @@ struct SnappedVertex {
 
   GLR_INLINE SnappedVertex(const Vector4& p, ImageSize size) {
     constexpr float kGuard = 1 << 23;
-    const float inverse = 1 / p.w;
+    const float inverse = reciprocal(p.w);
     const float right = unfused(unfused(p.x, inverse), static_cast<float>(128 * size.width));
     const float down = unfused(unfused(p.y, inverse), static_cast<float>(-128 * size.height));
     // Past a depth of 16, float32 would lose the part between the planes.
@@ -69,13 +69,16 @@ struct SnappedVertex {
   }
 };
 
-class TriangleSetup {
+struct alignas(16) Planes {
+  Edge edges[3];
+  DepthPlane depth;
+};
+
+class TriangleSetup : public Planes {
  public:
   static constexpr int kLargestSmall = 48;
 
   Box box;
-  Edge edges[3];
-  DepthPlane depth;
 
   // False if the triangle can cover no centre.
   GLR_INLINE bool find_box(const Geometry& geometry, ImageSize size, int image, uint32_t id) {
@@ -96,12 +99,6 @@ class TriangleSetup {
   // After `find_box`. False for a triangle that is culled or has no area.
   GLR_INLINE bool finish(Cull cull, ImageSize size) {
     return is_snapped() ? finish_snapped(cull) : finish_homogeneous(cull, size);
-  }
-
-  GLR_INLINE bool finish_snapped(Cull cull) {
-    const int sign = find_depth<int64_t>(cull);
-    for (int i = 0; i < 3; ++i) edges[i] = between(at_[(i + 1) % 3], at_[(i + 2) % 3], sign);
-    return sign != 0;
   }
 
   // Whether `for_each_span` serves.
@@ -187,6 +184,12 @@ class TriangleSetup {
     return through(p, sign * (p.y - q.y), sign * (q.x - p.x));
   }
 
+  GLR_INLINE bool finish_snapped(Cull cull) {
+    const int sign = find_depth<int64_t>(cull);
+    for (int i = 0; i < 3; ++i) edges[i] = between(at_[(i + 1) % 3], at_[(i + 2) % 3], sign);
+    return sign != 0;
+  }
+
   GLR_INLINE bool may_meet_the_view() const {
     int outside_all = 63;
     for (const Vector4& p : corner_) {
@@ -260,7 +263,7 @@ struct alignas(16) Patch {
 
   Patch() = default;
 
-  GLR_INLINE Patch(const TriangleSetup& triangle, int id, int top, int left)
+  GLR_INLINE Patch(const Planes& triangle, int id, int top, int left)
       : depth(triangle.depth), id(id) {
     constexpr int64_t kFar = 1 << 30;  // More than the function changes across the square.
     for (int i = 0; i < 3; ++i) {

@@ -1,13 +1,13 @@
 // The `compute` engine for meshes: finds the nearest triangle at each pixel.
 //
 // A triangle takes one of three routes, by the size of its box:
-// - A small one is drawn by the thread that set it up, with an atomic maximum for each pixel.
+// - A small one is drawn by the threads that set it up, with an atomic maximum for each pixel.
 // - A middling one is listed, and then drawn in the same way by 32 threads.
-// - A large one is listed, and then offered to each tile, which draws it in registers. It is large
-//   enough that those offers cost less than visiting its pixels would.
-// A mesh of few triangles skips the first two routes: on a GPU, that is one launch in place of
-// three. The lists have room for every triangle. Depth and then index decide, so order does not
-// matter.
+// - A large one is listed, set up, and then offered to each tile, which draws it in registers. It
+//   is large enough that those offers cost less than visiting its pixels would.
+// In a mesh of few triangles, all count as large. Where large ones outnumber the room for their
+// planes, the rest count as middling, and that list has room for every triangle. Depth and then
+// index decide, so neither the route nor the order matters.
 #pragma once
 
 #include "cuda_kernels/peel.h"
@@ -23,13 +23,21 @@ struct Claim {
   static GLR_INLINE Claim of(float depth, uint32_t id) {
     return {~(uint64_t{bits_of(depth)} << 32 | id)};
   }
-  GLR_INLINE float depth() const { return bits ? float_of(~static_cast<uint32_t>(bits >> 32)) : 2; }
+  GLR_INLINE float depth() const {
+    const uint32_t own = ~static_cast<uint32_t>(bits >> 32);
+    return float_of(own < bits_of(2) ? own : bits_of(2));
+  }
   GLR_INLINE uint32_t id() const { return ~static_cast<uint32_t>(bits); }
 };
 
 struct Listed {
   uint32_t id;
   uint16_t left, top, right, bottom;
+
+  static GLR_INLINE Listed of(uint32_t id, const Box& box) {
+    const auto narrow = [](int value) { return static_cast<uint16_t>(value); };
+    return {id, narrow(box.left), narrow(box.top), narrow(box.right), narrow(box.bottom)};
+  }
 };
 
 struct ListLengths {
@@ -42,89 +50,124 @@ struct Visibility {
   Cull cull;
   Batch<uint64_t> claims;  // They start as zeros, like the lengths. Null for a mesh of few.
   Batch<ListLengths> lengths;
-  Batch<Listed> lists;           // The large from the start, and the middling from the end.
+  Batch<Listed> lists;   // The large from the start, and the middling from the end.
+  Batch<Planes> planes;  // Of the large.
+  uint32_t most_large;
   Batch<const uint64_t> peeled;  // Claims that all others must lie behind, or null.
+
+  GLR_INLINE bool is_few() const { return !claims.data; }
+  GLR_INLINE uint32_t count_large(int image) const {
+    const uint32_t count = is_few() ? most_large : lengths[image]->large;
+    return count < most_large ? count : most_large;
+  }
 
   GLR_INLINE int largest_middling_area() const { return size.height * size.width / 256; }
   GLR_INLINE bool has_middling() const {
     return largest_middling_area() > TriangleSetup::kLargestSmall * TriangleSetup::kLargestSmall;
   }
 
+  // kIsAlone: no other thread draws into this image.
+  template <bool kIsAlone = false>
   GLR_INLINE void draw(int image, uint32_t id, const DepthPlane& plane, int row, int first_column,
-                       int end_column) const {
-    const int64_t start = size.offset(row, 0);
+                       int end_column, int step) const {
+    const int start = row * size.width;
     const float of_row = plane.along_row(row);
-    for (int column = first_column; column < end_column; ++column) {
+    for (int column = first_column; column < end_column; column += step) {
       const float depth = plane.at(of_row, plane.along_column(column));
       if (bits_of(depth) > bits_of(2)) continue;  // Also if it is negative.
       const uint64_t claim = Claim::of(depth, id).bits;
       if (peeled.data && claim >= peeled[image][start + column]) continue;
-      atomic_max_blindly(claims[image] + start + column, claim);
+      uint64_t* const held = claims[image] + (start + column);
+      if constexpr (kIsAlone) {
+        *held = *held > claim ? *held : claim;
+      } else {
+        atomic_max_blindly(held, claim);
+      }
     }
   }
 };
 
-// Grid: (triangles, 1, images).
+// Neighbouring threads may share a triangle, and take turns along its rows. Their atomic operations
+// then reach memory together. Grid: (triangles << sharing, 1, images).
 struct DrawSmallTriangles {
   Visibility visibility;
+  int sharing;
 
-  GLR_INLINE void operator()(int id, int, int image) const {
+  GLR_INLINE void operator()(int thread, int, int image) const {
+    draw<false>(image, thread >> sharing, thread & ((1 << sharing) - 1), 1 << sharing);
+  }
+
+  template <bool kIsAlone>
+  GLR_INLINE void draw(int image, int id, int lane, int lanes) const {
     const Visibility& v = visibility;
     TriangleSetup triangle;
     if (!triangle.find_box(v.geometry, v.size, image, id)) return;
-    if (!triangle.is_small()) return list(image, id, triangle.box, triangle.is_snapped());
-    triangle.for_each_span(v.cull, [&](int row, int first, int end) GLR_INLINED {
-      v.draw(image, id, triangle.depth, row, first, end);
-    });
+    if (triangle.is_small()) {
+      triangle.for_each_span(v.cull, [&](int row, int first, int end) GLR_INLINED {
+        v.draw<kIsAlone>(image, id, triangle.depth, row, first + lane, end, lanes);
+      });
+    } else if (lane == 0) {
+      v.lists[image][find_place(image, triangle)] = Listed::of(id, triangle.box);
+    }
   }
 
-  GLR_INLINE void list(int image, uint32_t id, const Box& box, bool is_snapped) const {
+  GLR_INLINE uint32_t find_place(int image, const TriangleSetup& triangle) const {
     const Visibility& v = visibility;
     ListLengths& lengths = *v.lengths[image];
-    const bool is_middling =
-        is_snapped && v.has_middling() && box.width() * box.height() <= v.largest_middling_area();
-    const uint32_t place =
-        is_middling ? v.geometry.topology.triangle_count - 1 - atomic_count(&lengths.middling)
-                    : atomic_count(&lengths.large);
-    const auto narrow = [](int value) { return static_cast<uint16_t>(value); };
-    v.lists[image][place] = {id, narrow(box.left), narrow(box.top), narrow(box.right),
-                             narrow(box.bottom)};
+    const int area = triangle.box.width() * triangle.box.height();
+    if (!triangle.is_snapped() || !v.has_middling() || area > v.largest_middling_area()) {
+      if (const uint32_t place = atomic_count(&lengths.large); place < v.most_large) return place;
+    }
+    return v.geometry.topology.triangle_count - 1 - atomic_count(&lengths.middling);
   }
 };
 GLR_KERNEL(DrawSmallTriangles)
 
-// The workers share the list, and a worker's lanes the columns of each patch.
-// Grid: (lanes, workers, images).
-struct DrawMiddlingTriangles {
+// Sets up the large triangles, a lane each. Then draws the middling ones, a worker each, whose
+// lanes share the columns of each patch. Grid: (lanes, workers, images).
+struct WorkThroughLists {
   Visibility visibility;
-  int columns_each;
-  uint32_t workers;
+  int lanes, workers;
 
   GLR_INLINE void operator()(int lane, int worker, int image) const {
     const Visibility& v = visibility;
+    for (uint32_t item = worker * lanes + lane; item < v.count_large(image);
+         item += workers * lanes) {
+      const uint32_t id = v.is_few() ? item : v.lists[image][item].id;
+      TriangleSetup triangle;
+      const bool is_drawn = set_up(triangle, image, id);
+      v.lists[image][item] = Listed::of(id, is_drawn ? triangle.box : Box{});
+      if (is_drawn) v.planes[image][item] = triangle;
+    }
+    if (v.is_few()) return;
     for (uint32_t item = worker; item < v.lengths[image]->middling; item += workers) {
       const uint32_t id = v.lists[image][v.geometry.topology.triangle_count - 1 - item].id;
-      TriangleSetup triangle;
-      if (!triangle.find_box(v.geometry, v.size, image, id) || !triangle.finish_snapped(v.cull))
-        continue;
-      const Box box = triangle.box;
-      for (int top = box.top; top < box.bottom; top += Patch::kSide) {
-        for (int left = box.left; left < box.right; left += Patch::kSide) {
-          const Patch patch(triangle, static_cast<int>(id), top, left);
-          if (!patch.may_cover_any()) continue;
-          const int end = least((lane + 1) * columns_each, box.right - left);
+      if (TriangleSetup triangle; set_up(triangle, image, id)) draw(triangle, image, id, lane);
+    }
+  }
+
+  GLR_INLINE bool set_up(TriangleSetup& triangle, int image, uint32_t id) const {
+    const Visibility& v = visibility;
+    return triangle.find_box(v.geometry, v.size, image, id) && triangle.finish(v.cull, v.size);
+  }
+
+  GLR_INLINE void draw(const TriangleSetup& triangle, int image, uint32_t id, int lane) const {
+    const Box box = triangle.box;
+    for (int top = box.top; top < box.bottom; top += Patch::kSide) {
+      for (int left = box.left; left < box.right; left += Patch::kSide) {
+        const Patch patch(triangle, static_cast<int>(id), top, left);
+        if (!patch.may_cover_any()) continue;
+        for (int column = lane; column < least(Patch::kSide, box.right - left); column += lanes) {
           for (int row = 0; row < least(Patch::kSide, box.bottom - top); ++row) {
-            for (int column = lane * columns_each; column < end; ++column) {
-              if (patch.covers(row, column))
-                v.draw(image, id, patch.depth, top + row, left + column, left + column + 1);
-            }
+            if (!patch.covers(row, column)) continue;
+            visibility.draw(image, id, patch.depth, top + row, left + column, left + column + 1, 1);
           }
         }
       }
     }
   }
 };
-GLR_KERNEL(DrawMiddlingTriangles)
+GLR_LEAN_KERNEL(WorkThroughLists)
 
 // Draws the large triangles, and writes the fragments. Grid: (tiles across, tiles down, images).
 struct FinishTiles {
@@ -154,23 +197,23 @@ struct FinishTiles {
     const int top = y * kSide, left = x * kSide;
     const int own_top = team.lane() / kLanesAcross * kRows, own_left = team.lane() % kLanesAcross;
     const int rows = v.size.height - top - own_top, columns = v.size.width - left - own_left;
-    const auto read = [&](const uint64_t* claims, Pixels& pixels) GLR_INLINED {
+    const auto read = [&](Batch<const uint64_t> claims, Pixels& pixels) GLR_INLINED {
       for (int i = 0; i < kRows; ++i) {
         for (int j = 0; j < kColumns; ++j) {
-          const Claim claim{claims && i < rows && j < columns
-                                ? claims[v.size.offset(top + own_top + i, left + own_left + j)]
-                                : 0};
+          const Claim claim{
+              claims.data && i < rows && j < columns
+                  ? claims[image][v.size.offset(top + own_top + i, left + own_left + j)]
+                  : 0};
           pixels.depth[i][j] = claim.depth();
           pixels.id[i][j] = static_cast<int>(claim.id() & 0x7FFFFFFF);
         }
       }
     };
     Pixels nearest;
-    read(v.claims[image], nearest);
+    read(v.claims, nearest);
 
     Memory& memory = *static_cast<Memory*>(team.memory);
-    const auto listed = static_cast<int>(v.claims.data ? v.lengths[image]->large
-                                                       : v.geometry.topology.triangle_count);
+    const auto listed = static_cast<int>(v.count_large(image));
     for (int first = 0; first < listed; first += kPage) {
       if (team.lane() == 0) {
         memory.count = 0;
@@ -178,11 +221,11 @@ struct FinishTiles {
       }
       team.sync();
       team.for_each(least(kPage, listed - first), [&](int item) {
-        if (!v.claims.data) return offer(memory, image, first + item, top, left);
         const Listed entry = v.lists[image][first + item];
         if (entry.left < left + kSide && entry.right > left && entry.top < top + kSide &&
             entry.bottom > top) {
-          offer(memory, image, entry.id, top, left);
+          offer(memory, Patch(v.planes[image][first + item], static_cast<int>(entry.id), top, left),
+                top, left);
         }
       });
       team.sync();
@@ -194,7 +237,7 @@ struct FinishTiles {
       };
       if (v.peeled.data) {
         Pixels front;
-        read(v.peeled[image], front);
+        read(v.peeled, front);
         draw_all([&](int i, int j, float depth, int id) GLR_INLINED {
           return comes_before(front.depth[i][j], front.id[i][j], depth, id);
         });
@@ -205,8 +248,7 @@ struct FinishTiles {
     }
     for (int i = 0; i < kRows; ++i) {
       if (i < rows)
-        writer.write_run(image, top + own_top + i, left + own_left, least(kColumns, columns),
-                         nearest.id[i]);
+        writer.write_run(image, top + own_top + i, left + own_left, columns, nearest.id[i]);
     }
   }
 
@@ -214,23 +256,14 @@ struct FinishTiles {
     return (depth < other_depth) | ((depth == other_depth) & (id < other_id));
   }
 
-  GLR_OUT_OF_LINE void offer(Memory& memory, int image, uint32_t id, int top, int left) const {
-    const Visibility& v = visibility;
-    TriangleSetup triangle;
-    if (!triangle.find_box(v.geometry, v.size, image, id)) return;
-    const Box& box = triangle.box;
-    if (box.left >= left + kSide || box.right <= left || box.top >= top + kSide ||
-        box.bottom <= top)
-      return;
-    if (!triangle.finish(v.cull, v.size)) return;
-    const Patch patch(triangle, static_cast<int>(id), top, left);
+  GLR_INLINE void offer(Memory& memory, const Patch& patch, int top, int left) const {
     if (!patch.may_cover_any()) return;
     const uint32_t place = Team::count(memory.count);
     const float nearest = patch.extreme_depth(top, left, false),
                 farthest = patch.extreme_depth(top, left, true);
     memory.patches[place] = patch;
     memory.nearest[place] = nearest;
-    if (patch.covers_all() && nearest >= 0 && !v.peeled.data)
+    if (patch.covers_all() && nearest >= 0 && !visibility.peeled.data)
       Team::lower(memory.cover, bits_of(farthest));
   }
 

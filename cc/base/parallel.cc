@@ -21,24 +21,21 @@ struct Loop {
   std::atomic<int64_t> next{0};
   int helpers = 0;  // Guarded by the pool's mutex.
 
+  // Lots start large, so that threads work far apart in memory, and shrink to end together.
   void work() {
-    for (int64_t begin; (begin = next.fetch_add(grain)) < count;) {
-      body(begin, std::min(begin + grain, count));
+    const int threads = count_threads();
+    for (int64_t begin = next; begin < count; begin = next) {
+      const int64_t end = std::min(begin + std::max(grain, (count - begin) / (4 * threads)), count);
+      if (next.compare_exchange_weak(begin, end)) body(begin, end);
     }
   }
 };
-
-int usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
 
 class Pool {
  public:
   Pool() {
     try {
-      for (const int cores = usable_cores(); workers_ + 1 < cores; ++workers_) {
+      for (; workers_ + 1 < count_threads(); ++workers_) {
         std::thread([this] { serve(); }).detach();
       }
     } catch (const std::system_error&) {
@@ -82,6 +79,15 @@ class Pool {
 };
 
 }  // namespace
+
+int count_threads() {
+  static const int count = [] {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+    return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+  }();
+  return count;
+}
 
 void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& body) {
   if (count <= grain) return body(0, count);

@@ -57,8 +57,8 @@ void check(CUresult result, const char* call) {
   }
   if (std::string_view(call).find("GLRegister") != std::string_view::npos) {
     throw Error(Code::kFailedPrecondition, cause,
-                "this driver cannot share GL memory with CUDA (WSL2 cannot): render under "
-                "tf.device(\"CPU\"), or ",
+                "this driver cannot share GL memory with CUDA (WSL2 cannot): use "
+                "engine=\"compute\", or ",
                 kRunDoctor);
   }
   throw Error(Code::kInternal, cause, kRunDoctor);

@@ -41,15 +41,22 @@ unsigned blocks_for(int items, unsigned block) {
   return (static_cast<unsigned>(items) + block - 1) / block;
 }
 
-// The kernels loop along y and z, where CUDA allows only 65,535 blocks.
+// CUDA allows only 65,535 blocks along y and z, so a larger grid takes several launches.
 void launch_blocks(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
                    kernels::Grid points, kernels::Grid threads, int bytes) {
-  constexpr unsigned kMostBlocks = 65535;
-  void* arguments[] = {const_cast<void*>(kernel), &grid};
-  GLR_CUDA(cuLaunchKernel, find_function(device.ordinal, name), blocks_for(grid.x, points.x),
-           std::min(blocks_for(grid.y, points.y), kMostBlocks),
-           std::min(blocks_for(grid.z, 1), kMostBlocks), threads.x, threads.y, 1, bytes,
-           device.stream, arguments, nullptr);
+  constexpr int kMostBlocks = 65535;
+  const CUfunction function = find_function(device.ordinal, name);
+  kernels::Grid first{0, 0, 0}, end = grid;
+  void* arguments[] = {const_cast<void*>(kernel), &first, &end};
+  for (; first.z < grid.z; first.z = end.z) {
+    end.z = first.z + std::min(grid.z - first.z, kMostBlocks);
+    for (first.y = 0; first.y < grid.y; first.y = end.y) {
+      end.y = first.y + std::min(grid.y - first.y, kMostBlocks * points.y);
+      GLR_CUDA(cuLaunchKernel, function, blocks_for(grid.x, points.x),
+               blocks_for(end.y - first.y, points.y), end.z - first.z, threads.x, threads.y, 1,
+               bytes, device.stream, arguments, nullptr);
+    }
+  }
 }
 
 }  // namespace

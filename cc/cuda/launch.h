@@ -96,12 +96,14 @@ void* host_team_memory(int bytes);
 template <class Kernel>
 void launch_teams_on_host(kernels::Grid grid, const Kernel& kernel, int bytes) {
   std::atomic<bool> short_of_memory{false};
-  parallel_for(int64_t{grid.x} * grid.y * grid.z, 1, [&](int64_t item, int64_t) {
+  parallel_for(int64_t{grid.x} * grid.y * grid.z, 1, [&](int64_t begin, int64_t end) {
     const kernels::Team team{host_team_memory(bytes)};
     if (!team.memory) return short_of_memory.store(true);
-    const int64_t line = item / grid.x;
-    const auto y = static_cast<int>(line % grid.y), z = static_cast<int>(line / grid.y);
-    run_natively([&] { kernel(team, static_cast<int>(item % grid.x), y, z); });
+    for (int64_t item = begin; item < end; ++item) {
+      const int64_t line = item / grid.x;
+      const auto y = static_cast<int>(line % grid.y), z = static_cast<int>(line / grid.y);
+      run_natively([&] { kernel(team, static_cast<int>(item % grid.x), y, z); });
+    }
   });
   if (short_of_memory) throw std::bad_alloc();
 }

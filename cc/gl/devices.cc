@@ -33,7 +33,7 @@ EglDevice choose_for_gpu(const std::vector<EglDevice>& devices, int ordinal) {
   throw Error(Code::kFailedPrecondition, "none of the ", devices.size(),
               " EGL devices is CUDA device ", ordinal,
               "; install the NVIDIA driver's graphics libraries (in a container, set "
-              "NVIDIA_DRIVER_CAPABILITIES=all), or render under tf.device(\"CPU\")");
+              "NVIDIA_DRIVER_CAPABILITIES=all), or use engine=\"compute\"");
 }
 
 EglDevice choose_for_host(const std::vector<EglDevice>& devices) {

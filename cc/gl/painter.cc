@@ -97,7 +97,7 @@ void draw_shapes(const Program& program, const SceneSlice& slice, int images,
     const int64_t offset = reinterpret_cast<const char*>(array.data) -
                            reinterpret_cast<const char*>(scene.footprints.data);
     glUniform2i(location, static_cast<int>(offset / element_bytes),
-                static_cast<int>(array.stride * sizeof *array.data / element_bytes));
+                static_cast<int>(array.stride() * sizeof *array.data / element_bytes));
   };
   use(program, slice.canvas);
   locate(0, scene.footprints, 16);

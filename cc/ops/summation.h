@@ -19,7 +19,8 @@ struct Totals {
 template <class Real>
 Totals<Real> totals_of(const Output<Real>& output, int first_image, int images) {
   const kernels::Batch<Real> all = output.batch();
-  return {all[first_image], output.images > 1 ? images * all.stride : count_elements(output.shape)};
+  return {all[first_image],
+          output.images > 1 ? images * all.stride() : count_elements(output.shape)};
 }
 
 // All of an output, filled with zeros.

@@ -141,7 +141,7 @@ struct LookupGradient final : TextureInputs<Arguments> {
   void scatter_to_texels(const Device& device, const kernels::Sampler<Chart>& sampler) const {
     const kernels::PyramidShape& shape = sampler.pyramid.shape;
     const kernels::Batch<float> coarser{const_cast<float*>(sampler.pyramid.coarser.data),
-                                        sampler.pyramid.coarser.stride};
+                                        sampler.pyramid.coarser.stride()};
     const Totals<float> of_coarser{coarser.data, this->texels.images * shape.coarser_values()};
     fill_with_zeros(device, of_coarser.data, of_coarser.count * int64_t{sizeof(float)});
     const auto blocks = kernels::Blocks::of(this->pixels());

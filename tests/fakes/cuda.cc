@@ -25,13 +25,16 @@ std::map<std::string, CUfunc_st> functions;
 
 template <class Kernel, class Grid>
 std::function<void()> bind_kernel(void** arguments, const unsigned (&threads)[3], unsigned bytes) {
-  Grid grid = *static_cast<const Grid*>(arguments[1]);
-  grid.x = std::min<int64_t>(grid.x, threads[0]);  // Only y and z loop on the GPU.
-  return [grid, bytes, kernel = *static_cast<const Kernel*>(arguments[0])] {
+  const Grid first = *static_cast<const Grid*>(arguments[1]);
+  Grid end = *static_cast<const Grid*>(arguments[2]);
+  end.x = std::min<int64_t>(end.x, threads[0]);
+  end.y = std::min<int64_t>(end.y, first.y + int64_t{threads[1]});
+  end.z = first.z + static_cast<int>(threads[2]);
+  return [first, end, bytes, kernel = *static_cast<const Kernel*>(arguments[0])] {
     std::vector<char> memory(bytes, 0x7B);
-    for (int z = 0; z < grid.z; ++z) {
-      for (int y = 0; y < grid.y; ++y) {
-        for (int x = 0; x < grid.x; ++x) {
+    for (int z = first.z; z < end.z; ++z) {
+      for (int y = first.y; y < end.y; ++y) {
+        for (int x = 0; x < end.x; ++x) {
           if constexpr (std::is_invocable_v<Kernel, int, int, int>) {
             kernel(x, y, z);
           } else {
@@ -193,8 +196,8 @@ CUresult cuDeviceGetName(char* name, int, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
-  *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 - device : 0;
   return CUDA_SUCCESS;
 }
 

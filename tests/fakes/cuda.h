@@ -1,4 +1,5 @@
-// A CUDA driver with two GPUs, whose memory is the host's and whose kernels are the CPU bodies.
+// A CUDA driver with a Hopper and an Ampere GPU, whose memory is the host's and whose kernels are
+// the CPU bodies.
 //
 // It is as unhelpful as the real one may be. A stream runs nothing until something waits for it,
 // and a mapping's memory is spoilt when it is unmapped, so wrong ordering gives wrong pixels.

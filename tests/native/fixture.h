@@ -9,11 +9,17 @@
 
 namespace glr::testing {
 
+inline const Attributes kGl = {{"engine", "gl"}}, kCompute = {{"engine", "compute"}};
+
+inline std::vector<Array> rasterize_with_gl(const Device& device, std::vector<Array> inputs) {
+  return run("Rasterize", device, std::move(inputs), kGl);
+}
+
 class Drawing : public ::testing::Test {
  protected:
   // What the host route draws, which the Python tests compare with an independent reference.
   static std::vector<Array> expected(const std::vector<Array>& inputs) {
-    return run("Rasterize", Device{}, inputs, {{"engine", "gl"}});
+    return rasterize_with_gl(Device{}, inputs);
   }
 
   static void expect_no_leak() {

@@ -12,7 +12,7 @@ using Interop = Drawing;
 
 TEST_F(Interop, DrawsTheKnownTriangleWithoutAHostCopy) {
   const int64_t copied = counters.host_copy_bytes;
-  const std::vector<Array> results = run("Rasterize", gpu(), scene(1, 8));
+  const std::vector<Array> results = rasterize_with_gl(gpu(), scene(1, 8));
   EXPECT_EQ(counters.host_copy_bytes, copied);
   EXPECT_EQ(std::count(results[0].bits.begin(), results[0].bits.end(), 0), 15);
   EXPECT_EQ(results, expected(scene(1, 8)));
@@ -27,17 +27,17 @@ TEST_F(Interop, WrongCard) {
     int card = -1;
     gl::run(gpu(ordinal), [&](gl::Frame&) { card = fake_egl_current_card(); });
     EXPECT_EQ(card, ordinal);
-    EXPECT_EQ(run("Rasterize", gpu(ordinal), scene(2, 8)), expected(scene(2, 8)));
+    EXPECT_EQ(rasterize_with_gl(gpu(ordinal), scene(2, 8)), expected(scene(2, 8)));
   }
   EXPECT_EQ(error_of([] { gl::egl_device_for(2); }).value().code(), Code::kFailedPrecondition);
 }
 
 TEST_F(Interop, ASteadyCallRegistersNothingMapsOnceAndNeverWaits) {
   const Device device = gpu();
-  run("Rasterize", device, scene(3, 16));
+  rasterize_with_gl(device, scene(3, 16));
   const fake_cuda::State before = fake_cuda::state();
   const int64_t registrations = counters.registrations;
-  for (int step = 0; step < 100; ++step) run("Rasterize", device, scene(3, 16));
+  for (int step = 0; step < 100; ++step) rasterize_with_gl(device, scene(3, 16));
   const fake_cuda::State after = fake_cuda::state();
   EXPECT_EQ(counters.registrations, registrations);
   EXPECT_EQ(after.live_handles, before.live_handles);
@@ -47,8 +47,8 @@ TEST_F(Interop, ASteadyCallRegistersNothingMapsOnceAndNeverWaits) {
 }
 
 TEST_F(Interop, AnotherStreamWaitsForTheLastDownload) {
-  PlainCall first("Rasterize", gpu(), scene(2, 16, -0.3f));
-  PlainCall second("Rasterize", gpu(), scene(2, 16, 0.3f));
+  PlainCall first("Rasterize", gpu(), scene(2, 16, -0.3f), kGl);
+  PlainCall second("Rasterize", gpu(), scene(2, 16, 0.3f), kGl);
   first.start();
   second.start();
   EXPECT_EQ(second.results(), expected(scene(2, 16, 0.3f)));
@@ -56,7 +56,7 @@ TEST_F(Interop, AnotherStreamWaitsForTheLastDownload) {
 }
 
 TEST_F(Interop, EvictionWaitsForTheLastDownload) {
-  PlainCall call("Rasterize", gpu(), scene(2, 16));
+  PlainCall call("Rasterize", gpu(), scene(2, 16), kGl);
   call.start();
   gl::release();
   EXPECT_EQ(call.results(), expected(scene(2, 16)));
@@ -66,7 +66,7 @@ TEST_F(Interop, FollowsAnArrayThatMoves) {
   fake_cuda::move_arrays(true);
   const Device device = gpu();
   for (const float shift : {-0.3f, 0.0f, 0.3f}) {
-    EXPECT_EQ(run("Rasterize", device, scene(2, 16, shift)), expected(scene(2, 16, shift)));
+    EXPECT_EQ(rasterize_with_gl(device, scene(2, 16, shift)), expected(scene(2, 16, shift)));
   }
 }
 
@@ -76,7 +76,7 @@ TEST_F(Interop, EvictsTheLeastRecentlyUsedAndStaysWithinTheBudget) {
   gl::set_cache_budget(kBudget);
   const auto is_cached = [&](int side) {
     const int64_t created = counters.targets_created;
-    run("Rasterize", device, scene(1, side));
+    rasterize_with_gl(device, scene(1, side));
     EXPECT_LE(counters.target_bytes, kBudget);
     return counters.targets_created == created;
   };
@@ -93,7 +93,7 @@ TEST_F(Interop, SlicesALargeBatch) {
   const std::vector<Array> whole = expected(scene(7, 32));
   gl::set_cache_budget(2 * 3 * (32 * 32 * 8 + 60));  // Three images at a time.
   const int64_t draws = counters.gl_draws;
-  EXPECT_EQ(run("Rasterize", gpu(), scene(7, 32)), whole);
+  EXPECT_EQ(rasterize_with_gl(gpu(), scene(7, 32)), whole);
   EXPECT_EQ(counters.gl_draws - draws, 3);
 }
 
@@ -104,7 +104,7 @@ TEST_F(Interop, ServesManyThreadsOnTheirOwnStreams) {
       const Device device = gpu();
       const std::vector<Array> wanted = expected(scene(1, 16, shift));
       for (int step = 0; step < 20; ++step) {
-        EXPECT_EQ(run("Rasterize", device, scene(1, 16, shift)), wanted);
+        EXPECT_EQ(rasterize_with_gl(device, scene(1, 16, shift)), wanted);
       }
     });
   }
@@ -115,7 +115,7 @@ TEST_F(Interop, AGpuSkipsAnIndexPastTheLastVertex) {
   std::vector<Array> inputs = scene(1, 8);
   const std::vector<Array> alone = expected(inputs);
   inputs[1] = Array::of<uint32_t>({2, 3}, {0, 1, 2, 0, 1, 3});
-  EXPECT_EQ(run("Rasterize", gpu(), inputs), alone);
+  EXPECT_EQ(rasterize_with_gl(gpu(), inputs), alone);
   EXPECT_EQ(error_of([&] { expected(inputs); }).value().code(), Code::kInvalidArgument);
 }
 
