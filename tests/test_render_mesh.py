@@ -97,6 +97,30 @@ def test_any_one_input_may_bring_the_batch(run, render, index):
         assert_close(images[name], np.stack([one[name] for one in wanted]))
 
 
+@pytest.mark.parametrize("batched", range(3))
+def test_many_vertices_add_to_the_cameras_gradient(run, engine, batched):
+    vertices, triangles = scenes.sphere(3000)
+    inputs = [vertices, *CAMERA]
+    inputs[batched] = np.float32([inputs[batched], 0.9 * inputs[batched]])
+    weights = scenes.waves(SIZE, 1)
+
+    def whole(vertices, *camera):
+        mesh, options = glr.Mesh(vertices, triangles), {"edges": "none", "engine": engine}
+        images = glr.render_mesh(mesh, glr.Camera(*camera), SIZE, outputs="depth", **options)
+        return images["depth"] * weights
+
+    def from_primitives(vertices, view, projection):
+        points = tf.concat([vertices, tf.ones_like(vertices[..., :1])], -1)
+        in_view = tf.reduce_sum(view[..., None, :, :] * points[..., None, :], -1)
+        positions = tf.reduce_sum(projection[..., None, :, :] * in_view[..., None, :], -1)
+        fragments = glr.rasterize(positions, triangles, SIZE, engine=engine)
+        return glr.interpolate(-in_view[..., 2:3], fragments) * weights
+
+    wanted = gradients(from_primitives)(*map(tf.constant, inputs))
+    for pair in zip(run(gradients(whole), *inputs), wanted, strict=True):
+        assert_close(*pair, 1e-3)
+
+
 def test_a_mesh_without_colors_is_white_on_black(engine):
     images = glr.render_mesh(MESH._replace(colors=None), CAMERA, SIZE, engine=engine)
     assert list(images) == ["color"]

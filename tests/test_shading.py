@@ -150,7 +150,7 @@ def test_lights_and_their_gradients_match_the_reference(run, engine, is_orthogra
             gloss = gloss + arriving * cosine ** f["shininess"] * (f["shininess"] + 8) / 8
         return (0.5 + 0.4 * points) * f["diffuse"] * diffuse + f["specular"] * gloss + f["emission"]
 
-    def render(ambient, direction, position, color, falloff, coefficients, *material):
+    def render(view, ambient, direction, position, color, falloff, coefficients, *material):
         lights = [
             glr.lights.Ambient(ambient),
             glr.lights.Directional(direction),
@@ -158,12 +158,19 @@ def test_lights_and_their_gradients_match_the_reference(run, engine, is_orthogra
             glr.lights.SphericalHarmonics(coefficients),
         ]
         return glr.render_mesh(
-            mesh, camera, SIZE, lights=lights, materials=glr.Material(*material), engine=engine
+            mesh,
+            camera._replace(view=view),
+            SIZE,
+            lights=lights,
+            materials=glr.Material(*material),
+            engine=engine,
         )["color"]
 
     inputs = [np.float32(value) for value in FIELDS.values()]
     image, actual = run(
-        lambda *x: (render(*x), gradients(lambda *x: render(*x) * weights)(*x)), *inputs
+        lambda view, *x: (render(view, *x), gradients(lambda *x: render(view, *x) * weights)(*x)),
+        np.float32(camera.view),
+        *inputs,
     )
     assert_close(image[covered], wanted(FIELDS), 1e-3)
     assert not image[~covered].any()

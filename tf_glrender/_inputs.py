@@ -23,7 +23,7 @@ def is_on_host(value: Any) -> bool:
     )
 
 
-def _is_ready(value: Any, dtype: tf.DType) -> bool:
+def is_ready(value: Any, dtype: tf.DType) -> bool:
     return isinstance(value, tf.Tensor) and value.dtype is dtype and value.shape.rank is not None
 
 
@@ -52,7 +52,7 @@ def _require_real(label: str, tensor: tf.Tensor) -> tf.Tensor:
 
 def as_float(label: str, value: Any) -> tf.Tensor:
     """Return float32."""
-    if _is_ready(value, tf.float32):
+    if is_ready(value, tf.float32):
         return value
     # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
     tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
@@ -113,7 +113,7 @@ def check_background(function: str, background: tf.Tensor, image: Sequence[Any])
 
 def as_indices(label: str, value: Any) -> tf.Tensor:
     """Return the bits of int32 indices as uint32, which TensorFlow keeps on the GPU."""
-    if _is_ready(value, tf.uint32):
+    if is_ready(value, tf.uint32):
         return value
     is_constant = isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
     if is_constant and not tf.executing_eagerly():
@@ -137,8 +137,8 @@ def as_indices(label: str, value: Any) -> tf.Tensor:
 
 def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
     """Return (height, width), each as an int if it is known while tracing."""
-    is_plain = type(size) is tuple and len(size) == 2
-    if is_plain and all(type(side) is int and 1 <= side <= _LONGEST_SIDE for side in size):
+    is_plain = type(size) is tuple and len(size) == 2 and type(size[0]) is type(size[1]) is int
+    if is_plain and 1 <= size[0] <= _LONGEST_SIDE and 1 <= size[1] <= _LONGEST_SIDE:
         return size
     expected = f"{label} must be (height, width) in whole pixels"
     if tf.is_tensor(size):
@@ -172,7 +172,7 @@ def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
 
 def size_carrier(*extents: int | tf.Tensor) -> tf.Tensor:
     """Return an empty tensor, whose shape brings a size where shape inference can see it."""
-    if tf.executing_eagerly() and all(isinstance(extent, int) for extent in extents):
+    if tf.executing_eagerly() and set(map(type, extents)) == {int}:
         return _eager_carrier(extents)
     return tf.zeros([0, *extents])
 

@@ -11,9 +11,9 @@ from tf_glrender.lights import Ambient, Directional, Point
 
 
 class Surface(NamedTuple):
-    """Images [B,H,W,C] in the scene's space. The last two are None if nothing is shiny."""
+    """Images [B,H,W,C] in the scene's space. Those that no light needs are None."""
 
-    position: tf.Tensor
+    position: tf.Tensor | None
     normal: tf.Tensor
     toward_eye: tf.Tensor | None
     shininess: tf.Tensor | None
@@ -40,7 +40,8 @@ def toward_eye(to_clip: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
 def illuminate(lights: Sequence[Any], surface: Surface) -> tuple[Any, Any]:
     """Return the factors of the diffuse and the specular colour."""
     terms = [_terms(light, surface) for light in lights]
-    return sum((diffuse for diffuse, _ in terms), 0.0), sum((gloss for _, gloss in terms), 0.0)
+    diffuse, gloss = zip(*terms, strict=True) if terms else ([0.0], [0.0])
+    return sum(diffuse[1:], diffuse[0]), sum(gloss[1:], gloss[0])
 
 
 def _terms(light: Any, surface: Surface) -> tuple[Any, Any]:

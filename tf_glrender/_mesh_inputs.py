@@ -98,6 +98,7 @@ class SceneInputs:
 
     Attributes:
         materials: one for all meshes, or one for each. A field left at its default is None.
+        is_on_black: whether the background is a plain 0, which need not be added.
         batched: every tensor that has a batch axis.
     """
 
@@ -130,6 +131,7 @@ class SceneInputs:
             "give them the same channels, or 1 to share",
         )
         self.background = as_color("render_mesh: background", background)
+        self.is_on_black = isinstance(background, int | float) and background == 0
         self._tensors["background"] = ("background", self.background)
         batched = {k: t for k, (name, t) in self._tensors.items() if t.shape.rank > len(AXES[name])}
         check_batches("render_mesh", {label: tensor.shape[0] for label, tensor in batched.items()})

@@ -1,10 +1,11 @@
 """Meshes that have been rasterized together, and the images that are made from them."""
 
+import dataclasses
 import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import tensorflow as tf
 
@@ -13,15 +14,20 @@ from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import SceneInputs
 from tf_glrender._primitives import Fragments, covered, interpolate, pixel_derivatives, rasterize
 from tf_glrender._textures import texture
+from tf_glrender.lights import Point
 
 
-class _Part(NamedTuple):
+@dataclasses.dataclass
+class _Part:
     """One of the meshes, with fragments in which all others are background."""
 
     mesh: Mesh
     material: Material
     fragments: Fragments
-    mask: tf.Tensor
+
+    @functools.cached_property
+    def mask(self) -> tf.Tensor:
+        return covered(self.fragments)
 
 
 def _total(images: Iterable[Any]) -> Any:
@@ -55,21 +61,19 @@ class MeshScene:
         self, inputs: SceneInputs, size: Any, shading: str, crease_angle: float, engine: str
     ) -> None:
         self._inputs, self._shading, self._crease_angle = inputs, shading, crease_angle
-        # A vertex that is not finite must reach the rasterizer as it is, which drops its triangles,
-        # but not the camera's gradient, where 0 * NaN would spread.
-        vertices = _join([mesh.vertices for mesh in inputs.meshes])
-        finite = tf.reduce_all(tf.math.is_finite(vertices), axis=-1, keepdims=True)
-        self._vertices = tf.where(finite, vertices, 0.0)
-        points = tf.concat([self._vertices, tf.ones_like(vertices[..., :1])], -1)
-        self._in_view = _vectors.transform(inputs.camera.view, points)
-        positions = _vectors.transform(inputs.camera.projection, self._in_view)
+        self._vertices = _join([mesh.vertices for mesh in inputs.meshes])
+        projected = _ops.call("Project", vertices=self._vertices, **inputs.camera._asdict())
+        self._distances = projected["distances"]
         # With a batch that only the shading has, all outputs still share it.
-        positions = _batches.with_batch_of(inputs.batched, tf.where(finite, positions, math.nan), 2)
+        positions = _batches.with_batch_of(inputs.batched, projected["positions"], 2)
         self.fragments = rasterize(positions, _join_triangles(inputs.meshes), size, engine=engine)
-        self.mask = covered(self.fragments)
+
+    @functools.cached_property
+    def mask(self) -> tf.Tensor:
+        return self._parts[0].mask if len(self._inputs.meshes) == 1 else covered(self.fragments)
 
     def depth(self) -> tf.Tensor:
-        return interpolate(-self._in_view[..., 2:3], self.fragments)
+        return interpolate(self._distances, self.fragments)
 
     def normal(self) -> tf.Tensor:
         matrix = _vectors.normal_matrix(self._inputs.camera.view[..., :3, :3])
@@ -95,7 +99,7 @@ class MeshScene:
     def _parts(self) -> list[_Part]:
         meshes, materials = self._inputs.meshes, self._inputs.materials
         if len(meshes) == 1:
-            return [_Part(meshes[0], materials[0], self.fragments, self.mask)]
+            return [_Part(meshes[0], materials[0], self.fragments)]
         ids = tf.cast(self.fragments.raw_triangle_id, tf.int64)
         first_vertex, parts = 0, []
         for index, mesh in enumerate(meshes):
@@ -108,7 +112,7 @@ class MeshScene:
                 positions=self.fragments.positions[..., first_vertex:end_vertex, :],
                 triangles=mesh.triangles,
             )
-            parts.append(_Part(mesh, materials[index % len(materials)], own, covered(own)))
+            parts.append(_Part(mesh, materials[index % len(materials)], own))
             ids, first_vertex = ids - count, end_vertex
         return parts
 
@@ -144,10 +148,13 @@ class MeshScene:
         return _total(part.mask * of(part.material) for part in self._parts)
 
     def _surface(self, is_shiny: bool) -> _lighting.Surface:
-        position = interpolate(self._vertices, self.fragments)
         normal = self._blend_normals(lambda normals: normals)
         two_sided = [part.mask for part in self._parts if part.material.two_sided]
-        if not is_shiny and not two_sided:
+        needs_eye = is_shiny or two_sided
+        if not needs_eye and not any(isinstance(x, Point) for x in self._inputs.lights or ()):
+            return _lighting.Surface(None, normal, None, None)
+        position = interpolate(self._vertices, self.fragments)
+        if not needs_eye:
             return _lighting.Surface(position, normal, None, None)
         view, projection = self._inputs.camera
         to_clip = _vectors.transform(projection, tf.linalg.matrix_transpose(view))

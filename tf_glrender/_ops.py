@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -23,58 +23,68 @@ def _tracing_a_dataset() -> bool:
     return getattr(tf.compat.v1.get_default_graph(), "name", "").startswith("Dataset_")
 
 
-def _flatten(specs: list[native.TensorSpec], values: Mapping[str, Any]) -> list[tf.Tensor]:
-    return [values[s.name] if s.item is None else values[s.name][s.item] for s in specs]
+class _Slot(NamedTuple):
+    """What each call needs of a native.TensorSpec, whose fields are slow to read."""
+
+    name: str
+    item: int | None
+    dtype: str
 
 
-def _gather(specs: list[native.TensorSpec], tensors: Iterable[tf.Tensor]) -> Tensors:
+def _slots(specs: Iterable[native.TensorSpec]) -> list[_Slot]:
+    return [_Slot(spec.name, spec.item, spec.dtype) for spec in specs]
+
+
+def _flatten(slots: list[_Slot], values: Mapping[str, Any]) -> list[tf.Tensor]:
+    return [values[name] if item is None else values[name][item] for name, item, _ in slots]
+
+
+def _gather(slots: list[_Slot], tensors: Iterable[tf.Tensor]) -> Tensors:
     values: Tensors = {}
-    for spec, tensor in zip(specs, tensors, strict=True):
-        values[spec.name] = tensor if spec.item is None else [*values.get(spec.name, []), tensor]
+    for (name, item, _), tensor in zip(slots, tensors, strict=True):
+        values[name] = tensor if item is None else [*values.get(name, []), tensor]
     return values
 
 
 class _Operation:
     def __init__(self, signature: native.Signature) -> None:
         self.signature = signature
-        self.inputs = signature.inputs
-        self.outputs = signature.outputs
-        self.attributes = signature.attributes
+        self.inputs = _slots(signature.inputs)
+        self.outputs = _slots(signature.outputs)
         # Of a gradient: the inputs that it is for.
-        self.sources = [
-            self.inputs[spec.source] for spec in self.outputs if spec.source is not None
-        ]
-        self.input_types = {spec.name: spec.dtype for spec in self.inputs}
-        self._checked: dict[Any, list[list[int | None]]] = {}
-        self.kernel = getattr(raw_ops, signature.name)
+        self.sources = [self.inputs[s.source] for s in signature.outputs if s.source is not None]
+        self.input_types = {slot.name: slot.dtype for slot in self.inputs}
+        self._input_names = tuple(self.input_types)
+        self._attribute_names = tuple(spec.name for spec in signature.attributes)
+        self._last_check: tuple[Any, list[list[int | None]]] = (None, [])
+        self._kernel = getattr(raw_ops, signature.name)
+        self._returns_flat = len(self.outputs) > 1 and all(s.item is None for s in self.outputs)
 
     def __call__(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
         """Run it on those of `values` that it has a use for."""
         shapes = self.check(values)
-        inputs = _flatten(self.inputs, values)
-        attributes = {spec.name: values[spec.name] for spec in self.attributes}
         if tf.executing_eagerly() or _tracing_a_dataset():
-            return self._run_kernel(inputs, attributes)
-        return self._add_to_graph(inputs, attributes, shapes)
+            return self._run_kernel(values)
+        attributes = {name: values[name] for name in self._attribute_names}
+        return self._add_to_graph(_flatten(self.inputs, values), attributes, shapes)
 
     def check(self, values: Mapping[str, Any]) -> list[list[int | None]]:
         """Return the shapes of the outputs, or raise for what is wrong while tracing."""
-        key = (
-            *(tuple(tensor.shape) for tensor in _flatten(self.inputs, values)),
-            *(repr(values[spec.name]) for spec in self.attributes),
-        )
-        if (shapes := self._checked.get(key)) is not None:
+        inputs = _flatten(self.inputs, values)
+        key = [x.shape.as_list() for x in inputs], [repr(values[n]) for n in self._attribute_names]
+        last_key, shapes = self._last_check  # A loop mostly repeats itself.
+        if key == last_key:
             return shapes
         try:
             self._check_attributes(values)
-            shapes = self._infer_shapes(_flatten(self.inputs, values))
+            shapes = self._infer_shapes(inputs)
         except (TypeError, ValueError) as error:
             raise type(error)(f"{self.signature.function}: {error}") from None
-        self._checked = {key: shapes}  # A loop mostly repeats itself.
+        self._last_check = key, shapes
         return shapes
 
     def _check_attributes(self, attributes: Mapping[str, Any]) -> None:
-        for spec in self.attributes:
+        for spec in self.signature.attributes:
             if not isinstance(value := attributes[spec.name], str):
                 raise TypeError(f"{spec.name} must be a Python string, got {value!r}")
             spec.find_choices(value)
@@ -83,8 +93,10 @@ class _Operation:
         known = [[-1 if n is None else n for n in tensor.shape] for tensor in inputs]
         return [[None if n < 0 else n for n in s] for s in self.signature.infer_shapes(known)]
 
-    def _run_kernel(self, inputs: list[tf.Tensor], attributes: dict[str, str]) -> list[tf.Tensor]:
-        return tf.nest.flatten(self.kernel(**_gather(self.inputs, inputs), **attributes))
+    def _run_kernel(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
+        names = self._input_names + self._attribute_names
+        results = self._kernel(**{name: values[name] for name in names})
+        return list(results) if self._returns_flat else tf.nest.flatten(results)
 
     def _add_to_graph(
         self, inputs: list[tf.Tensor], attributes: dict[str, str], shapes: list[list[int | None]]
@@ -100,9 +112,9 @@ class _Operation:
             function = tf.function(lambda *tensors: route(list(tensors)), autograph=False)
             return function.get_concrete_function(*specs)
 
-        kernel = trace(lambda tensors: self._run_kernel(tensors, attributes))
+        kernel = trace(lambda tensors: self._run_kernel(_gather(self.inputs, tensors) | attributes))
         compiled = trace(lambda tensors: _xla.call(self.signature, tensors, attributes, shapes))
-        types = [tf.as_dtype(spec.dtype) for spec in self.signature.outputs]
+        types = [tf.as_dtype(spec.dtype) for spec in self.outputs]
         switch = trace(
             lambda tensors: tf.raw_ops.Case(
                 branch_index=tf.raw_ops.DeviceIndex(device_names=["CPU", "GPU"]),
@@ -144,8 +156,6 @@ def _with_gradient(
         return traced(*sources)
 
     # tf.custom_gradient would take three times as long as a small op itself.
-    if not record.could_possibly_record():
-        return compute(sources)
     with record.stop_recording():
         results = compute(sources)
     record.record_operation(
@@ -170,8 +180,10 @@ def attach_gradient(name: str, key: str, source: str, **arguments: Any) -> tf.Te
 
 def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Tensors:
     """Run the operation that cc/ops declares as `name`. Its gradient is usually `name`Gradient."""
-    items = max((len(value) for value in arguments.values() if isinstance(value, list)), default=1)
+    items = max([len(value) for value in arguments.values() if type(value) is list], default=1)
     forward = _operation(name, items)
+    if tf.executing_eagerly() and record is not None and not record.could_possibly_record():
+        return _gather(forward.outputs, forward(arguments))
     backward = _operation(gradient_name or f"{name}Gradient", items)
 
     def compute(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf_glrender import _ops
-from tf_glrender._inputs import as_float, as_indices, as_size, size_carrier
+from tf_glrender._inputs import as_float, as_indices, as_size, is_ready, size_carrier
 from tf_glrender._tracing import without_autograph
 
 
@@ -33,10 +33,15 @@ class Fragments(NamedTuple):
         return tf.bitcast(self.raw_triangle_id, tf.int32)
 
 
+_FIELD_TYPES = (tf.uint32, tf.float32, tf.float32, tf.float32, tf.uint32)
+
+
 def as_fragments(label: str, value: Any) -> Fragments:
     """Return Fragments of tensors. A SavedModel gives back a plain named tuple."""
     if getattr(value, "_fields", None) != Fragments._fields:
         raise TypeError(f"{label} must be the result of rasterize, got {type(value).__name__}")
+    if type(value) is Fragments and all(map(is_ready, value, _FIELD_TYPES)):
+        return value
     return Fragments(
         *(
             (as_indices if "triangle" in name else as_float)(f"{label}.{name}", field)
@@ -154,7 +159,7 @@ def _convert(
     fragments = as_fragments(f"{function}: fragments", fragments)
     drawn, positions = fragments.triangles, fragments.positions
     if triangles is None:
-        counts = [*attributes.shape[-2:-1], *positions.shape[-2:-1]]
+        counts = attributes.shape.as_list()[-2:-1] + positions.shape.as_list()[-2:-1]
         if len(counts) == 2 and None not in counts and counts[0] < counts[1]:
             raise ValueError(
                 f"{function}: attributes has shape {attributes.shape.as_list()}, but "

@@ -73,23 +73,28 @@ def render_mesh(
 
     makers = {"color": scene.color, "normal": scene.normal, "depth": scene.depth}
     images = {name: make() for name, make in makers.items() if name in outputs}
-    if "mask" in outputs or "color" in outputs:
-        images["mask"] = scene.mask
-    if images:
-        # Side by side, the images share one search for edges.
-        joined = tf.concat(list(images.values()), -1)
-        if edges != "none":
-            joined = (antialias if edges == "antialias" else edge_gradients)(
-                joined, scene.fragments
-            )
-        if samples > 1:
-            joined = _average(joined, rows, columns)
-        images = _split_like(images, joined)
-    if edges == "none" and "mask" in images:
-        images["mask"] = tf.stop_gradient(images["mask"])
+    background = inputs.background
+    # A plain background goes in at once. One with detail goes in last, or edges would show in it.
+    has_detail = background.shape.rank > 1
     if "color" in outputs:
-        check_background("render_mesh", inputs.background, images["color"].shape)
-        images["color"] += (1 - images["mask"]) * inputs.background
+        check_background("render_mesh", background, [*size, images["color"].shape[-1]])
+        if not inputs.is_on_black and not has_detail:
+            images["color"] += (1 - scene.mask) * background
+    if "mask" in outputs or ("color" in outputs and has_detail):
+        images["mask"] = scene.mask
+
+    def finish(image: tf.Tensor) -> tf.Tensor:
+        if edges != "none":
+            image = (antialias if edges == "antialias" else edge_gradients)(image, scene.fragments)
+        return _average(image, rows, columns) if samples > 1 else image
+
+    if len(images) > 1 and edges != "none":
+        # Side by side, the images share one search for edges.
+        images = _split_like(images, finish(tf.concat(list(images.values()), -1)))
+    else:
+        images = {name: finish(image) for name, image in images.items()}
+    if "color" in outputs and has_detail:
+        images["color"] += (1 - images["mask"]) * background
     if "triangle_id" in outputs:
         images["triangle_id"] = scene.fragments.triangle_id
         if samples > 1:
