@@ -13,18 +13,18 @@ INSTALLED := $(VENV)/installed
 
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
-.PHONY: demo test test-gpu test-native bench lint system
+.PHONY: demo test test-gpu test-native bench lint compiler gl
 
 demo: $(INSTALLED)
 	$(BIN)/python -m tf_glrender demo
 
-test: $(INSTALLED)
+test: gl $(INSTALLED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
-test-gpu: $(INSTALLED)
+test-gpu: gl $(INSTALLED)
 	$(BIN)/pytest -q --device=gpu
 
-bench: $(INSTALLED)
+bench: gl $(INSTALLED)
 	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
 	$(BIN)/python -m benchmarks.soak
@@ -35,21 +35,21 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 
-test-native: .tools/build/installed $(BAZEL_HOME)
+test-native: gl .tools/build/installed $(BAZEL_HOME)
 	tools/install_system_packages gtest
 	PYTHON=$(CURDIR)/.tools/build/bin/python JAVA_HOME=$(BAZEL_HOME)/lib/jvm \
 		PATH="$$PATH:$(BAZEL_HOME)/bin" $(BAZEL_HOME)/bin/bazel --batch test //...
 
-system:
-	@tools/install_system_packages compiler gl
+compiler gl:
+	@tools/install_system_packages $@
 
-$(INSTALLED): pyproject.toml setup.py $(NATIVE_SOURCES) | system
+$(INSTALLED): pyproject.toml setup.py $(NATIVE_SOURCES) | compiler
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --editable ".[$(EXTRAS)]"
 	touch $@
 
 # Bazel runs tools/generate.py, which needs the package's build requirements.
-.tools/build/installed: pyproject.toml | system
+.tools/build/installed: pyproject.toml | compiler
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install -q $$(sed -n '1,/^]/s/^ *"\(.*\)",$$/\1/p' pyproject.toml)
 	touch $@

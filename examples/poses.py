@@ -25,7 +25,7 @@ def main(mesh_path: str, picture_path: str) -> None:
         glr.cameras.look_at(centre + 4 * radius * toward.reshape(64, 3), centre),
         glr.cameras.perspective(math.radians(30), 1, 2 * radius, 6 * radius),
     )
-    images = glr.render_mesh(mesh, camera, (SIDE, SIDE), outputs=("normal", "mask"), engine="gl")
+    images = glr.render_mesh(mesh, camera, (SIDE, SIDE), outputs=("normal", "mask"))
 
     colors = (255 * images["mask"] * (images["normal"] + 1) / 2).numpy().astype(np.uint8)
     sheet = colors.reshape(8, 8, SIDE, SIDE, 3).swapaxes(1, 2).reshape(8 * SIDE, 8 * SIDE, 3)

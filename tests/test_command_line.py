@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from processes import python
 
+import tf_glrender as glr
 from tf_glrender._cli import main
 
 TETRAHEDRON = "v 500 0 0\nv 501 0 0\nv 500 1 0\nv 500 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
@@ -24,20 +25,30 @@ def assert_framed(path, size):
 def test_doctor_on_a_healthy_machine(capsys, on_gpu):
     assert main(["doctor"]) == 0
     report = capsys.readouterr().out
-    assert "CPU:0 under XLA: works, with a read-back" in report
-    assert ("GPU:0 under XLA: works, through CUDA interop" in report) == on_gpu
+    assert "CPU:0, gl under XLA: works, with a read-back" in report
+    assert "CPU:0, compute under XLA: works" in report
+    assert "CPU tensors: compute, because it is faster on the CPU" in report
+    assert ("GPU:0, gl under XLA: works, through CUDA interop" in report) == on_gpu
 
 
 def test_doctor_gives_the_remedy_for_a_missing_libegl(tmp_path):
-    finished = python("-m", "tf_glrender", "doctor", TF_GLRENDER_EGL_LIBRARY=tmp_path / "none.so")
+    finished = python(
+        "-m",
+        "tf_glrender",
+        "doctor",
+        TF_GLRENDER_EGL_LIBRARY=tmp_path / "none.so",
+        TF_GLRENDER_AUTO="gl",
+    )
     assert finished.returncode == 1
-    assert re.search(r"CPU:0: PROBLEM: .*apt install libegl1", finished.stdout)
+    assert re.search(r"CPU:0, gl: PROBLEM: .*apt install libegl1", finished.stdout)
+    assert "CPU:0, auto: works" in finished.stdout
+    assert "CPU tensors: compute, because GL cannot start: cannot load" in finished.stdout
     assert "Traceback" not in finished.stderr
 
 
-def test_render_frames_a_mesh_far_from_the_origin(tmp_path):
+def test_render_frames_a_mesh_far_from_the_origin(tmp_path, engine):
     (tmp_path / "mesh.obj").write_text(TETRAHEDRON)
-    words = ["render", f"{tmp_path}/mesh.obj", "-o", f"{tmp_path}/out.png", "--engine", "gl"]
+    words = ["render", f"{tmp_path}/mesh.obj", "-o", f"{tmp_path}/out.png", "--engine", engine]
     assert main([*words, "--size", "120", "200"]) == 0
     assert_framed(tmp_path / "out.png", (120, 200))
 
@@ -46,8 +57,8 @@ def test_render_frames_a_mesh_far_from_the_origin(tmp_path):
     "name",
     ["spot/spot_triangulated.obj", "cycloidal.ply", "featuretype.STL", "CesiumMilkTruck.glb"],
 )
-def test_render_real_files(data, tmp_path, name):
-    words = ["render", f"{data}/meshes/{name}", "-o", f"{tmp_path}/out.png", "--engine", "gl"]
+def test_render_real_files(data, tmp_path, name, engine):
+    words = ["render", f"{data}/meshes/{name}", "-o", f"{tmp_path}/out.png", "--engine", engine]
     assert main(words) == 0
     assert_framed(tmp_path / "out.png", (512, 512))
 
@@ -74,8 +85,19 @@ def test_a_missing_folder_is_refused_before_the_work(tmp_path, capsys):
 
 
 def test_the_demo_learns(tmp_path, capsys):
+    draws = glr.stats()["gl_draws"]
     assert main(["demo", "--steps", "40", "-o", f"{tmp_path}/demo.png"]) == 0
+    assert glr.stats()["gl_draws"] > draws + 40
     first, last = re.search(r"fell from (\S+) to (\S+)\. ", capsys.readouterr().out).groups()
     assert float(last) < float(first) / 5
     before, after, target = np.split(np.array(Image.open(tmp_path / "demo.png"), float)[:300], 3, 1)
     assert np.abs(after - target).mean() < np.abs(before - target).mean() / 2
+
+
+def test_without_libegl_the_demo_uses_compute_and_says_so(tmp_path):
+    words = ["demo", "--steps", "10", "-o", tmp_path / "demo.png"]
+    finished = python("-m", "tf_glrender", *words, TF_GLRENDER_EGL_LIBRARY=tmp_path / "none.so")
+    assert finished.returncode == 0, finished.stderr
+    assert "Using the compute engine, because OpenGL cannot start: cannot load" in finished.stdout
+    first, last = re.search(r"fell from (\S+) to (\S+)\. ", finished.stdout).groups()
+    assert float(last) < float(first)

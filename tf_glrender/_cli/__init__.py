@@ -44,9 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("file", type=Path, help="an OBJ, PLY, STL, GLB, glTF or SVG file")
     command.add_argument("-o", "--output", type=_picture_path, required=True, metavar="PNG")
     command.add_argument("--size", type=_positive, nargs=2, default=(512, 512), metavar=("H", "W"))
-    command.add_argument(
-        "--engine", default="auto", metavar="NAME", help="auto, gl, or compute for SVG"
-    )
+    command.add_argument("--engine", default="auto", metavar="NAME", help="auto, gl or compute")
     command.set_defaults(run=render.run)
     return parser
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 from PIL import Image, ImageDraw, ImageFont
 
 import tf_glrender as glr
+from tf_glrender._cli.doctor import cause_of, draw_a_triangle
 from tf_glrender._cli.pictures import lights_for, to_picture
 
 _RINGS, _SEGMENTS = 48, 96
@@ -65,14 +66,23 @@ class _Sculptor(keras.layers.Layer):
         return self.renderer(self.predict_fields() | {"view": view})
 
 
-def _compare(meshes: dict[str, glr.Mesh], projection: tf.Tensor) -> Image.Image:
+def _choose_engine() -> str:
+    try:
+        draw_a_triangle("gl")
+    except tf.errors.FailedPreconditionError as error:
+        print(f"Using the compute engine, because OpenGL cannot start: {cause_of(error)}")
+        return "compute"
+    return "gl"
+
+
+def _compare(meshes: dict[str, glr.Mesh], projection: tf.Tensor, engine: str) -> Image.Image:
     camera = glr.Camera(glr.cameras.look_at((0.6, 1.8, 3.5), (0, 0, 0)), projection)
     size = (_PANEL_SIDE, _PANEL_SIDE)
     picture = Image.new("RGB", (len(meshes) * _PANEL_SIDE, _PANEL_SIDE + 36))
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(20)
     for index, (label, mesh) in enumerate(meshes.items()):
         images = glr.render_mesh(
-            mesh, camera, size, lights=lights_for(camera), samples=4, engine="gl"
+            mesh, camera, size, lights=lights_for(camera), samples=4, engine=engine
         )
         picture.paste(to_picture(images["color"]), (index * _PANEL_SIDE, 0))
         pen.text(((index + 0.5) * _PANEL_SIDE, _PANEL_SIDE), label, font=font, anchor="ma")
@@ -81,6 +91,7 @@ def _compare(meshes: dict[str, glr.Mesh], projection: tf.Tensor) -> Image.Image:
 
 def run(output: Path, steps: int) -> int:
     """Train, and write the picture."""
+    engine = _choose_engine()
     keras.utils.set_random_seed(0)
     sphere, triangles = _sphere()
     target = _pumpkin(sphere, triangles)
@@ -89,7 +100,7 @@ def run(output: Path, steps: int) -> int:
     projection = glr.cameras.perspective(math.radians(32), 1, 2, 6)
     outputs = ("color", "normal", "mask")
     pictures = glr.render_mesh(
-        target, glr.Camera(views, projection), _TRAINING_SIZE, outputs=outputs, engine="gl"
+        target, glr.Camera(views, projection), _TRAINING_SIZE, outputs=outputs, engine=engine
     )
 
     renderer = glr.layers.MeshRenderer(
@@ -97,7 +108,7 @@ def run(output: Path, steps: int) -> int:
         glr.Camera(None, projection),
         _TRAINING_SIZE,
         outputs,
-        engine="gl",
+        engine=engine,
     )
     sculptor = _Sculptor(sphere, renderer)
     view = keras.Input([4, 4])
@@ -111,12 +122,13 @@ def run(output: Path, steps: int) -> int:
     before = glr.Mesh(triangles=triangles, **sculptor.predict_fields())
     loss_before = model.evaluate(views, pictures, _BATCH, verbose=0, return_dict=True)["loss"]
     device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
-    print(f"Fitting a mesh to {_VIEWS} pictures, with OpenGL on the {device}.")
+    means = "OpenGL" if engine == "gl" else "the compute engine"
+    print(f"Fitting a mesh to {_VIEWS} pictures, with {means} on the {device}.")
     batches = tf.data.Dataset.from_tensor_slices((views, pictures)).repeat().batch(_BATCH)
     model.fit(batches, steps_per_epoch=steps, shuffle=False)
     after = glr.Mesh(triangles=triangles, **sculptor.predict_fields())
     loss_after = model.evaluate(views, pictures, _BATCH, verbose=0, return_dict=True)["loss"]
 
-    _compare({"before": before, "after": after, "target": target}, projection).save(output)
+    _compare({"before": before, "after": after, "target": target}, projection, engine).save(output)
     print(f"The loss fell from {loss_before:.5f} to {loss_after:.5f}. Wrote {output}.")
     return 0

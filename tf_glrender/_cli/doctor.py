@@ -17,7 +17,7 @@ _Found = TypeVar("_Found")
 def cause_of(error: Exception) -> str:
     """Return an error's message without the graph details that TensorFlow wraps around it."""
     message = error.message if isinstance(error, tf.errors.OpError) else str(error)
-    ours = re.search(r"rasterize: (.*?)( \[Op:|$)", message, re.MULTILINE)
+    ours = re.search(r"(?:rasterize|render_mesh|draw): (.*?)( \[Op:|$)", message, re.MULTILINE)
     return ours[1] if ours else message.strip()
 
 
@@ -32,7 +32,7 @@ class _Report:
     def check(self, subject: str, action: Callable[[], str]) -> None:
         try:
             print(f"  {subject}: {action()}")
-        except (RuntimeError, tf.errors.OpError) as error:
+        except (RuntimeError, ValueError, tf.errors.OpError) as error:
             self.problem(subject, cause_of(error))
 
 
@@ -62,25 +62,37 @@ def _pair(ordinal: int) -> str:
     return f"drawn on EGL device {native.egl_device_for(ordinal).index}"
 
 
-def _render(device: str, *, xla: bool) -> str:
-    """Draw a triangle whose pixels are known, and say how they reached the tensor."""
+def draw_a_triangle(engine: str, *, xla: bool = False) -> None:
+    """Raise unless the engine draws the pixels that are known for it, on the current device."""
+
+    def count_pixels(positions: tf.Tensor) -> tf.Tensor:
+        fragments = glr.rasterize(positions, [[0, 1, 2]], (8, 8), engine=engine)
+        return tf.reduce_sum(fragments.barycentrics)
+
+    positions = tf.constant([[-0.8, -0.6, 0, 1], [0.7, -0.6, 0, 1], [-0.8, 0.8, 0, 1]])
+    run = tf.function(count_pixels, jit_compile=True) if xla else count_pixels
+    if (pixels := round(float(run(positions)))) != 15:
+        raise RuntimeError(f"a test triangle covers {pixels} pixels, not 15; update the driver")
+
+
+def _render(device: str, engine: str, *, xla: bool) -> str:
+    """Say how the pixels reached the tensor."""
     failures = native.registration_failures()
     if failure := xla and (failures.xla_gpu if "GPU" in device else failures.xla_cpu):
         raise RuntimeError(failure)
-
-    def count_pixels(positions: tf.Tensor) -> tf.Tensor:
-        fragments = glr.rasterize(positions, [[0, 1, 2]], (8, 8), engine="gl")
-        return tf.reduce_sum(fragments.barycentrics)
-
-    copied = glr.stats()["host_copy_bytes"]
+    before = glr.stats()
     with tf.device(device):
-        positions = tf.constant([[-0.8, -0.6, 0, 1], [0.7, -0.6, 0, 1], [-0.8, 0.8, 0, 1]])
-        run = tf.function(count_pixels, jit_compile=True) if xla else count_pixels
-        pixels = round(float(run(positions)))
-    if pixels != 15:
-        raise RuntimeError(f"a test triangle covers {pixels} pixels, not 15; update the GL driver")
-    read_back = glr.stats()["host_copy_bytes"] > copied
+        draw_a_triangle(engine, xla=xla)
+    after = glr.stats()
+    if after["gl_draws"] == before["gl_draws"]:
+        return "works"
+    read_back = after["host_copy_bytes"] > before["host_copy_bytes"]
     return "works, with a read-back" if read_back else "works, through CUDA interop"
+
+
+def _choose(ordinal: int) -> str:
+    choice = native.choose_engine(ordinal)
+    return f"{'gl' if choice.is_gl else 'compute'}, because {choice.reason}"
 
 
 def run() -> int:
@@ -94,16 +106,19 @@ def run() -> int:
     for gpu in gpus:
         print(f"  {gpu.ordinal}: {gpu.name}, compute capability {gpu.architecture / 10}")
 
+    ordinals = {"CPU tensors": native.HOST} | {f"CUDA device {x.ordinal}": x.ordinal for x in gpus}
     print("\nPairing")
-    report.check("CPU tensors", functools.partial(_pair, native.HOST))
-    for gpu in gpus:
-        report.check(f"CUDA device {gpu.ordinal}", functools.partial(_pair, gpu.ordinal))
+    for name, ordinal in ordinals.items():
+        report.check(name, functools.partial(_pair, ordinal))
 
     print("\nRendering")
     tensorflow_gpus = [f"GPU:{i}" for i in range(len(tf.config.list_logical_devices("GPU")))]
     for name in ("CPU:0", *tensorflow_gpus):
-        report.check(name, functools.partial(_render, name, xla=False))
-        report.check(f"{name} under XLA", functools.partial(_render, name, xla=True))
+        for engine in ("gl", "compute", "auto"):
+            report.check(f"{name}, {engine}", functools.partial(_render, name, engine, xla=False))
+        for engine in ("gl", "compute"):
+            subject = f"{name}, {engine} under XLA"
+            report.check(subject, functools.partial(_render, name, engine, xla=True))
     if gpus and not tensorflow_gpus:
         report.problem(
             "GPU",
@@ -116,6 +131,11 @@ def run() -> int:
             "this TensorFlow hides its stream, so outside XLA each op waits for the whole GPU; "
             "update tf_glrender, or use jit_compile=True",
         )
+
+    # After the renders, which show where GL cannot start.
+    print('\nWhat engine="auto" picks for meshes')
+    for name, ordinal in ordinals.items():
+        report.check(name, functools.partial(_choose, ordinal))
 
     print(f"\nProblems found: {report.problems}." if report.problems else "\nEverything works.")
     return 1 if report.problems else 0
