@@ -23,12 +23,16 @@ def python(*words, **environment):
 
 
 def in_new_process(function, *arguments, **environment):
-    """Call a test module's function with strings. It passes if it returns and Python exits."""
+    """Call a test module's function with strings. It must return, and Python exit.
+
+    Returns what the process wrote to stderr.
+    """
     module = inspect.getmodule(function).__name__
     code = f"import sys, {module}; {module}.{function.__name__}(*sys.argv[1:]); print('returned')"
     finished = python("-c", code, *arguments, **environment)
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout.endswith("returned\n")
+    return finished.stderr
 
 
 def build_fake(library, source, *flags):

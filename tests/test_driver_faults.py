@@ -98,10 +98,38 @@ def check_cuda_faults():
         assert_it_recovers("TF_GLRENDER_CUDA_LIBRARY", *fault)
 
 
-@pytest.mark.gpu
-def test_failed_cuda_calls(tmp_path):
+@pytest.fixture(scope="module")
+def faulty_cuda(tmp_path_factory):
     # The fake finds the functions that it does not replace in a library that it depends on.
-    name = tmp_path / "libcuda.so.1"
-    build_fake(name, "faulty_cuda.cc", "-Wl,-soname,libcuda.so.1")
-    library = build_fake(tmp_path / "libfaulty.so", "faulty_cuda.cc", "-Wl,--no-as-needed", name)
-    in_new_process(check_cuda_faults, TF_GLRENDER_CUDA_LIBRARY=library)
+    folder = tmp_path_factory.mktemp("fakes")
+    name = build_fake(folder / "libcuda.so.1", "faulty_cuda.cc", "-Wl,-soname,libcuda.so.1")
+    return build_fake(folder / "libfaulty.so", "faulty_cuda.cc", "-Wl,--no-as-needed", name)
+
+
+@pytest.mark.gpu
+def test_failed_cuda_calls(faulty_cuda):
+    in_new_process(check_cuda_faults, TF_GLRENDER_CUDA_LIBRARY=faulty_cuda)
+
+
+def check_no_interop():
+    def ids(engine):
+        return glr.rasterize(GOOD, ONE, (8, 8), engine=engine).triangle_id
+
+    wanted = ids("gl")
+    glr.release()
+    fake = ctypes.CDLL(os.environ["TF_GLRENDER_CUDA_LIBRARY"])
+    fake.fake_fail(b"cuGraphicsGLRegisterImage", 0, 1000, CUDA_UNKNOWN)
+    for _ in range(3):
+        np.testing.assert_array_equal(ids("auto"), wanted)
+    with pytest.raises(tf.errors.FailedPreconditionError, match="WSL2"):
+        ids("gl")
+    assert glr.stats()["host_copy_bytes"] == 0
+
+
+@pytest.mark.gpu
+def test_no_interop(faulty_cuda):
+    log = in_new_process(
+        check_no_interop, TF_GLRENDER_CUDA_LIBRARY=faulty_cuda, TF_GLRENDER_AUTO="gl"
+    )
+    (warning,) = (line for line in log.splitlines() if "tf_glrender: warning" in line)
+    assert "cannot share GL memory with CUDA" in warning

@@ -190,9 +190,11 @@ def test_mismatched_shapes_name_both_arguments(call, message):
 
 
 @pytest.mark.parametrize("index", [3, 2**32 + 1])
-def test_an_index_past_the_end_raises_on_the_cpu_and_is_skipped_on_a_gpu(run, on_gpu, index):
+def test_an_index_past_the_end_raises_on_the_cpu_and_is_skipped_on_a_gpu(
+    run, on_gpu, index, engine
+):
     def count(positions, triangles):
-        ids = glr.rasterize(positions, triangles, (8, 8), engine="gl").triangle_id
+        ids = glr.rasterize(positions, triangles, (8, 8), engine=engine).triangle_id
         return tf.reduce_sum(tf.cast(ids == 1, tf.float32))
 
     triangles = np.array([[0, index, 2], [0, 1, 2]])

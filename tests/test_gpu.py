@@ -23,13 +23,13 @@ def free_gpu_bytes():
     return free.value
 
 
-def test_no_frame_is_stale_behind_slow_work(mode):
+def test_no_frame_is_stale_behind_slow_work(mode, engine):
     def step(matrix, shift):
         for _ in range(4):
             matrix = matrix @ matrix
         # The shift is ready only after the products, which leave the identity as it is.
         offset = shift * matrix[0, 0] * tf.constant([1.0, 0, 0, 0])
-        fragments = glr.rasterize(BIG + offset, ONE, (4, 256), engine="gl")
+        fragments = glr.rasterize(BIG + offset, ONE, (4, 256), engine=engine)
         return tf.reduce_sum(tf.cast(fragments.raw_triangle_id[-1] != 0, tf.float32))
 
     if mode != "eager":
@@ -73,16 +73,16 @@ def test_eviction_returns_the_memory():
     assert cycle() - cycle() <= 8 << 20  # One cycle's targets take 190 MiB.
 
 
-def check_full_card():
+def check_full_card(engine):
     try:
-        ids = glr.rasterize([BIG] * 64, ONE, (1080, 1080), engine="gl").raw_triangle_id
+        ids = glr.rasterize([BIG] * 64, ONE, (1080, 1080), engine=engine).raw_triangle_id
         assert not np.any(ids)
     except tf.errors.ResourceExhaustedError as error:
         assert "set_memory_growth" in error.message  # noqa: PT017
     loop = glr.Polygons([[[0, 0], [4, 4], [4, 0], [0, 4]]])  # Its kernel needs a deep stack.
     assert np.sum(glr.draw(loop, (8, 8))) == pytest.approx(8)
-    assert np.sum(glr.rasterize(GOOD, ONE, (8, 8), engine="gl").triangle_id == 0) == 15
+    assert np.sum(glr.rasterize(GOOD, ONE, (8, 8), engine=engine).triangle_id == 0) == 15
 
 
-def test_beside_an_allocator_that_holds_the_whole_card():
-    in_new_process(check_full_card, TF_FORCE_GPU_ALLOW_GROWTH="false")
+def test_beside_an_allocator_that_holds_the_whole_card(engine):
+    in_new_process(check_full_card, engine, TF_FORCE_GPU_ALLOW_GROWTH="false")

@@ -105,13 +105,13 @@ def test_a_missing_file():
         glr.io.load_mesh("absent.obj")
 
 
-def test_spot_is_the_same_from_quads_and_triangles_in_64_poses(data):
+def test_spot_is_the_same_from_quads_and_triangles_in_64_poses(data, engine):
     camera = scenes.camera()._replace(view=scenes.views(64))
     masks = []
     for name in ("spot_triangulated.obj", "spot_quadrangulated.obj"):
         mesh = glr.io.load_mesh(data / "meshes/spot" / name)
         assert len(mesh.triangles) == 5856
-        masks.append(glr.render_mesh(mesh, camera, (64, 64), outputs="mask", engine="gl")["mask"])
+        masks.append(glr.render_mesh(mesh, camera, (64, 64), outputs="mask", engine=engine)["mask"])
     assert np.mean(masks[0], axis=(1, 2, 3)).min() > 0.1
     assert np.mean(masks[0] != masks[1]) < 1e-3
 
@@ -128,14 +128,14 @@ def test_load_meshes_keeps_one_mesh_for_each_material(tmp_path):
         glr.io.load_meshes(tmp_path / "two.mtl")
 
 
-def test_the_truck_shows_its_logo_its_glass_and_all_its_wheels(data):
+def test_the_truck_shows_its_logo_its_glass_and_all_its_wheels(data, engine):
     meshes = glr.io.load_meshes(data / "meshes/CesiumMilkTruck.glb")
     assert sorted(len(mesh.triangles) for mesh in meshes) == [56, 288, 1536, 1744]
     assert sum(mesh.texture is not None for mesh in meshes) == 2
     camera = glr.Camera(
         glr.cameras.look_at((0, 1, 9), (0, 1, 0)), glr.cameras.orthographic(-3, 3, -2, 2, 1, 20)
     )
-    images = glr.render_mesh(meshes, camera, (80, 120), outputs=("color", "mask"), engine="gl")
+    images = glr.render_mesh(meshes, camera, (80, 120), outputs=("color", "mask"), engine=engine)
     red, green, blue = images["color"].numpy()[images["mask"][..., 0] > 0].T
     for share in (green > blue + 0.2, blue > red + 0.2, green < 0.1, red > 0.8):
         assert share.mean() > 0.02

@@ -15,18 +15,18 @@ SIZE = (16, 16)
 MESH, CAMERA, VIEWS = scenes.octahedron(), scenes.camera(), scenes.views(10)
 
 
-def render(mesh=MESH, **options):
-    return glr.render_mesh(mesh, CAMERA._replace(view=VIEWS), SIZE, engine="gl", **options)
+def render(mesh=MESH, engine="gl", **options):
+    return glr.render_mesh(mesh, CAMERA._replace(view=VIEWS), SIZE, engine=engine, **options)
 
 
-def model_of(mesh, output="color", **options):
-    layer = glr.layers.MeshRenderer(mesh, CAMERA, SIZE, output, engine="gl", **options)
+def model_of(mesh, output="color", engine="gl", **options):
+    layer = glr.layers.MeshRenderer(mesh, CAMERA, SIZE, output, engine=engine, **options)
     view = keras.Input([4, 4])
     return keras.Model(view, layer({"view": view}))
 
 
-def test_the_call_replaces_fields(run):
-    layer = glr.layers.MeshRenderer(MESH, CAMERA, SIZE, ("color", "depth"), engine="gl")
+def test_the_call_replaces_fields(run, engine):
+    layer = glr.layers.MeshRenderer(MESH, CAMERA, SIZE, ("color", "depth"), engine=engine)
     vertices = MESH.vertices * 0.5
     fields = ("vertices", "view", "background")
     images = run(lambda *given: layer(dict(zip(fields, given, strict=True))), vertices, VIEWS, 1.0)
@@ -46,21 +46,21 @@ def test_constants_are_frozen_weights_and_not_config():
 
 
 @pytest.mark.parametrize("jit", ["auto", True, False])
-def test_fit_recovers_colors(jit, on_gpu):
+def test_fit_recovers_colors(jit, on_gpu, engine):
     colors = keras.Variable(np.full((6, 3), 0.5, np.float32))
-    model = model_of(MESH._replace(colors=colors))
+    model = model_of(MESH._replace(colors=colors), engine=engine)
     model.compile(keras.optimizers.Adam(0.05, beta_1=0.5), "mse", jit_compile=jit)
     assert model.jit_compile == (on_gpu if jit == "auto" else jit)
     pictures, draws = render()["color"], glr.stats()["gl_draws"]
     model.fit(VIEWS, pictures, batch_size=4, epochs=25, verbose=0)  # The last batch is short.
-    assert glr.stats()["gl_draws"] - draws == 75
+    assert glr.stats()["gl_draws"] - draws == (75 if engine == "gl" else 0)
     np.testing.assert_allclose(colors, MESH.colors, atol=0.03)
 
 
-def test_fit_trains_a_network_through_a_loss_that_renders():
+def test_fit_trains_a_network_through_a_loss_that_renders(engine):
     def depth_of(offsets):
         mesh = MESH._replace(vertices=MESH.vertices + offsets[:, None])
-        return glr.render_mesh(mesh, CAMERA, SIZE, outputs="depth", edges="none", engine="gl")[
+        return glr.render_mesh(mesh, CAMERA, SIZE, outputs="depth", edges="none", engine=engine)[
             "depth"
         ]
 
@@ -110,9 +110,9 @@ def check_saved_files(folder):
     assert_close(np.sum(gradient), 3 * np.sum(wanted["mask"]))
 
 
-def test_keras_file_and_saved_model_load_in_a_new_process(tmp_path):
+def test_keras_file_and_saved_model_load_in_a_new_process(tmp_path, engine):
     mesh = MESH._replace(colors=keras.Variable(MESH.colors))
-    model = model_of(mesh, ("color", "mask"), background=(0.1, 0.2, 0.3))
+    model = model_of(mesh, ("color", "mask"), engine, background=(0.1, 0.2, 0.3))
     model.save(tmp_path / "model.keras")
     model(VIEWS)
     model.export(tmp_path / "exported", verbose=False)
@@ -144,7 +144,7 @@ def test_mistakes_are_named():
         layer({"view": VIEWS})
 
 
-def test_lists_of_meshes_lights_and_materials_are_replaced_trained_and_saved(tmp_path):
+def test_lists_of_meshes_lights_and_materials_are_replaced_trained_and_saved(tmp_path, engine):
     textured = MESH._replace(
         vertices=MESH.vertices + 0.5, uv=MESH.vertices[:, :2], texture=np.uint8([[[9], [200]]])
     )
@@ -162,7 +162,12 @@ def test_lists_of_meshes_lights_and_materials_are_replaced_trained_and_saved(tmp
     color = keras.Variable(np.float32([0.9, 0.8, 0.7]))
     lights = [glr.lights.Ambient(0.2), glr.lights.Directional(None, color)]
     layer = glr.layers.MeshRenderer(
-        [MESH, textured._replace(colors=None)], CAMERA, SIZE, lights=lights, engine="gl", **options
+        [MESH, textured._replace(colors=None)],
+        CAMERA,
+        SIZE,
+        lights=lights,
+        engine=engine,
+        **options,
     )
     view = keras.Input([4, 4])
     model = keras.Model(view, layer({"view": view, "light_1": {"direction": view[:, 2, :3]}}))
@@ -187,7 +192,7 @@ def test_lists_of_meshes_lights_and_materials_are_replaced_trained_and_saved(tmp
             CAMERA,
             SIZE,
             lights=[lights[0], glr.lights.Directional((0, 0, 1), color)],
-            engine="gl",
+            engine=engine,
             **options | {"materials": materials[1]},
         )["color"][..., 0],
     )
