@@ -18,33 +18,42 @@ from benchmarks.mesh_scenes import Scene
 from benchmarks.workloads import MESH_SCENES
 from tf_glrender._library import native
 
+_CALLS = 10
 _LARGEST_CPU_BATCH = 4
 
 # Table, row, scene.
 Figures = dict[str, dict[str, dict[str, float]]]
 
 
-def calls() -> int:
-    return 10 if timing.on_gpu() else 1
-
-
 def time_inside_one_function(work: Callable[..., Any], scene: Scene, *, xla: bool = False) -> float:
     """Calling a tf.function costs as much as a small scene, so one function makes several calls."""
-    # Each has an input of its own, or TensorFlow would merge them.
+    # Each has a variable of its own, so that TensorFlow can neither merge nor fold them.
     positions = tf.identity(scene.positions)
-    inputs = [positions * (1 + i / 1024) for i in range(calls())]
+    variables = [tf.Variable(positions * (1 + i / 1024)) for i in range(_CALLS)]
     triangles = tf.identity(scene.triangles.astype(np.uint32))
-    function = tf.function(
-        lambda inputs, shared: [work(x, shared) for x in inputs], jit_compile=xla, autograph=False
-    )
-    concrete = function.get_concrete_function(inputs, triangles)
-    return timing.milliseconds(lambda: concrete(inputs, triangles), calls())
+
+    @tf.function(jit_compile=xla, autograph=False)
+    def one_by_one() -> list[tf.Tensor]:
+        results: list[tf.Tensor] = []
+        for each in list(map(tf.convert_to_tensor, variables)):
+            with tf.control_dependencies(results[-1:]):
+                results.append(work(each, triangles))
+        return results
+
+    return timing.milliseconds(one_by_one.get_concrete_function(), _CALLS)
+
+
+def time_eagerly(scene: Scene) -> float:
+    positions, triangles = map(tf.identity, (scene.positions, scene.triangles.astype(np.uint32)))
+    size = (scene.side, scene.side)
+    return time_queued(lambda: glr.rasterize(positions, triangles, size, engine="compute"))
 
 
 def time_rasterize(scene: Scene, engine: str, *, xla: bool = False) -> float:
+    """The op always writes all three images. One is returned, since each costs Python time."""
     size = (scene.side, scene.side)
     return time_inside_one_function(
-        lambda p, t: glr.rasterize(p, t, size, engine=engine)[:3], scene, xla=xla
+        lambda p, t: glr.rasterize(p, t, size, engine=engine).depth, scene, xla=xla
     )
 
 
@@ -56,17 +65,16 @@ def time_writing(scene: Scene) -> float:
     )
 
 
-def training_step(
-    scene: Scene, engine: str, *, textured: bool, xla: bool = False
-) -> Callable[[], Any]:
-    """Rasterize, shade, add edge gradients and go backward, in one call of a tf.function."""
+def training_step(scene: Scene, engine: str, *, textured: bool, xla: bool = False) -> Any:
+    """Return a tf.function that rasterizes, shades, adds edge gradients and goes backward."""
+    positions = tf.Variable(scene.positions)
+    source = tf.Variable(scene.noise("texture" if textured else "colors"))
     arrays = scene.triangles.astype(np.uint32), scene.uv, scene.noise("upstream")
     triangles, uv, upstream = map(tf.identity, arrays)
 
     @tf.function(jit_compile=xla, autograph=False)
-    def step(positions: tf.Tensor, source: tf.Tensor) -> Any:
+    def step() -> Any:
         with tf.GradientTape() as tape:
-            tape.watch([positions, source])
             fragments = glr.rasterize(positions, triangles, (scene.side, scene.side), engine=engine)
             if textured:
                 image = glr.texture(
@@ -77,16 +85,17 @@ def training_step(
             image = glr.edge_gradients(image, fragments)
         return tape.gradient(image, [positions, source], upstream)
 
-    source = tf.identity(scene.noise("texture" if textured else "colors"))
-    return functools.partial(step, tf.identity(scene.positions), source)
+    return step
 
 
 def time_queued(work: Callable[[], object], wait: Callable[[], None] = timing.wait) -> float:
+    calls = _CALLS if timing.on_gpu() else 1
+
     def several() -> None:
-        for _ in range(calls()):
+        for _ in range(calls):
             work()
 
-    return timing.milliseconds(several, calls(), wait)
+    return timing.milliseconds(several, calls, wait)
 
 
 def peak_mebibytes(work: Callable[[], object]) -> float:
@@ -111,6 +120,7 @@ def measure_compute(scene: Scene) -> dict[tuple[str, str], float]:
     found = {
         ("rasterize", "`compute`"): time_rasterize(scene, "compute"),
         ("rasterize", "`compute` under XLA"): time_rasterize(scene, "compute", xla=True),
+        ("rasterize", "`compute`, eager"): time_eagerly(scene),
         ("rasterize", "writing the output"): time_writing(scene),
     }
     found["times the floor", "`compute`"] = (
@@ -122,6 +132,8 @@ def measure_compute(scene: Scene) -> dict[tuple[str, str], float]:
         if not timing.on_gpu():
             continue
         found[f"{table}, peak MiB", "`compute`"] = peak_mebibytes(step)
+        if not textured:
+            found[table, "`compute`, concrete function"] = time_queued(step.get_concrete_function())
         found[table, "`compute` under XLA"] = time_queued(
             training_step(scene, "compute", textured=textured, xla=True)
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-REPEATS = 5
+_WARM_UPS, _LEAST_RUNS, _LEAST_SECONDS = 2, 5, 0.1
 
 
 def on_gpu() -> bool:
@@ -38,14 +38,14 @@ def milliseconds(
     work: Callable[[], object], calls: int = 1, wait: Callable[[], None] = wait
 ) -> float:
     """The median wall time of one of the `calls` that `work` makes, with the GPU's part done."""
-    times = []
-    for _ in range(2 + REPEATS):
+    times: list[float] = []
+    while len(times) < _WARM_UPS + _LEAST_RUNS or sum(times[_WARM_UPS:]) < _LEAST_SECONDS:
         wait()
         begin = time.perf_counter()
         work()
         wait()
         times.append(time.perf_counter() - begin)
-    return 1000 * statistics.median(times[2:]) / calls
+    return 1000 * statistics.median(times[_WARM_UPS:]) / calls
 
 
 def print_table(
