@@ -88,7 +88,10 @@ cc_binary(
     name = "libtf_glrender.so",
     srcs = glob(
         ["cc/bind/*"],
-        exclude = ["cc/bind/python.cc"],
+        exclude = [
+            "cc/bind/dlpack.h",
+            "cc/bind/python*",
+        ],
     ),
     copts = COPTS,
     linkopts = ["-Wl,--no-undefined"],
@@ -102,7 +105,7 @@ cc_binary(
     srcs = glob(
         ["tests/fakes/*"],
         exclude = ["tests/fakes/faulty_cuda.cc"],
-    ),
+    ) + ["cc/cuda/driver.h"],
     copts = COPTS,
     linkopts = ["-ldl"],
     linkshared = True,

@@ -12,7 +12,6 @@ sys.path.insert(0, str(Path(__file__).parent))
 from tools.generate import generate
 
 LIBRARY = "libtf_glrender"
-PYTHON_SOURCE = "cc/bind/python.cc"
 
 # Without contraction the CPU kernels give the same bits on every processor.
 FLAGS = [
@@ -50,9 +49,10 @@ class BuildNative(build_ext):
 
 
 inputs = find("cc/**/*.h", "cc/**/*.glsl", "cuda_kernels/*.h", "tools/*.py")
+python_sources = find("cc/bind/python*.cc")
 library = Extension(
     f"tf_glrender.{LIBRARY}",
-    [source for source in find("cc/**/*.cc") if source != PYTHON_SOURCE],
+    [source for source in find("cc/**/*.cc") if source not in python_sources],
     depends=inputs,
     language="c++",
     libraries=["dl"],
@@ -61,7 +61,7 @@ library = Extension(
 )
 module = Pybind11Extension(
     "tf_glrender._native",
-    [PYTHON_SOURCE],
+    python_sources,
     depends=inputs,
     cxx_std=17,
     extra_compile_args=[*FLAGS, "-O1"],

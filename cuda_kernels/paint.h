@@ -6,20 +6,6 @@
 
 namespace glr::kernels {
 
-// A batch of images of any of the pixel types.
-struct Picture {
-  void* data;
-  int pixel_bytes;
-
-  // Calls write(pixels) with the data as its type.
-  template <class Write>
-  GLR_INLINE void as_typed(const Write& write) const {
-    if (pixel_bytes == 4) return write(static_cast<float*>(data));
-    if (pixel_bytes == 2) return write(static_cast<Half*>(data));
-    write(static_cast<uint8_t*>(data));
-  }
-};
-
 // Sets values[pixel][channel] to the background. `gap` more values lie between rows.
 template <class Tiling>
 GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,

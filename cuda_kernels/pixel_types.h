@@ -33,4 +33,18 @@ GLR_INLINE void store(Half& pixel, float value) {
 #endif
 }
 
+// A batch of images of any of the pixel types.
+struct Picture {
+  void* data;
+  int pixel_bytes;
+
+  // Calls write(pixels) with the data as its type.
+  template <class Write>
+  GLR_INLINE void as_typed(const Write& write) const {
+    if (pixel_bytes == 4) return write(static_cast<float*>(data));
+    if (pixel_bytes == 2) return write(static_cast<Half*>(data));
+    write(static_cast<uint8_t*>(data));
+  }
+};
+
 }  // namespace glr::kernels

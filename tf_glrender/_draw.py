@@ -14,6 +14,7 @@ from tf_glrender._inputs import (
     as_double,
     as_size,
     check_background,
+    check_pixel_type,
     check_shape,
     size_carrier,
 )
@@ -66,7 +67,7 @@ def draw(
         dtype: float32, float16, or uint8, for which 0 to 1 becomes 0 to 255.
         engine: "compute", "gl" or "auto".
     """
-    operation = _OPERATIONS[check_dtype("draw: dtype", dtype)]
+    operation = _OPERATIONS[check_pixel_type("draw: dtype", dtype)]
     if not isinstance(antialias, bool | np.bool_):
         raise TypeError(f"draw: antialias must be True or False, got {antialias!r}")
     size = as_size("draw: size", size)
@@ -97,17 +98,6 @@ def draw(
         engine=engine,
     )
     return results["image"]
-
-
-def check_dtype(label: str, dtype: Any) -> str:
-    """Return the name of a type that an image can have."""
-    try:
-        name = tf.as_dtype(dtype).name
-    except TypeError:
-        name = repr(dtype)
-    if name not in _OPERATIONS:
-        raise TypeError(f"{label} must be float32, float16 or uint8, got {name}; use tf.cast after")
-    return name
 
 
 def _name_groups(shapes: Any) -> dict[str, Group]:

@@ -27,7 +27,7 @@ def is_ready(value: Any, dtype: tf.DType) -> bool:
     return isinstance(value, tf.Tensor) and value.dtype is dtype and value.shape.rank is not None
 
 
-def _as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
+def as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
     try:
         # While tracing, TensorFlow cannot convert a list of arrays.
         if isinstance(value, list | tuple) and is_on_host(value):
@@ -55,7 +55,7 @@ def as_float(label: str, value: Any) -> tf.Tensor:
     if is_ready(value, tf.float32):
         return value
     # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
-    tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
+    tensor = as_tensor(label, value, None if hasattr(value, "dtype") else tf.float32)
     return tf.cast(_require_real(label, tensor), tf.float32)
 
 
@@ -68,14 +68,44 @@ def as_color(label: str, value: Any) -> tf.Tensor:
 
 def as_double(label: str, value: Any) -> tf.Tensor:
     """Return float64."""
-    tensor = _as_tensor(label, value, None if hasattr(value, "dtype") else tf.float64)
+    tensor = as_tensor(label, value, None if hasattr(value, "dtype") else tf.float64)
     return tf.cast(_require_real(label, tensor), tf.float64)
 
 
 def as_bools(label: str, value: Any) -> tf.Tensor:
     """Return bool. Numbers count as True unless they are 0."""
-    tensor = _as_tensor(label, value)
+    tensor = as_tensor(label, value)
     return tensor if tensor.dtype == tf.bool else tf.cast(_require_real(label, tensor), tf.bool)
+
+
+def as_gl_data(label: str, value: Any) -> tf.Tensor:
+    """Return a type that GL takes: float32, or an integer of at most 32 bits."""
+    tensor = as_tensor(label, value)
+    if tensor.dtype == tf.bool:
+        return tf.cast(tensor, tf.uint8)
+    if _require_real(label, tensor).dtype.is_floating:
+        return tf.cast(tensor, tf.float32)
+    if tensor.dtype.size == 8:
+        return tf.cast(tensor, tf.uint32 if tensor.dtype.is_unsigned else tf.int32)
+    return tensor
+
+
+def check_flag(label: str, value: Any) -> str:
+    """Return it as an operation's attribute."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{label} must be True or False, got {value!r}")
+    return "true" if value else "false"
+
+
+def check_pixel_type(label: str, dtype: Any) -> str:
+    """Return the name of a type that images can be written in."""
+    try:
+        name = tf.as_dtype(dtype).name
+    except TypeError:
+        name = repr(dtype)
+    if name not in ("float32", "float16", "uint8"):
+        raise TypeError(f"{label} must be float32, float16 or uint8, got {name}; use tf.cast after")
+    return name
 
 
 def check_choice(label: str, value: Any, choices: Sequence[str]) -> None:
@@ -126,7 +156,7 @@ def as_indices(label: str, value: Any) -> tf.Tensor:
             value = np.clip(value.astype(np.int64), -1, _LARGEST_INDEX)
         return tf.constant(value.astype(np.uint32))
 
-    tensor = _as_tensor(label, value)
+    tensor = as_tensor(label, value)
     if not tensor.dtype.is_integer and tensor.shape.num_elements() != 0:
         raise TypeError(f"{label} must hold integers, got {tensor.dtype.name}; use tf.cast")
     if tensor.dtype in (tf.int32, tf.uint32):

@@ -63,7 +63,7 @@ class _Operation:
     def __call__(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
         """Run it on those of `values` that it has a use for."""
         shapes = self.check(values)
-        if tf.executing_eagerly() or _tracing_a_dataset():
+        if tf.executing_eagerly() or _tracing_a_dataset() or self.signature.is_stateful:
             return self._run_kernel(values)
         attributes = {name: values[name] for name in self._attribute_names}
         return self._add_to_graph(_flatten(self.inputs, values), attributes, shapes)
@@ -87,7 +87,7 @@ class _Operation:
         for spec in self.signature.attributes:
             if not isinstance(value := attributes[spec.name], str):
                 raise TypeError(f"{spec.name} must be a Python string, got {value!r}")
-            spec.find_choices(value)
+            spec.check(value)
 
     def _infer_shapes(self, inputs: list[tf.Tensor]) -> list[list[int | None]]:
         known = [[-1 if n is None else n for n in tensor.shape] for tensor in inputs]
@@ -140,7 +140,7 @@ def _operation(name: str, items: int) -> _Operation:
     return _Operation(_DECLARATIONS[name].signature(items))
 
 
-def _with_gradient(
+def with_gradient(
     compute: Callable[[Sequence[tf.Tensor]], list[tf.Tensor]],
     differentiate: Callable[[Sequence[tf.Tensor], list[tf.Tensor], Sequence[Any]], list[tf.Tensor]],
     sources: list[tf.Tensor],
@@ -175,12 +175,22 @@ def attach_gradient(name: str, key: str, source: str, **arguments: Any) -> tf.Te
         return [gradient, *backward(values)]
 
     sources = [arguments[key], arguments[source]]
-    return _with_gradient(lambda tensors: [tf.identity(tensors[0])], differentiate, sources)[0]
+    return with_gradient(lambda tensors: [tf.identity(tensors[0])], differentiate, sources)[0]
+
+
+def _count_items(arguments: Mapping[str, Any]) -> int:
+    return max([len(value) for value in arguments.values() if type(value) is list], default=1)
+
+
+def call_without_gradient(name: str, **arguments: Any) -> Tensors:
+    """Run an operation that has no gradient of its own. The caller must see to one."""
+    operation = _operation(name, _count_items(arguments))
+    return _gather(operation.outputs, operation(arguments))
 
 
 def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Tensors:
     """Run the operation that cc/ops declares as `name`. Its gradient is usually `name`Gradient."""
-    items = max([len(value) for value in arguments.values() if type(value) is list], default=1)
+    items = _count_items(arguments)
     forward = _operation(name, items)
     if tf.executing_eagerly() and record is not None and not record.could_possibly_record():
         return _gather(forward.outputs, forward(arguments))
@@ -200,7 +210,7 @@ def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Te
         values = arguments | _gather(backward.sources, tensors) | _gather(forward.outputs, results)
         return backward(values | incoming)
 
-    results = _with_gradient(compute, differentiate, _flatten(backward.sources, arguments))
+    results = with_gradient(compute, differentiate, _flatten(backward.sources, arguments))
     return _gather(forward.outputs, results)
 
 

@@ -1,6 +1,7 @@
 """Calls a native operation from XLA, as a StableHLO module that holds one custom call."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 
 import tensorflow as tf
@@ -59,6 +60,12 @@ def _row_major(ranks: Sequence[int]) -> str:
     return ", ".join(f"dense<{list(range(n))[::-1]}> : tensor<{n}xindex>" for n in ranks)
 
 
+def _quote(text: str) -> str:
+    """Write an MLIR string."""
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%02X" % byte[0][0], text.encode())
+    return f'"{escaped.decode()}"'
+
+
 def _module_text(
     signature: native.Signature, ranks: Sequence[int], attributes: Mapping[str, str]
 ) -> str:
@@ -75,7 +82,7 @@ def _module_text(
     shape_types = [f"tensor<{rank}xi32>" for rank in output_ranks]
     shape_indices = list(range(len(inputs), len(inputs) + len(shapes)))
     parameters = ", ".join(map(": ".join, zip(inputs, input_types, strict=True)))
-    config = ", ".join(f'{name} = "{value}"' for name, value in attributes.items())
+    config = ", ".join(f"{name} = {_quote(value)}" for name, value in attributes.items())
     statements = "\n".join(body.lines)
     return f"""
 module attributes {{jax.uses_shape_polymorphism = true}} {{

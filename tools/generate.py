@@ -26,7 +26,7 @@ EGL_EXTENSIONS = (
 def write_loader(folder: Path) -> None:
     """Write include/glad/gl.h and egl.h, from the registry that glad ships."""
     command = [sys.executable, "-m", "glad", "--quiet", "--reproducible", f"--out-path={folder}"]
-    command += ["--api=gl:core=4.5,egl=1.5", f"--extensions={','.join(EGL_EXTENSIONS)}"]
+    command += ["--api=gl:compatibility=4.5,egl=1.5", f"--extensions={','.join(EGL_EXTENSIONS)}"]
     finished = subprocess.run([*command, "c", "--header-only"], capture_output=True, text=True)
     if finished.returncode:
         raise RuntimeError(f"glad failed:\n{finished.stderr}")

@@ -12,6 +12,7 @@ namespace glr {
 
 // The values are the status codes that TensorFlow and XLA share.
 enum class Code {
+  kUnknown = 2,
   kInvalidArgument = 3,
   kResourceExhausted = 8,
   kFailedPrecondition = 9,

@@ -1,7 +1,6 @@
 // tf_glrender._native: the declarations, diagnostics and counters of the op library, for Python.
 
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
+#include "cc/bind/python.h"
 
 #include "cc/base/counters.h"
 #include "cc/bind/adapters.h"
@@ -13,16 +12,15 @@
 namespace glr::bind {
 namespace {
 
-namespace py = pybind11;
-
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
-
 void translate(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    py::set_error(error.code() == Code::kInvalidArgument ? PyExc_ValueError : PyExc_RuntimeError,
-                  error.what());
+    const py::handle type =
+        error.code() == Code::kInvalidArgument ? PyExc_ValueError : PyExc_RuntimeError;
+    const py::object exception = type(error.what());
+    exception.attr("error_code") = static_cast<int>(error.code());
+    py::set_error(type, exception);
   }
 }
 
@@ -37,7 +35,8 @@ void define_operations(py::module_& module) {
                              [](const TensorSpec& spec) { return spec.type.stablehlo_name; });
   py::class_<AttributeSpec>(module, "AttributeSpec")
       .def_readonly("name", &AttributeSpec::name)
-      .def("find_choices", find_choices);
+      .def("check",
+           [](const AttributeSpec& spec, const std::string& value) { split_value(spec, value); });
   py::class_<InputAxis>(module, "InputAxis")
       .def_readonly("input", &InputAxis::input)
       .def_readonly("axis", &InputAxis::axis);
@@ -50,6 +49,7 @@ void define_operations(py::module_& module) {
       .def_readonly("inputs", &Signature::inputs)
       .def_readonly("outputs", &Signature::outputs)
       .def_readonly("attributes", &Signature::attributes)
+      .def_readonly("is_stateful", &Signature::is_stateful)
       .def("infer_shapes", infer_shapes)
       .def("trace_extents", trace_extents);
   py::class_<Declaration>(module, "Declaration")
@@ -92,6 +92,7 @@ PYBIND11_MODULE(_native, module) {
   pybind11::register_local_exception_translator(bind::translate);
   bind::define_operations(module);
   bind::define_devices(module);
+  bind::define_interop(module);
   module.def("read_counters", read_counters);
   module.def("release", gl::release, bind::WithoutGil());
   module.def("set_cache_budget", gl::set_cache_budget, bind::WithoutGil());

@@ -231,13 +231,15 @@ void register_op(size_t index) {
     api.TF_OpDefinitionBuilderAddOutput(builder, describe(output).c_str());
   }
   for (const ops::AttributeSpec& attribute : signature.attributes) {
-    const std::string text = concatenate(attribute.name, ": string = '", attribute.choices[0], "'");
+    const std::string text =
+        concatenate(attribute.name, ": string = '", attribute.default_value(), "'");
     api.TF_OpDefinitionBuilderAddAttr(builder, text.c_str());
   }
   const auto is_listed = [](const ops::TensorSpec& spec) { return spec.item.has_value(); };
   if (std::any_of(signature.inputs.begin(), signature.inputs.end(), is_listed)) {
     api.TF_OpDefinitionBuilderAddAttr(builder, "items: int >= 1");
   }
+  api.TF_OpDefinitionBuilderSetIsStateful(builder, signature.is_stateful);
   api.TF_OpDefinitionBuilderSetShapeInferenceFunction(builder, infer_shapes);
   const Status status;
   api.TF_RegisterOpDefinition(builder, status.get());

@@ -32,6 +32,7 @@ struct TSL_Status;
   X(void, TF_OpDefinitionBuilderAddInput, (TF_OpDefinitionBuilder*, const char*)) \
   X(void, TF_OpDefinitionBuilderAddOutput, (TF_OpDefinitionBuilder*, const char*)) \
   X(void, TF_OpDefinitionBuilderAddAttr, (TF_OpDefinitionBuilder*, const char*)) \
+  X(void, TF_OpDefinitionBuilderSetIsStateful, (TF_OpDefinitionBuilder*, bool)) \
   X(void, TF_OpDefinitionBuilderSetShapeInferenceFunction, \
     (TF_OpDefinitionBuilder*, void (*)(TF_ShapeInferenceContext*, TSL_Status*))) \
   X(void, TF_RegisterOpDefinition, (TF_OpDefinitionBuilder*, TSL_Status*)) \

@@ -60,7 +60,7 @@ class XlaCall final : public ops::Call, Pinned {
       const auto& value = *static_cast<const xla::Text*>(given.attrs[i]);
       return {value.ptr, value.len};
     }
-    return spec.choices.front();
+    return spec.default_value();
   }
 
   void* output(int index, const ops::TensorSpec& spec, const ops::Shape& shape) override {
@@ -160,7 +160,9 @@ void register_with_xla(const char* platform) {
   const xla::Api& api = *get_api();
   const bool on_gpu = std::strcmp(platform, "CUDA") == 0;
   for (size_t index = 0; index < ops::declarations().size(); ++index) {
-    const std::string& name = ops::declarations()[index]->signature().name;
+    const ops::Signature& signature = ops::declarations()[index]->signature();
+    if (signature.is_stateful) continue;
+    const std::string& name = signature.name;
     auto arguments = blank<xla::RegisterHandler>();
     arguments.name = {name.data(), name.size()};
     arguments.platform = {platform, std::strlen(platform)};

@@ -3,6 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "cc/cuda/interop.h"
+
 namespace glr::cuda {
 namespace {
 
@@ -48,6 +50,23 @@ int ordinal_of(const void* pointer) {
   GLR_CUDA(cuPointerGetAttribute, &ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
            reinterpret_cast<CUdeviceptr>(pointer));
   return ordinal;
+}
+
+void check_stream(int ordinal, CUstream stream) {
+  CUcontext owner;
+  GLR_CUDA(cuStreamGetCtx, stream, &owner);
+  if (owner == primary_context(ordinal)) return;
+  throw Error(Code::kInvalidArgument, "stream must belong to the primary context of CUDA device ",
+              ordinal,
+              ", which TensorFlow, Numba and CuPy share; make it there, after "
+              "cuDevicePrimaryCtxRetain and not cuCtxCreate");
+}
+
+void order_streams(int ordinal, CUstream first, CUstream then) {
+  const ScopedContext context(ordinal);
+  const Event queued;
+  GLR_CUDA(cuEventRecord, queued.get(), first);
+  GLR_CUDA(cuStreamWaitEvent, then, queued.get(), 0);
 }
 
 ScopedContext::ScopedContext(int ordinal) { GLR_CUDA(cuCtxPushCurrent, primary_context(ordinal)); }

@@ -55,7 +55,7 @@ void check(CUresult result, const char* call) {
   if (loses_the_context(result)) {
     throw Error(Code::kInternal, cause, "the CUDA context is lost, so restart the process");
   }
-  if (std::string_view(call).find("GLRegister") != std::string_view::npos) {
+  if (std::string_view(call).find("GraphicsGLRegister") != std::string_view::npos) {
     throw Error(Code::kFailedPrecondition, cause,
                 "this driver cannot share GL memory with CUDA (WSL2 cannot): use "
                 "engine=\"compute\", or ",

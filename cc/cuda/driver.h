@@ -9,6 +9,16 @@ extern "C" CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource*, unsigned buf
 extern "C" CUresult cuGraphicsGLRegisterImage(CUgraphicsResource*, unsigned image, unsigned target,
                                               unsigned flags);
 
+// The same for cudaEGL.h. The frame is its CUeglFrame.
+struct CudaEglFrame {
+  void* planes[3];  // Array handles or addresses, according to `type`.
+  unsigned width, height, depth, pitch, plane_count, channels;
+  unsigned type, color_format, element_format;
+};
+extern "C" CUresult cuGraphicsEGLRegisterImage(CUgraphicsResource*, void* image, unsigned flags);
+extern "C" CUresult cuGraphicsResourceGetMappedEglFrame(CudaEglFrame*, CUgraphicsResource,
+                                                        unsigned index, unsigned level);
+
 #define GLR_CUDA_FUNCTIONS(X)                  \
   X(cuCtxPopCurrent)                           \
   X(cuCtxPushCurrent)                          \
@@ -23,9 +33,11 @@ extern "C" CUresult cuGraphicsGLRegisterImage(CUgraphicsResource*, unsigned imag
   X(cuEventRecord)                             \
   X(cuEventSynchronize)                        \
   X(cuGetErrorName)                            \
+  X(cuGraphicsEGLRegisterImage)                \
   X(cuGraphicsGLRegisterBuffer)                \
   X(cuGraphicsGLRegisterImage)                 \
   X(cuGraphicsMapResources)                    \
+  X(cuGraphicsResourceGetMappedEglFrame)       \
   X(cuGraphicsResourceGetMappedMipmappedArray) \
   X(cuGraphicsResourceGetMappedPointer)        \
   X(cuGraphicsUnmapResources)                  \
@@ -33,12 +45,14 @@ extern "C" CUresult cuGraphicsGLRegisterImage(CUgraphicsResource*, unsigned imag
   X(cuInit)                                    \
   X(cuLaunchKernel)                            \
   X(cuMemGetInfo)                              \
+  X(cuMemcpy2DAsync)                           \
   X(cuMemcpyDtoDAsync)                         \
   X(cuMemsetD8Async)                           \
   X(cuMipmappedArrayGetLevel)                  \
   X(cuModuleGetFunction)                       \
   X(cuModuleLoadData)                          \
   X(cuPointerGetAttribute)                     \
+  X(cuStreamGetCtx)                            \
   X(cuStreamSynchronize)                       \
   X(cuStreamWaitEvent)                         \
   X(cuSurfObjectCreate)                        \

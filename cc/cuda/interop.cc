@@ -20,10 +20,10 @@ SurfaceObject::SurfaceObject(CUarray array) : array_(array) {
 
 SurfaceObject::~SurfaceObject() { driver().cuSurfObjectDestroy(surface_); }
 
-std::unique_ptr<Registration> Registration::of_buffer(unsigned buffer) {
+std::unique_ptr<Registration> Registration::of_buffer(unsigned buffer, unsigned flags) {
   std::unique_ptr<Registration> result(new Registration);
   CUgraphicsResource resource;
-  GLR_CUDA(cuGraphicsGLRegisterBuffer, &resource, buffer, CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD);
+  GLR_CUDA(cuGraphicsGLRegisterBuffer, &resource, buffer, flags);
   result->resource_ = resource;
   ++counters.registrations;
   return result;

@@ -37,7 +37,7 @@ class SurfaceObject : Pinned {
 // mapped, and GL while it is not.
 class Registration : Pinned {
  public:
-  static std::unique_ptr<Registration> of_buffer(unsigned buffer);
+  static std::unique_ptr<Registration> of_buffer(unsigned buffer, unsigned flags);
   static std::unique_ptr<Registration> of_texture(unsigned texture, unsigned target);
 
   // Waits for the last use, on whichever stream that was.

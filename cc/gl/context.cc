@@ -12,12 +12,6 @@
 namespace glr::gl {
 namespace {
 
-int integer(GLenum name) {
-  GLint value = 0;
-  glGetIntegerv(name, &value);
-  return value;
-}
-
 const char* text(const GLubyte* value) { return value ? reinterpret_cast<const char*>(value) : ""; }
 
 void require_extension(const char* name) {
@@ -31,15 +25,17 @@ void require_extension(const char* name) {
 }  // namespace
 
 // The display is never terminated: every other user of the device in this process shares it.
-Context::Handle::Handle(const EglDevice& device)
+Context::Handle::Handle(const EglDevice& device, Profile profile)
     : display(eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device.handle, nullptr)) {
   check_egl(display != EGL_NO_DISPLAY, "eglGetPlatformDisplayEXT");
   check_egl(eglInitialize(display, nullptr, nullptr), "eglInitialize");
   check_egl(eglBindAPI(EGL_OPENGL_API), "eglBindAPI");
+  const EGLint mask = profile == Profile::kCore ? EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT
+                                                : EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
   // clang-format off
   const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION, 4,
                                EGL_CONTEXT_MINOR_VERSION, 5,
-                               EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+                               EGL_CONTEXT_OPENGL_PROFILE_MASK, mask,
                                EGL_NONE};
   // clang-format on
   context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
@@ -51,25 +47,41 @@ Context::Handle::~Handle() {
   eglDestroyContext(display, context);
 }
 
-Context::Context(const EglDevice& device) : handle_(device) {
-  check_egl(eglMakeCurrent(handle_.display, EGL_NO_SURFACE, EGL_NO_SURFACE, handle_.context),
-            "eglMakeCurrent");
+Context::Context(const EglDevice& device, Profile profile) : handle_(device, profile) {
+  make_current();
   load_gl();
   require_extension("GL_ARB_shader_viewport_layer_array");
   limits_.side = std::min({integer(GL_MAX_TEXTURE_SIZE), integer(GL_MAX_FRAMEBUFFER_WIDTH),
                            integer(GL_MAX_FRAMEBUFFER_HEIGHT)});
   limits_.layers =
       std::min(integer(GL_MAX_ARRAY_TEXTURE_LAYERS), integer(GL_MAX_FRAMEBUFFER_LAYERS));
+  limits_.samples =
+      std::min({integer(GL_MAX_COLOR_TEXTURE_SAMPLES), integer(GL_MAX_DEPTH_TEXTURE_SAMPLES),
+                integer(GL_MAX_INTEGER_SAMPLES)});
   GLint64 storage_bytes = 0;
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &storage_bytes);
   limits_.storage_bytes = std::min<int64_t>(storage_bytes, INT32_MAX);
 
   // A core profile draws nothing without a vertex array. This one stays bound, so that deleting a
   // buffer detaches it, and goes with the context.
-  GLuint vertex_array = 0;
-  glCreateVertexArrays(1, &vertex_array);
-  glBindVertexArray(vertex_array);
+  if (profile == Profile::kCore) {
+    GLuint vertex_array = 0;
+    glCreateVertexArrays(1, &vertex_array);
+    glBindVertexArray(vertex_array);
+  }
   check("starting a context");
+}
+
+void Context::make_current() const {
+  check_egl(eglBindAPI(EGL_OPENGL_API), "eglBindAPI");
+  if (eglGetCurrentContext() == handle_.context) return;
+  check_egl(eglMakeCurrent(handle_.display, EGL_NO_SURFACE, EGL_NO_SURFACE, handle_.context),
+            "eglMakeCurrent");
+}
+
+void Context::leave() const {
+  glFinish();
+  eglMakeCurrent(handle_.display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
 }
 
 std::string probe(const EglDevice& device) {

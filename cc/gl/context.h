@@ -11,19 +11,28 @@ namespace glr::gl {
 struct Limits {
   int side;  // Pixels along each side of a target.
   int layers;
+  int samples;
   int64_t storage_bytes;  // That a shader can read from one buffer.
 };
+
+// The ops draw in a core profile. Users' code gets all of OpenGL.
+enum class Profile { kCore, kCompatibility };
 
 // Current on the thread that creates it, for as long as it lives.
 class Context : Pinned {
  public:
-  explicit Context(const EglDevice& device);
+  explicit Context(const EglDevice& device, Profile profile = Profile::kCore);
+
+  // For after foreign code, which may have chosen another context.
+  void make_current() const;
+  // For before the thread ends.
+  void leave() const;
 
   const Limits& limits() const { return limits_; }
 
  private:
   struct Handle : Pinned {
-    explicit Handle(const EglDevice& device);
+    Handle(const EglDevice& device, Profile profile);
     ~Handle();
 
     void* display;

@@ -19,19 +19,47 @@ constexpr int64_t kLeastAutomaticBudget = 32 * kMebibyte;
 
 std::atomic<int64_t> chosen_budget{kUseDefault};
 
-// All of GL on one device. Everything private runs on the dispatcher's thread.
+constexpr std::chrono::seconds kPatienceWithUsers{20};
+
+thread_local bool is_user_thread = false;
+std::atomic<bool> user_threads_stopped{false};
+
+// One context and its thread. Everything private runs on that thread.
 class Engine {
  public:
-  explicit Engine(int ordinal) : ordinal_(ordinal) {}
+  Engine(int ordinal, Profile profile)
+      : ordinal_(ordinal),
+        profile_(profile),
+        dispatcher_(is_users() ? "glrender-user" : "glrender-gl",
+                    is_users() ? Dispatcher::Patience(kPatienceWithUsers) : std::nullopt) {}
 
-  void run(const Device& device, const std::function<void(Frame&)>& job) {
+  bool is_users() const { return profile_ == Profile::kCompatibility; }
+  bool is_calling_thread() const { return dispatcher_.is_calling_thread(); }
+
+  void run(const std::function<void()>& job) {
     dispatch([&] {
       if (!workspace_) start();
-      run_within_memory(device, job);
+      job();
+    });
+  }
+
+  void run(const Device& device, const std::function<void(Frame&)>& job) {
+    run([&] { run_within_memory(device, job); });
+  }
+
+  void post(std::function<void()> job) {
+    dispatcher_.post([this, job = std::move(job)] { in_cuda_context(job); });
+  }
+
+  // What users made in the context stays, since they may still hold it.
+  void stop() {
+    dispatcher_.stop([this] {
+      if (workspace_) workspace_->context.leave();
     });
   }
 
   void trim(bool everything) {
+    if (is_users() && (is_user_thread || user_threads_stopped)) return;
     dispatch([&] {
       if (!workspace_) return;
       shortage_budget_ = kUnlimited;
@@ -41,21 +69,29 @@ class Engine {
 
  private:
   void dispatch(const std::function<void()>& job) {
-    dispatcher_.run([&] {
-      std::optional<cuda::ScopedContext> context;
-      if (ordinal_ != Device::kHost) context.emplace(ordinal_);
-      job();
-    });
+    if (is_users() && is_user_thread) {
+      throw Error(Code::kFailedPrecondition,
+                  "this was called from code that already runs on a user GL thread, and would wait "
+                  "for itself; call your GL code directly");
+    }
+    dispatcher_.run([&] { in_cuda_context(job); });
+  }
+
+  void in_cuda_context(const std::function<void()>& job) const {
+    std::optional<cuda::ScopedContext> context;
+    if (ordinal_ != Device::kHost) context.emplace(ordinal_);
+    job();
   }
 
   void start() {
+    is_user_thread = is_users();
     if (ordinal_ != Device::kHost) {
       size_t free, total;
       GLR_CUDA(cuMemGetInfo, &free, &total);
       default_budget_ =
           std::clamp(static_cast<int64_t>(free / 2), kLeastAutomaticBudget, 1024 * kMebibyte);
     }
-    workspace_.emplace(egl_device_for(ordinal_));
+    workspace_.emplace(egl_device_for(ordinal_), profile_);
   }
 
   int64_t budget() const {
@@ -89,6 +125,7 @@ class Engine {
   }
 
   const int ordinal_;
+  const Profile profile_;
   std::optional<Workspace> workspace_;
   int64_t default_budget_ = 256 * kMebibyte;
   int64_t shortage_budget_ = kUnlimited;
@@ -103,9 +140,9 @@ class Engines {
     return engines;
   }
 
-  Engine& of(int ordinal) {
+  Engine& of(int ordinal, Profile profile) {
     const std::lock_guard lock(mutex_);
-    return engines_.try_emplace(ordinal, ordinal).first->second;
+    return engines_.try_emplace({ordinal, profile}, ordinal, profile).first->second;
   }
 
   std::vector<Engine*> all() {
@@ -117,13 +154,39 @@ class Engines {
 
  private:
   std::mutex mutex_;
-  std::map<int, Engine> engines_;
+  std::map<std::pair<int, Profile>, Engine> engines_;
 };
+
+Engine& user_engine(int ordinal) {
+  Engine& engine = Engines::instance().of(ordinal, Profile::kCompatibility);
+  if (user_threads_stopped && !is_user_thread) engine.stop();  // It may be a new one.
+  return engine;
+}
 
 }  // namespace
 
 void run(const Device& device, const std::function<void(Frame&)>& job) {
-  Engines::instance().of(device.ordinal).run(device, job);
+  Engines::instance().of(device.ordinal, Profile::kCore).run(device, job);
+}
+
+void run_for_user(const Device& device, const std::function<void(Frame&)>& job) {
+  user_engine(device.ordinal).run(device, job);
+}
+
+void run_beside_user(int ordinal, const std::function<void()>& job) {
+  Engine& engine = user_engine(ordinal);
+  engine.is_calling_thread() ? job() : engine.run(job);
+}
+
+void post_beside_user(int ordinal, std::function<void()> job) {
+  Engines::instance().of(ordinal, Profile::kCompatibility).post(std::move(job));
+}
+
+void stop_user_threads() {
+  user_threads_stopped = true;
+  for (Engine* engine : Engines::instance().all()) {
+    if (engine->is_users()) engine->stop();
+  }
 }
 
 void release() {

@@ -1,4 +1,5 @@
-// The way into GL. Each device has one dispatcher thread, which alone touches its context.
+// The way into GL. Each device has a dispatcher thread for the ops and another for users' code, and
+// each of those alone touches its context.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +17,18 @@ class Frame;
 // work is queued on the device's stream. A job that runs out of memory is run again with a smaller
 // allowance, so it must be repeatable.
 void run(const Device& device, const std::function<void(Frame&)>& job);
+
+// The same on the user GL thread. It throws if called from there.
+void run_for_user(const Device& device, const std::function<void(Frame&)>& job);
+
+// For a job that runs no user code and changes no GL state, and so may also be called from there.
+void run_beside_user(int ordinal, const std::function<void()>& job);
+
+// The same without waiting, for a destructor.
+void post_beside_user(int ordinal, std::function<void()> job);
+
+// Lets the user GL threads finish their jobs, and ends them for good.
+GLR_EXPORT void stop_user_threads();
 
 // Frees every cached target and buffer, on every device.
 GLR_EXPORT void release();

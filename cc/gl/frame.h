@@ -8,16 +8,18 @@
 #include "cc/gl/context.h"
 #include "cc/gl/program.h"
 #include "cc/gl/target_cache.h"
+#include "cc/gl/user_program.h"
 
 namespace glr::gl {
 
 // A context, and everything that lives in it.
 struct Workspace {
-  explicit Workspace(const EglDevice& device) : context(device) {}
+  Workspace(const EglDevice& device, Profile profile) : context(device, profile) {}
 
   Context context;
   TargetCache cache;
   std::map<const ProgramSource*, Program> programs;
+  UserPrograms user_programs;
 };
 
 // A job acquires its resources, and then repeats: kernels write buffers, GL draws, kernels read
@@ -32,7 +34,8 @@ class Frame : Pinned {
   ~Frame();
 
   const Device& device() const { return device_; }
-  const Limits& limits() const { return workspace_.context.limits(); }
+  const Context& context() const { return workspace_.context; }
+  const Limits& limits() const { return context().limits(); }
 
   // The length of the fewest equal slices of a batch, of at most `most` images, that fit into half
   // of the budget. The other half lets two shapes take turns.
@@ -40,9 +43,11 @@ class Frame : Pinned {
 
   Buffer& buffer(int64_t bytes) { return acquire<Buffer>(Buffer::shape_holding(bytes)); }
   Target& target(const Target::Shape& shape);
+  Texture& texture(const Texture::Shape& shape) { return acquire<Texture>(shape); }
 
   // Compiled on first use. The source's address is its key.
   const Program& program(const ProgramSource& source);
+  UserPrograms& user_programs() { return workspace_.user_programs; }
 
   void* write(Buffer& buffer, int64_t bytes);
   // The commands find depth test, culling, blending and vertex attributes turned off.

@@ -51,6 +51,8 @@ bool load_egl_once() {
   GLR_REQUIRE(eglBindAPI);
   GLR_REQUIRE(eglCreateContext);
   GLR_REQUIRE(eglDestroyContext);
+  GLR_REQUIRE(eglGetCurrentContext);
+  GLR_REQUIRE(eglGetCurrentDisplay);
   GLR_REQUIRE(eglGetError);
   GLR_REQUIRE(eglGetPlatformDisplayEXT);
   GLR_REQUIRE(eglInitialize);

@@ -27,6 +27,20 @@ void discard_errors() {
   }
 }
 
+int integer(GLenum name) {
+  GLint value = 0;
+  glGetIntegerv(name, &value);
+  return value;
+}
+
+void check_complete(GLuint framebuffer) {
+  const GLenum status = glCheckNamedFramebufferStatus(framebuffer, GL_DRAW_FRAMEBUFFER);
+  check("creating a render target");
+  if (status == GL_FRAMEBUFFER_COMPLETE) return;
+  throw Error(Code::kResourceExhausted, "GL cannot draw into this target (status 0x", std::hex,
+              status, "); render a smaller size");
+}
+
 Object Object::buffer() {
   GLuint name = 0;
   glCreateBuffers(1, &name);
@@ -43,6 +57,12 @@ Object Object::framebuffer() {
   GLuint name = 0;
   glCreateFramebuffers(1, &name);
   return {name, [](GLuint doomed) { glDeleteFramebuffers(1, &doomed); }};
+}
+
+Object Object::vertex_array() {
+  GLuint name = 0;
+  glCreateVertexArrays(1, &name);
+  return {name, [](GLuint doomed) { glDeleteVertexArrays(1, &doomed); }};
 }
 
 Object Object::shader(GLenum stage) { return {glCreateShader(stage), glDeleteShader}; }

@@ -13,11 +13,17 @@ void check(const char* activity);
 // Forgets failures that have been dealt with.
 void discard_errors();
 
+int integer(GLenum name);
+
+// Throws unless GL can draw into it.
+void check_complete(GLuint framebuffer);
+
 class Object : Pinned {
  public:
   static Object buffer();
   static Object texture(GLenum target);
   static Object framebuffer();
+  static Object vertex_array();
   static Object shader(GLenum stage);
   static Object program();
 

@@ -6,35 +6,41 @@ namespace glr::gl {
 namespace {
 
 // Shaders and programs report in the same way, through functions of their own.
-void check_status(GLuint object, GLenum status, PFNGLGETSHADERIVPROC get,
-                  PFNGLGETSHADERINFOLOGPROC get_log, const char* activity) {
+void check_status(const ProgramSource& source, GLuint object, GLenum status,
+                  PFNGLGETSHADERIVPROC get, PFNGLGETSHADERINFOLOGPROC get_log,
+                  const char* complaint) {
   GLint succeeded = GL_FALSE;
   get(object, status, &succeeded);
-  check(activity);
+  check("building a program");
   if (succeeded) return;
-  char log[4096] = "";
+  char log[8192] = "";
   get_log(object, sizeof log, nullptr, log);
-  throw Error(Code::kInternal, "GL failed while ", activity, ": ", log, "; ", kRunDoctor);
+  if (source.is_users) throw Error(Code::kInvalidArgument, complaint, ":\n", log);
+  throw Error(Code::kInternal, complaint, ": ", log, "; ", kRunDoctor);
 }
 
-void attach(const Object& program, GLenum stage, const char* preamble, const char* source) {
+void attach(const Object& program, const ProgramSource& source, GLenum stage) {
+  const bool is_vertex = stage == GL_VERTEX_SHADER;
   const Object shader = Object::shader(stage);
-  const char* parts[] = {preamble, source};
-  glShaderSource(shader.name(), 2, parts, nullptr);
+  const std::string text =
+      concatenate(source.preamble, is_vertex ? source.vertex : source.fragment);
+  const char* start = text.c_str();
+  glShaderSource(shader.name(), 1, &start, nullptr);
   glCompileShader(shader.name());
-  check_status(shader.name(), GL_COMPILE_STATUS, glGetShaderiv, glGetShaderInfoLog,
-               "compiling a shader");
+  check_status(
+      source, shader.name(), GL_COMPILE_STATUS, glGetShaderiv, glGetShaderInfoLog,
+      is_vertex ? "the vertex shader does not compile" : "the fragment shader does not compile");
   glAttachShader(program.name(), shader.name());
 }
 
 }  // namespace
 
 Program::Program(const ProgramSource& source) {
-  attach(program_, GL_VERTEX_SHADER, source.preamble, source.vertex);
-  attach(program_, GL_FRAGMENT_SHADER, source.preamble, source.fragment);
-  glLinkProgram(program_.name());
-  check_status(program_.name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
-               "linking shaders");
+  attach(program_, source, GL_VERTEX_SHADER);
+  attach(program_, source, GL_FRAGMENT_SHADER);
+  glLinkProgram(name());
+  check_status(source, name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
+               "the shaders do not link");
 }
 
 }  // namespace glr::gl

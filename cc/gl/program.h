@@ -8,6 +8,7 @@ struct ProgramSource {
   const char* vertex;
   const char* fragment;
   const char* preamble = "";  // What both start with.
+  bool is_users = false;      // Then a mistake in it is a wrong argument.
 };
 
 // A compiled and linked pair of shaders.
@@ -15,6 +16,7 @@ class Program {
  public:
   explicit Program(const ProgramSource& source);
 
+  GLuint name() const { return program_.name(); }
   void use() const { glUseProgram(program_.name()); }
 
  private:

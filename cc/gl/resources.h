@@ -18,8 +18,8 @@ class Resource : Pinned {
 
   int64_t bytes() const { return bytes_.amount(); }
 
-  // Null on the host.
-  virtual cuda::Registration* registration() = 0;
+  // Null on the host, and for what GL alone uses.
+  virtual cuda::Registration* registration() { return nullptr; }
 
   // Ends the host's access, so that GL may draw.
   virtual void close_on_host() {}
@@ -56,12 +56,23 @@ class Buffer final : public Resource {
   bool open_on_host_ = false;
 };
 
+struct TexelFormat {
+  GLenum internal;
+  GLenum channels, type;  // As uploads and read-backs name it.
+  int bytes;
+};
+
+inline constexpr TexelFormat kDepthAndStencil{GL_DEPTH24_STENCIL8, GL_DEPTH_STENCIL,
+                                              GL_UNSIGNED_INT_24_8, 4};
+
 // Layers of pixels. GL draws into it, and kernels read it.
 class Target final : public Resource {
  public:
   enum class Format {
     kIds,     // One uint32, with a depth buffer.
     kColors,  // Four floats.
+    kInts,
+    kUnsignedInts,
   };
 
   struct Shape {
@@ -78,11 +89,13 @@ class Target final : public Resource {
     }
   };
 
+  static TexelFormat texel_format(Format format);
   static int64_t bytes_for(const Shape& shape, const Device& device);
 
   Target(const Shape& shape, const Device& device);
 
   const Shape& shape() const { return shape_; }
+  GLuint name() const { return color_.name(); }
   cuda::Registration* registration() override { return registration_.get(); }
 
   // Binds it for drawing. Its pixels are undefined.
@@ -100,6 +113,35 @@ class Target final : public Resource {
   std::unique_ptr<cuda::Registration> registration_;
   std::vector<uint32_t> read_back_;
   kernels::HostPixels host_pixels_{};
+};
+
+// One image that GL alone uses: to sample, as a depth buffer, or to hold several samples a pixel.
+class Texture final : public Resource {
+ public:
+  struct Shape {
+    int height;
+    int width;
+    TexelFormat format;
+    int samples = 1;
+    bool has_mip_maps = false;
+
+    bool operator==(const Shape& other) const {
+      return height == other.height && width == other.width &&
+             format.internal == other.format.internal && samples == other.samples &&
+             has_mip_maps == other.has_mip_maps;
+    }
+  };
+
+  static int64_t bytes_for(const Shape& shape, const Device&);
+
+  Texture(const Shape& shape, const Device& device);
+
+  const Shape& shape() const { return shape_; }
+  GLuint name() const { return texture_.name(); }
+
+ private:
+  Shape shape_;
+  Object texture_;
 };
 
 }  // namespace glr::gl

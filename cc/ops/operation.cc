@@ -44,6 +44,13 @@ void bind(Argument& argument, const TensorSpec& spec, void* data, const Shape& s
 
 }  // namespace
 
+void check_size(kernels::ImageSize size) {
+  constexpr int kLongestSide = 32768;
+  if (std::max(size.height, size.width) <= kLongestSide) return;
+  throw Error(Code::kInvalidArgument, "size must be at most ", kLongestSide, " a side, got (",
+              size.height, ", ", size.width, "); render the image in tiles");
+}
+
 int Operation::extent(const char* letter) const {
   for (size_t input = 0; input < inputs.size(); ++input) {
     const Shape& shape = inputs[input]->shape;
@@ -72,7 +79,7 @@ const Signature& Declaration::signature(int items) const {
   const std::lock_guard lock(mutex_);
   if (const auto found = signatures_.find(items); found != signatures_.end()) return found->second;
   const std::unique_ptr<Operation> prototype = create(items);
-  Signature signature{name_, function_, {}, {}, {}};
+  Signature signature{name_, function_, {}, {}, {}, prototype->is_stateful()};
   for (const Argument* input : prototype->inputs) {
     signature.inputs.push_back(spec_of(*input, prototype->inputs));
   }
@@ -116,13 +123,13 @@ void Declaration::bind_and_run(Call& call) const {
   operation->call = &call;
   for (int i = 0; i < static_cast<int>(declared.attributes.size()); ++i) {
     const AttributeSpec& spec = declared.attributes[i];
-    const std::vector<int> choices = find_choices(spec, call.attribute(i, spec));
-    if (spec.is_list && static_cast<int>(choices.size()) != items) {
+    const std::vector<AttributePart> parts = split_value(spec, call.attribute(i, spec));
+    if (spec.is_list && static_cast<int>(parts.size()) != items) {
       throw Error(Code::kInvalidArgument, spec.name, " must have ", items, " parts, got ",
-                  choices.size(), "; give one for each item");
+                  parts.size(), "; give one for each item");
     }
     for (Attribute* attribute : operation->attributes) {
-      if (attribute->name == spec.name) attribute->index = choices[attribute->item.value_or(0)];
+      if (attribute->name == spec.name) attribute->value = parts[attribute->item.value_or(0)];
     }
   }
   std::vector<Shape> input_shapes;

@@ -36,6 +36,9 @@ struct Argument : Pinned {
 
   int64_t bytes() const { return count_elements(shape) * type.bytes; }
 
+  // The extent of an axis, counted from the last, which is -1.
+  int extent(int axis) const { return static_cast<int>(shape.end()[axis]); }
+
   // The arrays of the images, read as `View`: for example, four floats at a time as a Vector4.
   template <class View>
   kernels::Batch<View> view() const {
@@ -61,10 +64,13 @@ struct Attribute : Pinned {
   const char* name;
   std::vector<const char*> choices;
   std::optional<int> item;
-  int index = 0;
+  AttributePart value{};
 };
 
 class Call;
+
+// Throws for a side that no engine can draw.
+void check_size(kernels::ImageSize size);
 
 // Cuts a block of memory into arrays, with one for each image.
 class Carver {
@@ -93,6 +99,9 @@ class Operation : Pinned {
 
   // Rejects what the patterns cannot express. Runs before any output is allocated.
   virtual void check() const {}
+
+  // Whether the outputs depend on more than the inputs.
+  virtual bool is_stateful() const { return false; }
 
   // Writes every element of every output. Skipped if they are all empty.
   virtual void run(const Device& device) const = 0;
@@ -201,7 +210,16 @@ struct Choice : Attribute {
     owner->enrol<Attribute>(owner->attributes, this);
   }
 
-  Enum get() const { return static_cast<Enum>(index); }
+  Enum get() const { return static_cast<Enum>(value.choice); }
+};
+
+// A string attribute of free text, which is empty by default. In a List it holds no comma.
+struct Text : Attribute {
+  Text(Operation* owner, const char* name) : Attribute(name, {}) {
+    owner->enrol<Attribute>(owner->attributes, this);
+  }
+
+  const std::string& get() const { return value.text; }
 };
 
 // What an adapter supplies for one call.

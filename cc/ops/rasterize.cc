@@ -21,11 +21,7 @@ struct Rasterize : OnGeometry {
   Output<float> depth{this, "depth", "B H W"};
 
   void check() const override {
-    constexpr int kLongestSide = 32768;
-    if (std::max(extent("H"), extent("W")) > kLongestSide) {
-      throw Error(Code::kInvalidArgument, "size must be at most ", kLongestSide, " a side, got (",
-                  extent("H"), ", ", extent("W"), "); render the image in tiles");
-    }
+    check_size(image_size());
     triangles.check_count();
   }
 

@@ -146,21 +146,21 @@ std::vector<Shape> infer_shapes(const Signature& signature, const std::vector<Sh
   return outputs;
 }
 
-std::vector<int> find_choices(const AttributeSpec& attribute, const std::string& value) {
-  std::vector<int> positions;
+std::vector<AttributePart> split_value(const AttributeSpec& attribute, const std::string& value) {
+  std::vector<AttributePart> parts;
   for (size_t begin = 0; begin <= value.size();) {
     const size_t end = std::min(attribute.is_list ? value.find(',', begin) : -1, value.size());
     const std::string part = value.substr(begin, end - begin);
     const auto found = std::find(attribute.choices.begin(), attribute.choices.end(), part);
-    if (found == attribute.choices.end()) {
+    if (found == attribute.choices.end() && !attribute.choices.empty()) {
       const auto quote = [](const std::string& text) { return "'" + text + "'"; };
       throw Error(Code::kInvalidArgument, attribute.name, " must be one of ",
                   join(attribute.choices, quote), ", got ", quote(part));
     }
-    positions.push_back(static_cast<int>(found - attribute.choices.begin()));
+    parts.push_back({part, static_cast<int>(found - attribute.choices.begin())});
     begin = end + 1;
   }
-  return positions;
+  return parts;
 }
 
 int64_t count_elements(const Shape& shape) {

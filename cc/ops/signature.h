@@ -61,8 +61,10 @@ struct TensorSpec {
 
 struct AttributeSpec {
   std::string name;
-  std::vector<std::string> choices;  // The first is the default.
-  bool is_list;                      // Its value has a choice for each item, between commas.
+  std::vector<std::string> choices;  // Empty for free text.
+  bool is_list;                      // Its value has a part for each item, between commas.
+
+  std::string default_value() const { return choices.empty() ? "" : choices.front(); }
 };
 
 struct Signature {
@@ -71,6 +73,7 @@ struct Signature {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   std::vector<AttributeSpec> attributes;
+  bool is_stateful = false;  // It is never folded or merged, and XLA cannot compile it.
 };
 
 struct InputAxis {
@@ -103,8 +106,14 @@ GLR_EXPORT std::vector<std::vector<Extent>> trace_extents(const Signature& signa
 GLR_EXPORT std::vector<Shape> infer_shapes(const Signature& signature,
                                            const std::vector<Shape>& inputs);
 
-// The position among the choices of each part of `value`. Throws for a part that is none of them.
-GLR_EXPORT std::vector<int> find_choices(const AttributeSpec& attribute, const std::string& value);
+struct AttributePart {
+  std::string text;
+  int choice;  // Its position among the choices.
+};
+
+// Throws for a part that is none of the attribute's choices.
+GLR_EXPORT std::vector<AttributePart> split_value(const AttributeSpec& attribute,
+                                                  const std::string& value);
 
 int64_t count_elements(const Shape& shape);
 std::string to_string(const Shape& shape);

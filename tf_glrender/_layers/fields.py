@@ -21,6 +21,14 @@ def flatten(inputs: Any) -> Any:
     return flat
 
 
+def require_tensorflow(layer: keras.layers.Layer) -> None:
+    if keras.backend.backend() != "tensorflow":
+        raise RuntimeError(
+            f"{type(layer).__name__} needs Keras's TensorFlow backend, got "
+            f"{keras.backend.backend()!r}; set KERAS_BACKEND=tensorflow"
+        )
+
+
 class FieldLayer(keras.layers.Layer):
     """Holds each field that is not None as a weight. The config has only their shapes and types.
 
@@ -35,11 +43,7 @@ class FieldLayer(keras.layers.Layer):
         converter_for: Callable[[str], Converter],
         **kwargs: Any,
     ) -> None:
-        if keras.backend.backend() != "tensorflow":
-            raise RuntimeError(
-                f"{type(self).__name__} needs Keras's TensorFlow backend, got "
-                f"{keras.backend.backend()!r}; set KERAS_BACKEND=tensorflow"
-            )
+        require_tensorflow(self)
         # Half precision would move vertices by whole pixels.
         super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
         self._names = tuple(fields)

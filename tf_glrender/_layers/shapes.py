@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._draw import check_dtype, draw
-from tf_glrender._inputs import as_size
+from tf_glrender._draw import draw
+from tf_glrender._inputs import as_size, check_pixel_type
 from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._shape_inputs import CONVERTERS, pad
 from tf_glrender._shapes import Boxes, Group, Paths, Polygons, Polylines
@@ -67,7 +67,7 @@ class ShapeRenderer(FieldLayer):
         self._size = as_size("ShapeRenderer: size", size)
         self._channels = self._count_channels(shapes) if channels is None else channels
         self._antialias = antialias
-        self._image_dtype = check_dtype("ShapeRenderer: dtype", dtype)
+        self._image_dtype = check_pixel_type("ShapeRenderer: dtype", dtype)
         self._engine = engine
 
     def _count_channels(self, shapes: Mapping[str, Group]) -> int:

@@ -1,0 +1,136 @@
+// The part of tf_glrender._native that serves users' own GL and CUDA. Handles travel as ints.
+
+#include <utility>
+
+#include "cc/bind/dlpack.h"
+#include "cc/bind/python.h"
+#include "cc/cuda/context.h"
+#include "cc/cuda/egl_frames.h"
+#include "cc/gl/egl_images.h"
+#include "cc/gl/engine.h"
+#include "cc/gl/shared_buffer.h"
+#include "cc/gl/user_drawing.h"
+#include "cc/ops/gl_function.h"
+
+namespace glr::bind {
+namespace {
+
+template <class Pointer = void*>
+Pointer handle(uintptr_t value) {
+  return reinterpret_cast<Pointer>(value);
+}
+
+uintptr_t number(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+
+// Calls Python from the user GL thread. An exception becomes an Error, so that no Python object
+// leaves the GIL.
+template <class... Arguments>
+void call_python(py::handle function, const Arguments&... arguments) {
+  py::gil_scoped_acquire gil;
+  // The thread keeps its Python state, and with it its thread-local variables.
+  if (thread_local bool is_kept = false; !std::exchange(is_kept, true)) gil.inc_ref();
+  try {
+    const py::object failure = function(arguments...);
+    if (!failure.is_none()) throw Error(Code::kUnknown, failure.cast<std::string>());
+  } catch (const py::error_already_set& error) {
+    throw Error(Code::kUnknown, error.what());
+  }
+}
+
+py::handle draw_handler;  // Never released.
+
+void define_user_thread(py::module_& module) {
+  module.def("set_draw_handler", [](py::function handler) {
+    draw_handler = handler.release();
+    ops::set_draw_handler([](const ops::DrawRequest& request) {
+      call_python(draw_handler, request.process, request.ticket, request.buffers, request.shapes);
+    });
+  });
+  module.def(
+      "call_for_user",
+      [](int ordinal, py::handle code) { gl::call_for_user(ordinal, [&] { call_python(code); }); },
+      WithoutGil());
+  module.def("stop_user_threads", gl::stop_user_threads, WithoutGil());
+}
+
+void define_buffers(py::module_& module) {
+  using gl::SharedBuffer;
+  py::class_<SharedBuffer>(module, "SharedBuffer")
+      .def(py::init([](int ordinal, int64_t bytes) {
+        const GilReleased released;
+        return new SharedBuffer(ordinal, bytes);
+      }))
+      .def_property_readonly("name", &SharedBuffer::name)
+      .def(
+          "map",
+          [](SharedBuffer& self, uintptr_t on) { return number(self.map(handle<CUstream>(on))); },
+          WithoutGil())
+      .def(
+          "unmap", [](SharedBuffer& self, uintptr_t on) { self.unmap(handle<CUstream>(on)); },
+          WithoutGil())
+      .def(
+          "read", [](SharedBuffer& self, uintptr_t to) { self.read(handle(to)); }, WithoutGil())
+      .def(
+          "write", [](SharedBuffer& self, uintptr_t from) { self.write(handle(from)); },
+          WithoutGil())
+      .def("close", &SharedBuffer::close, WithoutGil());
+  module.def(
+      "order_streams",
+      [](int ordinal, uintptr_t first, uintptr_t then) {
+        cuda::order_streams(ordinal, handle<CUstream>(first), handle<CUstream>(then));
+      },
+      WithoutGil());
+  module.def("ordinal_of", [](uintptr_t pointer) { return cuda::ordinal_of(handle(pointer)); });
+  module.def("to_dlpack", dlpack::pack);
+  module.def("address_in_dlpack", dlpack::address);
+}
+
+void define_frames(py::module_& module) {
+  py::class_<CudaEglFrame>(module, "EglFrame")
+      .def_property_readonly("planes",
+                             [](const CudaEglFrame& frame) {
+                               return std::array{number(frame.planes[0]), number(frame.planes[1])};
+                             })
+      .def_readonly("width", &CudaEglFrame::width)
+      .def_readonly("height", &CudaEglFrame::height)
+      .def_readonly("pitch", &CudaEglFrame::pitch)
+      .def_readonly("plane_count", &CudaEglFrame::plane_count)
+      .def_readonly("channels", &CudaEglFrame::channels)
+      .def_readonly("type", &CudaEglFrame::type)
+      .def_readonly("color_format", &CudaEglFrame::color_format)
+      .def_readonly("element_format", &CudaEglFrame::element_format);
+  py::class_<cuda::EglImage>(module, "EglImage")
+      .def(py::init([](int ordinal, uintptr_t image) {
+        const GilReleased released;
+        return new cuda::EglImage(ordinal, handle(image));
+      }))
+      .def("frame", &cuda::EglImage::frame, WithoutGil())
+      .def("close", &cuda::EglImage::close, WithoutGil());
+  module.def(
+      "copy_plane",
+      [](int ordinal, uintptr_t source, bool is_array, int64_t pitch, int64_t row_bytes,
+         int64_t rows, uintptr_t to, uintptr_t stream) {
+        cuda::copy_plane(ordinal, {handle(source), is_array, pitch, row_bytes, rows}, handle(to),
+                         handle<CUstream>(stream));
+      },
+      WithoutGil());
+  module.def("read_egl_image", [](uintptr_t image) {
+    const gl::HostImage read = [&] {
+      const GilReleased released;
+      return gl::read_egl_image(handle(image));
+    }();
+    return py::make_tuple(
+        py::bytes(reinterpret_cast<const char*>(read.bytes.data()), read.bytes.size()),
+        py::make_tuple(read.height, read.width, read.channels), read.element_bytes);
+  });
+}
+
+}  // namespace
+
+void define_interop(py::module_& module) {
+  define_user_thread(module);
+  define_buffers(module);
+  define_frames(module);
+}
+
+}  // namespace glr::bind

@@ -1,0 +1,204 @@
+#include "cc/gl/shader_inputs.h"
+
+#include "cuda_kernels/stage_shader.h"
+
+namespace glr::gl {
+namespace {
+
+// The coarsest that GL may demand of a uniform block's offset.
+int64_t aligned(int64_t bytes) { return (bytes + 255) / 256 * 256; }
+
+const ShaderInput& input_for(const ShaderJob& job, const Variable& variable, Role role) {
+  for (const ShaderInput& input : job.inputs) {
+    if (input.role == role && input.name == variable.name) return input;
+  }
+  const char* kind = std::array{"", "attribute", "uniform", "texture"}[static_cast<int>(role)];
+  throw Error(Code::kInvalidArgument, "the ", kind, " '", variable.name,
+              "' is used but was not given; add it to ", kind, "s");
+}
+
+std::string describe(Element element, std::array<int, 3> shape) {
+  return concatenate(name_of(element), " [", shape[0], ", ", shape[1], ", ", shape[2], "]");
+}
+
+void check_fit(const char* kind, const ShaderInput& input, Element element,
+               std::array<int, 3> shape, const char* axes) {
+  if (input.element == element && input.shape == shape) return;
+  throw Error(Code::kInvalidArgument, "the ", kind, " '", input.name, "' must be ",
+              describe(element, shape), " as ", axes, ", got ",
+              describe(input.element, input.shape));
+}
+
+void check_texture(const ShaderInput& input, const Limits& limits) {
+  const auto [height, width, channels] = input.shape;
+  if (input.element <= Element::kUint8 && std::min({height, width, channels}) > 0 &&
+      channels <= 4 && std::max(height, width) <= limits.side) {
+    return;
+  }
+  throw Error(Code::kInvalidArgument, "the texture '", input.name, "' must have 1 to ", limits.side,
+              " texels a side, and 1 to 4 channels of uint8, float16 or float32, got ",
+              describe(input.element, input.shape));
+}
+
+TexelFormat texel_format(const ShaderInput& texture) {
+  constexpr GLenum kInternal[3][3] = {
+      {GL_R32F, GL_RG32F, GL_RGBA32F}, {GL_R16F, GL_RG16F, GL_RGBA16F}, {GL_R8, GL_RG8, GL_RGBA8}};
+  constexpr GLenum kChannels[] = {GL_RED, GL_RG, GL_RGBA};
+  constexpr GLenum kTypes[] = {GL_FLOAT, GL_HALF_FLOAT, GL_UNSIGNED_BYTE};
+  const int type = static_cast<int>(texture.element), width = std::min(texture.shape[2] - 1, 2);
+  return {kInternal[type][width], kChannels[width], kTypes[type],
+          bytes_of(texture.element) << width};
+}
+
+void set_sampling(GLuint texture, const ShaderInput& input) {
+  constexpr GLint kFilters[] = {GL_LINEAR, GL_NEAREST, GL_LINEAR_MIPMAP_LINEAR};
+  constexpr GLint kWraps[] = {GL_CLAMP_TO_EDGE, GL_REPEAT, GL_MIRRORED_REPEAT, GL_CLAMP_TO_BORDER};
+  glTextureParameteri(texture, GL_TEXTURE_MIN_FILTER, kFilters[static_cast<int>(input.filter)]);
+  glTextureParameteri(texture, GL_TEXTURE_MAG_FILTER,
+                      input.filter == Filter::kNearest ? GL_NEAREST : GL_LINEAR);
+  for (const GLenum axis : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T}) {
+    glTextureParameteri(texture, axis, kWraps[static_cast<int>(input.wrap)]);
+  }
+}
+
+}  // namespace
+
+ShaderInputs::ShaderInputs(const ShaderJob& job, const UserProgram& program, const Limits& limits)
+    : job_(job),
+      program_(program),
+      indices_{int64_t{4} * job.primitive_count * job.corners, job.indices.stride() == 0} {
+  for (const int bytes : program.block_bytes) blocks_.push_back({aligned(bytes)});
+  for (const Variable& variable : program.attributes) {
+    const ShaderInput& input = input_for(job, variable, Role::kAttribute);
+    // GL completes a vec4 with (0, 0, 0, 1).
+    const int components = variable.rows == 4 ? std::clamp(input.shape[2], 1, 4) : variable.rows;
+    check_fit("attribute", input, variable.element, {1, job.vertex_count, components},
+              "[1, vertices, components]");
+    bound_.push_back(
+        {variable, input, {int64_t{4} * job.vertex_count * components, input.is_shared()}});
+  }
+  for (const Variable& variable : program.uniforms) {
+    const ShaderInput& input =
+        input_for(job, variable, variable.is_sampler ? Role::kTexture : Role::kUniform);
+    Region region;
+    if (variable.is_sampler) {
+      check_texture(input, limits);
+      region = {int64_t{texel_format(input).bytes} * input.shape[0] * input.shape[1],
+                input.is_shared()};
+    } else if (variable.block < 0) {
+      throw Error(Code::kInvalidArgument, "the uniform '", variable.name,
+                  "' cannot take a tensor; declare it plainly, and not through a macro");
+    } else {
+      check_fit("uniform", input, variable.element,
+                {variable.count, variable.rows, variable.columns}, "[elements, rows, columns]");
+      blocks_.at(variable.block).is_shared &= input.is_shared();
+    }
+    bound_.push_back({variable, input, region});
+  }
+}
+
+int64_t ShaderInputs::lay_out(int images) {
+  int64_t bytes = 0;
+  const auto place = [&](Region& region) {
+    region.offset = bytes;
+    bytes += aligned(region.bytes_each + (images - 1) * region.stride());
+  };
+  for (Region& block : blocks_) place(block);
+  for (Bound& bound : bound_) place(bound.region);
+  place(indices_);
+  return bytes;
+}
+
+int64_t ShaderInputs::bytes_each() { return (lay_out(257) - lay_out(1)) / 256; }
+
+void ShaderInputs::acquire(Frame& frame, int images) {
+  bytes_ = lay_out(images);
+  if (bytes_ > 0) buffer_ = &frame.buffer(bytes_);
+  for (Bound& bound : bound_) {
+    const ShaderInput& input = bound.input;
+    if (input.role != Role::kTexture) continue;
+    bound.texture = &frame.texture(
+        {input.shape[0], input.shape[1], texel_format(input), 1, input.filter == Filter::kMipMaps});
+    set_sampling(bound.texture->name(), input);
+  }
+}
+
+void ShaderInputs::stage(Frame& frame, int first, int images) const {
+  if (!buffer_) return;
+  auto* staged = static_cast<char*>(frame.write(*buffer_, bytes_));
+  for (const Bound& bound : bound_) stage(frame.device(), bound, staged, first, images);
+  if (job_.corners == 0) return;
+  launch(frame.device(), {job_.primitive_count, 1, indices_.is_shared ? 1 : images},
+         kernels::StageIndices{
+             job_.indices.from(first),
+             job_.corners,
+             static_cast<uint32_t>(job_.vertex_count),
+             {reinterpret_cast<uint32_t*>(staged + indices_.offset), indices_.stride() / 4}});
+}
+
+void ShaderInputs::stage(const Device& device, const Bound& bound, char* staged, int first,
+                         int images) const {
+  const ShaderInput& input = bound.input;
+  const Variable& variable = bound.variable;
+  const Region& region = input.role == Role::kUniform ? blocks_[variable.block] : bound.region;
+  const char* from = input.data[first];
+  char* to = staged + region.offset;
+  if (region.is_shared) images = 1;
+  if (input.role == Role::kUniform) {
+    launch(device, {variable.rows * variable.columns, variable.count, images},
+           kernels::StageUniform{{reinterpret_cast<const uint32_t*>(from), input.data.stride() / 4},
+                                 variable.rows,
+                                 variable.columns,
+                                 {to + variable.offset, region.stride()},
+                                 variable.element_stride,
+                                 variable.row_stride,
+                                 variable.column_stride});
+  } else if (input.role == Role::kTexture && input.shape[2] == 3) {
+    launch(device, {input.shape[1], input.shape[0], images},
+           kernels::StageOpaqueTexels{
+               from, {input.shape[0], input.shape[1]}, {to, bytes_of(input.element)}});
+  } else {
+    copy(device, to, from, images * region.bytes_each);
+  }
+}
+
+void ShaderInputs::bind(GLuint vertex_array, int image) const {
+  if (!buffer_) return;
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    glBindBufferRange(GL_UNIFORM_BUFFER, block, buffer_->name(), blocks_[block].at(image),
+                      program_.block_bytes[block]);
+  }
+  glVertexArrayElementBuffer(vertex_array, buffer_->name());
+  for (const Bound& bound : bound_) {
+    if (image == 0 || !bound.region.is_shared) bind(bound, vertex_array, image);
+  }
+}
+
+void ShaderInputs::bind(const Bound& bound, GLuint vertex_array, int image) const {
+  const ShaderInput& input = bound.input;
+  const int location = bound.variable.location;
+  if (input.role == Role::kAttribute) {
+    const int components = input.shape[2];
+    glEnableVertexArrayAttrib(vertex_array, location);
+    if (input.element == Element::kFloat32) {
+      glVertexArrayAttribFormat(vertex_array, location, components, GL_FLOAT, GL_FALSE, 0);
+    } else {
+      glVertexArrayAttribIFormat(vertex_array, location, components,
+                                 input.element == Element::kInt32 ? GL_INT : GL_UNSIGNED_INT, 0);
+    }
+    glVertexArrayVertexBuffer(vertex_array, location, buffer_->name(), bound.region.at(image),
+                              4 * components);
+  } else if (input.role == Role::kTexture) {
+    const Texture::Shape& shape = bound.texture->shape();
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, buffer_->name());
+    glTextureSubImage2D(bound.texture->name(), 0, 0, 0, shape.width, shape.height,
+                        shape.format.channels, shape.format.type,
+                        reinterpret_cast<const void*>(bound.region.at(image)));
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    if (shape.has_mip_maps) glGenerateTextureMipmap(bound.texture->name());
+    glBindTextureUnit(location, bound.texture->name());
+  }
+}
+
+}  // namespace glr::gl

@@ -1,0 +1,63 @@
+// One pass of users' shaders over a batch: what goes in, and what comes out.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "cc/cuda/launch.h"
+#include "cc/gl/user_program.h"
+#include "cuda_kernels/download_image.h"
+
+namespace glr::gl {
+
+// Each is in the order of its choices in cc/ops/shade.cc.
+enum class Role { kNone, kAttribute, kUniform, kTexture };
+enum class Filter { kLinear, kNearest, kMipMaps };
+enum class Wrap { kClamp, kRepeat, kMirror, kZero };
+enum class Primitive { kTriangles, kTriangleStrip, kLines, kLineStrip, kPoints };
+enum class Blending { kNone, kOver, kPremultiplied, kAdd, kMax, kMin };
+enum class Culling { kNone, kBack, kFront };
+
+// A tensor of three axes for each image: [1, vertices, components] for an attribute, [elements,
+// rows, columns] for a uniform, and [rows, columns, channels] for a texture.
+struct ShaderInput {
+  Role role;
+  std::string name;
+  Element element;
+  std::array<int, 3> shape;
+  kernels::Batch<const char> data;
+  Filter filter;
+  Wrap wrap;
+
+  bool is_shared() const { return data.stride() == 0; }
+};
+
+struct ShaderOutput {
+  std::string name;
+  Element element;
+  kernels::ImageTensor tensor;
+  std::array<double, 4> background;
+};
+
+struct ShaderJob {
+  const std::string& vertex;
+  const std::string& fragment;
+  int images;
+  kernels::ImageSize size;
+  std::vector<ShaderInput> inputs;
+  std::vector<ShaderOutput> outputs;
+
+  int vertex_count;
+  kernels::Batch<const uint32_t> indices;
+  int primitive_count;
+  int corners;  // Indices for each primitive, or 0 to take the vertices in order.
+
+  Primitive primitive;
+  Culling culling;
+  bool tests_depth;
+  Blending blending;
+  int samples;
+};
+
+}  // namespace glr::gl

@@ -1,0 +1,1 @@
+"""What `glr.interop` is made of."""

@@ -1,0 +1,185 @@
+"""Video frames that other libraries own, as tensors."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import tensorflow as tf
+
+from tf_glrender._inputs import check_choice
+from tf_glrender._interop.devices import Device, address_of, find_device, reporting
+from tf_glrender._interop.handles import LEGACY_STREAM, as_address, as_stream
+from tf_glrender._library import native
+from tf_glrender._tracing import without_autograph
+
+Planes: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]
+
+# The values of CUeglFrameType, CUarray_format and CUeglColorFormat.
+_ARRAY, _PITCH = 0, 1
+_ELEMENTS = {0x01: tf.uint8, 0x10: tf.float16, 0x20: tf.float32}
+_NV12 = (0x01, 0x26, 0x53, 0x57)
+_NV21 = (0x15, 0x2C, 0x54, 0x58)
+
+_ORDERS = ("rgba", "bgra", "argb", "abgr")
+_LONGEST_SIDE = 32768
+
+
+class _Frame(NamedTuple):
+    """The fields of a native.EglFrame."""
+
+    planes: list[int]
+    width: int
+    height: int
+    pitch: int
+    plane_count: int
+    channels: int
+    type: int
+    color_format: int
+    element_format: int
+
+
+@without_autograph
+def from_egl_image(image: Any, *, order: str = "rgba", device: Any = None) -> Planes:
+    """Copy an EGLImage into a tensor. Its producer must have finished, as after `glFinish`.
+
+    On a GPU each call registers the image with CUDA, copies it and unregisters it, so the handle
+    may be destroyed or reused afterwards. It runs eagerly only.
+
+    Args:
+        image: the handle, as PyOpenGL, ctypes or cuda-python holds it, or as an int.
+        order: as for `from_egl_frame`. On the CPU, GL knows the order and this is not used.
+        device: the one that holds the image; by default, where TensorFlow would now run an op.
+
+    Returns:
+        What `from_egl_frame` returns. NV12 needs a GPU.
+    """
+    function = "from_egl_image"
+    found = _start(function, order, device)
+    handle = as_address(image)
+    if not handle:
+        kind = TypeError if handle is None else ValueError
+        raise kind(f"{function}: image must be the handle of an EGLImage, got {image!r}")
+    with reporting(function):
+        if not found.is_gpu:
+            data, shape, element_bytes = native.read_egl_image(handle)
+            dtype = {1: np.uint8, 2: np.float16, 4: np.float32}[element_bytes]
+            with tf.device(found.name):
+                return tf.constant(np.frombuffer(data, dtype).reshape(shape))
+        registered = native.EglImage(found.ordinal, handle)
+        try:
+            mapped = registered.frame()
+            frame = _Frame(*(getattr(mapped, field) for field in _Frame._fields))
+            _check(function, frame)
+            return _copy(frame, found, order, LEGACY_STREAM)
+        finally:
+            registered.close()
+
+
+@without_autograph
+def from_egl_frame(
+    frame: Any, *, order: str = "rgba", stream: Any = None, device: Any = None
+) -> Planes:
+    """Copy a frame of type PITCH or ARRAY into tensors, on the GPU.
+
+    It returns when the copy is done, so the frame may then be reused. It runs eagerly only.
+
+    Args:
+        frame: a `CUeglFrame` of cuda-python.
+        order: how four channels lie in memory: "rgba", "bgra", "argb" or "abgr". The frame's
+            colour format is not asked, because producers read its names in opposite directions.
+        stream: where the producer's work is queued; by default, CUDA's default stream.
+        device: the GPU that holds the frame; by default, where TensorFlow would now run an op.
+
+    Returns:
+        For one plane, [H,W,C] in the frame's own type: uint8, float16 or float32. Four channels
+        come as RGBA. For NV12 and NV21, uint8 (luma [H,W,1], chroma [H/2,W/2,2]) with U before V,
+        which `image.nv12_to_rgb` takes. Row 0 is the first in memory.
+    """
+    function = "from_egl_frame"
+    described = _describe(function, frame)
+    _check(function, described)
+    handle = as_stream(f"{function}: stream", stream)
+    found = _start(function, order, device)
+    if not found.is_gpu:
+        raise ValueError(f"{function}: a frame lies on a GPU, but the device is {found.name}")
+    with reporting(function):
+        return _copy(described, found, order, handle)
+
+
+def _start(function: str, order: Any, device: Any) -> Device:
+    check_choice(f"{function}: order", order, _ORDERS)
+    if not tf.executing_eagerly():
+        raise ValueError(
+            f"{function}: a graph would keep the one frame that it was traced with; call this "
+            "eagerly, and pass the result in"
+        )
+    return find_device(function, device)
+
+
+def _describe(function: str, frame: Any) -> _Frame:
+    try:
+        kind = int(frame.frameType)
+        planes = frame.frame.pArray if kind == _ARRAY else frame.frame.pPitch
+        names = ("width", "height", "pitch", "planeCount", "numChannels", "frameType")
+        numbers = [int(getattr(frame, name)) for name in (*names, "eglColorFormat", "cuFormat")]
+    except AttributeError:
+        raise TypeError(
+            f"{function}: frame must be a CUeglFrame of cuda-python, got {type(frame).__name__}; "
+            "for an EGLImage, use from_egl_image"
+        ) from None
+    except (TypeError, ValueError):
+        raise ValueError(f"{function}: the frame's type and formats must all be set") from None
+    return _Frame([as_address(plane) or 0 for plane in planes], *numbers)
+
+
+def _check(function: str, frame: _Frame) -> None:
+    def require(condition: bool, expected: str, got: object) -> None:
+        if not condition:
+            raise ValueError(f"{function}: the frame must {expected}, got {got}")
+
+    is_semiplanar = frame.color_format in _NV12 + _NV21
+    formats = f"planeCount {frame.plane_count} with eglColorFormat {frame.color_format:#x}"
+    require(frame.type in (_ARRAY, _PITCH), "be of type PITCH or ARRAY", frame.type)
+    require(
+        frame.plane_count == 1 + is_semiplanar, "have one plane, or two of NV12 or NV21", formats
+    )
+    require(all(frame.planes[: frame.plane_count]), "have memory for each plane", "a null handle")
+    size = (frame.height, frame.width)
+    require(min(size) > 0 and max(size) <= _LONGEST_SIDE, f"be 1 to {_LONGEST_SIDE} a side", size)
+    element = _ELEMENTS.get(frame.element_format)
+    require(
+        element == tf.uint8 if is_semiplanar else element is not None,
+        "hold uint8, or in a single plane also float16 or float32",
+        f"cuFormat {frame.element_format:#x}",
+    )
+    require(is_semiplanar or 1 <= frame.channels <= 4, "have 1 to 4 channels", frame.channels)
+    row_bytes = max(width * channels for _, width, channels in _shapes(frame))
+    row_bytes *= _ELEMENTS[frame.element_format].size
+    require(
+        frame.type == _ARRAY or frame.pitch >= row_bytes,
+        f"have a pitch of at least {row_bytes} bytes",
+        frame.pitch,
+    )
+
+
+def _shapes(frame: _Frame) -> list[tuple[int, int, int]]:
+    if frame.plane_count == 1:
+        return [(frame.height, frame.width, frame.channels)]
+    return [(frame.height, frame.width, 1), ((frame.height + 1) // 2, (frame.width + 1) // 2, 2)]
+
+
+def _copy(frame: _Frame, device: Device, order: str, stream: int) -> Planes:
+    dtype = _ELEMENTS[frame.element_format]
+    with tf.device(device.name):
+        planes = [tf.fill(shape, tf.zeros([], dtype)) for shape in _shapes(frame)]
+        for source, plane in zip(frame.planes, planes, strict=False):
+            rows, width, channels = plane.shape
+            layout = (frame.type == _ARRAY, frame.pitch, width * channels * dtype.size, rows)
+            # Nothing else holds the new tensor yet, so it may still be written.
+            native.copy_plane(device.ordinal, source, *layout, address_of(plane), stream)
+        if len(planes) == 2:
+            return planes[0], tf.reverse(planes[1], [2]) if frame.color_format in _NV21 else planes[
+                1
+            ]
+        if frame.channels < 4 or order == "rgba":
+            return planes[0]
+        return tf.gather(planes[0], [order.index(channel) for channel in "rgba"], axis=2)

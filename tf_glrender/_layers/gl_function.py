@@ -1,0 +1,66 @@
+"""`gl_function` as a layer."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tf_glrender._gl_function import Gradient, gl_function
+from tf_glrender._inputs import as_size, check_pixel_type
+from tf_glrender._layers.fields import require_tensorflow
+from tf_glrender._layers.functions import look_up, name_of
+from tf_glrender._tracing import without_autograph
+
+
+@keras.saving.register_keras_serializable(package="tf_glrender")
+class GLFunction(keras.layers.Layer):
+    """`gl_function` as a layer. It takes a batch, or a list of batches, and draws each image.
+
+    It turns XLA off for its model. A `.keras` file holds only the names of the two functions, so
+    load it with `custom_objects`.
+
+    Args:
+        draw, size, gradient, batched, dtype, planar: as for `gl_function`.
+        **kwargs: passed to `keras.layers.Layer`.
+    """
+
+    def __init__(
+        self,
+        draw: Callable[..., Any],
+        size: Sequence[int],
+        *,
+        gradient: Gradient | None = None,
+        batched: bool = True,
+        dtype: Any = "float32",
+        planar: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        require_tensorflow(self)
+        super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
+        self.supports_jit = False
+        self._render = gl_function(
+            draw, size, gradient=gradient, batched=batched, dtype=dtype, planar=planar
+        )
+        # A tuple, because Keras would wrap and track a dict.
+        self._options = (
+            ("draw", name_of(draw)),
+            ("size", as_size("GLFunction: size", size)),
+            ("gradient", name_of(gradient)),
+            ("batched", batched),
+            ("dtype", check_pixel_type("GLFunction: dtype", dtype)),
+            ("planar", planar),
+        )
+        self.built = True
+
+    @without_autograph
+    def call(self, inputs: Any) -> tf.Tensor:
+        return self._render(*inputs) if isinstance(inputs, list | tuple) else self._render(inputs)
+
+    def get_config(self) -> dict[str, Any]:
+        config = {"name": self.name, "trainable": self.trainable, **dict(self._options)}
+        return config | {"size": list(config["size"])}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "GLFunction":
+        return cls(**config | {n: look_up("GLFunction", config[n]) for n in ("draw", "gradient")})

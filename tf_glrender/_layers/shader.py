@@ -1,0 +1,146 @@
+"""`Program` and `shade` as a layer."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tf_glrender._inputs import as_indices, as_size, as_tensor
+from tf_glrender._layers.fields import FieldLayer, flatten
+from tf_glrender._layers.functions import look_up, name_of
+from tf_glrender._program import FullScreenProgram, Gradient, Program, Values
+from tf_glrender._program_inputs import ROLES
+from tf_glrender._tracing import without_autograph
+from tf_glrender._user_gradients import check_gradient
+
+_INDICES = ("triangles", "lines")
+_OPTIONS = (
+    *("primitive", "vertex_count", "outputs", "depth_test", "cull", "blend", "samples"),
+    *("background", "filter", "wrap", "dtype", "planar"),
+)
+
+
+@keras.saving.register_keras_serializable(package="tf_glrender")
+class ShaderRenderer(FieldLayer):
+    """A `Program`, or a fragment shader for `shade`, as a layer.
+
+    The constructor holds what is constant. The call takes a dict that gives or replaces attributes,
+    uniforms and textures by their GLSL names, and "triangles" or "lines".
+
+        tint = glr.layers.ShaderRenderer(source, (64, 64), uniforms={"gain": 2.0})
+        images = tint({"photo": photos})
+
+    Constants become non-trainable weights. A `keras.Variable` is trained, which needs `gradient`.
+
+    Args:
+        program: a `Program`, or the source of a fragment shader.
+        size: (height, width).
+        attributes, triangles, lines, uniforms, textures: as for calling a `Program`.
+        output: the name of the one image to return. By default the layer returns the shader's only
+            output, or a dict if it has several.
+        gradient: as for a `Program`. A `.keras` file holds only its name, so register it with
+            Keras, or load with `custom_objects`.
+        **kwargs: the other options of calling a `Program`, and those of `keras.layers.Layer`.
+    """
+
+    def __init__(
+        self,
+        program: Program | str,
+        size: Sequence[int],
+        *,
+        attributes: Values = None,
+        triangles: Any = None,
+        lines: Any = None,
+        uniforms: Values = None,
+        textures: Values = None,
+        output: str | None = None,
+        gradient: Gradient | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if not isinstance(program, Program | str):
+            raise TypeError(
+                "ShaderRenderer: program must be a Program or a fragment shader's source, got "
+                f"{type(program).__name__}"
+            )
+        check_gradient("ShaderRenderer", gradient)
+        sources = (None, program) if isinstance(program, str) else program._sources
+        program = FullScreenProgram(program) if isinstance(program, str) else program
+        fields = {"triangles": triangles, "lines": lines}
+        for role, given in zip(ROLES, (attributes, uniforms, textures), strict=True):
+            for name, value in (given or {}).items():
+                with program._preferring_the_compilers_word():
+                    program._inputs.find("ShaderRenderer", role, name)
+                fields[f"{role}s.{name}"] = value
+        options = {name: kwargs.pop(name) for name in _OPTIONS if name in kwargs}
+        super().__init__(
+            fields, lambda name: as_indices if name in _INDICES else _as_constant, **kwargs
+        )
+        self._program, self._sources = program, sources
+        self._size = as_size("ShaderRenderer: size", size)
+        self._output, self._gradient = output, gradient
+        self._options = json.dumps(options, default=_as_json)  # Keras would track a dict.
+
+    @without_autograph
+    def call(self, inputs: Mapping[str, Any]) -> tf.Tensor | dict[str, tf.Tensor]:
+        if not isinstance(inputs, Mapping):
+            raise TypeError(
+                f"ShaderRenderer: call it with a dict of some of {self._program._inputs.names()}, "
+                f"got {type(inputs).__name__}"
+            )
+        fields = dict(self._stored) | {self._field(n): x for n, x in flatten(inputs).items()}
+        options = json.loads(self._options) | ({"outputs": [self._output]} if self._output else {})
+        images = self._program(self._size, **_nest(fields), **options, gradient=self._gradient)
+        return images if len(images) > 1 else next(iter(images.values()))
+
+    def _field(self, name: str) -> str:
+        """Return "uniforms.gain" for "gain"."""
+        if role := self._program._inputs.role_of(name):
+            return f"{role}s.{name}"
+        if name in _INDICES or name.startswith(tuple(f"{role}s." for role in ROLES)):
+            return name
+        with self._program._preferring_the_compilers_word():
+            names = [*self._program._inputs.names(), *_INDICES]
+            raise ValueError(f"ShaderRenderer: the fields are {names}, got {name!r}")
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "vertex_source": self._sources[0],
+            "fragment_source": self._sources[1],
+            "size": list(self._size),
+            "output": self._output,
+            "gradient": name_of(self._gradient),
+            "options": json.loads(self._options),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "ShaderRenderer":
+        config = dict(config)
+        vertex, fragment = config.pop("vertex_source"), config.pop("fragment_source")
+        config |= _nest(cls._blank_fields(config.pop("fields"))) | config.pop("options")
+        config["gradient"] = look_up("ShaderRenderer", config["gradient"])
+        return cls(fragment if vertex is None else Program(vertex, fragment), **config)
+
+
+def _nest(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields as a Program's arguments."""
+    arguments: dict[str, Any] = {}
+    for field, value in fields.items():
+        group, _, name = field.partition(".")
+        arguments[group] = arguments.get(group, {}) | {name: value} if name else value
+    return arguments
+
+
+def _as_constant(label: str, value: Any) -> tf.Tensor:
+    tensor = as_tensor(label, value)
+    return tf.cast(tensor, tf.float32) if tensor.dtype in (tf.float64, tf.bfloat16) else tensor
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, tf.DType | np.dtype | type):
+        return tf.as_dtype(value).name
+    raise TypeError(f"ShaderRenderer: options must be plain Python values, got {value!r}")

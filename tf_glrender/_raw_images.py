@@ -1,0 +1,35 @@
+"""Tensors as the operations for users' GL take and give them: as bytes, along one more axis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+
+def extents(tensor: tf.Tensor) -> list[Any]:
+    """Return its shape, as ints wherever they are known."""
+    return [tf.shape(tensor)[i] if n is None else n for i, n in enumerate(tensor.shape.as_list())]
+
+
+def as_bytes(tensor: tf.Tensor, shape: Sequence[Any]) -> tf.Tensor:
+    """Return uint8 of shape [*shape, bytes of an element], without a copy."""
+    data = tensor if tensor.dtype == tf.uint8 else tf.bitcast(tensor, tf.uint8)
+    wanted = [*shape, tensor.dtype.size]
+    if not any(map(tf.is_tensor, shape)) and data.shape.as_list() == wanted:
+        return data
+    return tf.reshape(data, wanted)
+
+
+def empty(*shape: Any, dtype: tf.DType = tf.uint8) -> tf.Tensor:
+    """Return a tensor of shape [0, *shape]."""
+    return tf.zeros([0, *shape], dtype)
+
+
+def image_like(size: Sequence[Any], channels: int, dtype: str, planar: bool) -> tf.Tensor:
+    """Return the empty tensor that asks an operation for such images."""
+    shape = [channels, *size] if planar else [*size, channels]
+    return empty(*shape, tf.as_dtype(dtype).size)
+
+
+def from_bytes(image: tf.Tensor, dtype: str) -> tf.Tensor:
+    return tf.squeeze(image, -1) if dtype == "uint8" else tf.bitcast(image, dtype)
