@@ -27,6 +27,7 @@ test-gpu: gl $(INSTALLED)
 bench: gl $(INSTALLED)
 	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
+	$(BIN)/python -m benchmarks.own_gl
 	$(BIN)/python -m benchmarks.soak
 
 lint: $(INSTALLED)

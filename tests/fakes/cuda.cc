@@ -11,6 +11,7 @@
 #include <mutex>
 #include <utility>
 
+#include "cc/cuda/driver.h"
 #include "tests/fakes/egl.h"
 #include "tests/fakes/faults.h"
 
@@ -59,6 +60,7 @@ struct CUctx_st {
 struct CUstream_st {
   std::deque<std::function<void()>> queued;
   size_t done = 0;
+  CUcontext context = nullptr;  // Null for whichever is current.
 
   size_t end() const { return done + queued.size(); }
 
@@ -93,7 +95,8 @@ struct CUgraphicsResource_st {
   GLuint name;
   bool is_texture;
   CUarray_st* memory;
-  bool holds_floats = false;
+  GLenum channels = GL_RED_INTEGER, type = GL_UNSIGNED_INT;
+  bool discards = true;
   bool mapped = false;
 };
 
@@ -143,9 +146,17 @@ CUresult register_object(CUgraphicsResource* resource, GLuint name, bool is_text
 
 namespace fake_cuda {
 
-CUstream new_stream() {
+CUstream new_stream(std::optional<int> ordinal) {
   const std::lock_guard lock(mutex);
-  return &streams.emplace_back();
+  if (CUstream_st& stream = streams.emplace_back(); ordinal) stream.context = &contexts[*ordinal];
+  return &streams.back();
+}
+
+void* new_egl_image(const std::vector<char>& rgba, int height, int width) {
+  const std::lock_guard lock(mutex);
+  CUarray_st* array = new_array(rgba.size(), {height, width});
+  std::copy(rgba.begin(), rgba.end(), array->bytes.begin());
+  return array;
 }
 
 void finish(CUstream stream) {
@@ -252,6 +263,34 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t count, CUstr
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  const char* from = reinterpret_cast<const char*>(copy->srcDevice);
+  size_t pitch = copy->srcPitch;
+  if (copy->srcMemoryType == CU_MEMORYTYPE_ARRAY) {
+    const size_t rows = copy->srcArray->pixels.size.height;
+    if (copy->Height > rows) return CUDA_ERROR_INVALID_VALUE;
+    from = copy->srcArray->bytes.data();
+    pitch = copy->srcArray->bytes.size() / rows;
+  }
+  if (copy->WidthInBytes > pitch) return CUDA_ERROR_INVALID_VALUE;
+  resolve(stream).queued.push_back([from, pitch, copy = *copy] {
+    for (size_t row = 0; row < copy.Height; ++row) {
+      std::memcpy(reinterpret_cast<char*>(copy.dstDevice) + row * copy.dstPitch, from + row * pitch,
+                  copy.WidthInBytes);
+    }
+  });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  *context = resolve(stream).context ? resolve(stream).context : context_stack.back();
+  return CUDA_SUCCESS;
+}
+
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   IN_CONTEXT;
   MAY_FAIL;
@@ -324,13 +363,37 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource* resource, unsigned buffer, unsigned) {
+CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource* resource, unsigned buffer, unsigned flags) {
   IN_CONTEXT;
   MAY_FAIL;
   GLint64 bytes = 0;
   GL(PFNGLGETNAMEDBUFFERPARAMETERI64VPROC, glGetNamedBufferParameteri64v)(buffer, GL_BUFFER_SIZE,
                                                                           &bytes);
-  return register_object(resource, buffer, /*is_texture=*/false, bytes, {});
+  const CUresult result = register_object(resource, buffer, /*is_texture=*/false, bytes, {});
+  if (result == CUDA_SUCCESS)
+    (*resource)->discards = flags & CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD;
+  return result;
+}
+
+CUresult cuGraphicsEGLRegisterImage(CUgraphicsResource* resource, void* image, unsigned) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  const auto is_image = [&](const CUarray_st& array) { return &array == image; };
+  if (std::none_of(arrays.begin(), arrays.end(), is_image)) return CUDA_ERROR_INVALID_VALUE;
+  *resource = new CUgraphicsResource_st{0, true, static_cast<CUarray>(image)};
+  memory_used += (*resource)->memory->bytes.size();
+  ++current.live_handles;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphicsResourceGetMappedEglFrame(CudaEglFrame* frame, CUgraphicsResource resource,
+                                             unsigned, unsigned) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  const unsigned height = resource->memory->pixels.size.height,
+                 width = resource->memory->pixels.size.width;
+  *frame = {{resource->memory}, width, height, 1, 0, 1, 4, 0, 0x0E, CU_AD_FORMAT_UNSIGNED_INT8};
+  return CUDA_SUCCESS;
 }
 
 CUresult cuGraphicsGLRegisterImage(CUgraphicsResource* resource, unsigned texture, unsigned,
@@ -344,11 +407,12 @@ CUresult cuGraphicsGLRegisterImage(CUgraphicsResource* resource, unsigned textur
     return value;
   };
   const glr::kernels::ImageSize size{extent(GL_TEXTURE_HEIGHT), extent(GL_TEXTURE_WIDTH)};
-  const bool holds_floats = extent(GL_TEXTURE_INTERNAL_FORMAT) == GL_RGBA32F;
-  const size_t bytes =
-      (holds_floats ? 16 : 4) * size.offset(size.height, 0) * extent(GL_TEXTURE_DEPTH);
+  const bool has_four = extent(GL_TEXTURE_BLUE_SIZE) > 0;
+  const size_t bytes = (has_four ? 16 : 4) * size.offset(size.height, 0) * extent(GL_TEXTURE_DEPTH);
   const CUresult result = register_object(resource, texture, /*is_texture=*/true, bytes, size);
-  if (result == CUDA_SUCCESS) (*resource)->holds_floats = holds_floats;
+  if (result != CUDA_SUCCESS || !has_four) return result;
+  (*resource)->type = extent(GL_TEXTURE_RED_TYPE);
+  (*resource)->channels = (*resource)->type == GL_FLOAT ? GL_RGBA : GL_RGBA_INTEGER;
   return result;
 }
 
@@ -357,7 +421,7 @@ CUresult cuGraphicsUnregisterResource(CUgraphicsResource resource) {
   if (resource->mapped) violation("unregistered while mapped");
   const bool alive = resource->is_texture ? GL(PFNGLISTEXTUREPROC, glIsTexture)(resource->name)
                                           : GL(PFNGLISBUFFERPROC, glIsBuffer)(resource->name);
-  if (!alive) violation("unregistered after GL deleted it");
+  if (resource->name && !alive) violation("unregistered after GL deleted it");
   memory_used -= resource->memory->bytes.size();
   delete resource;
   --current.live_handles;
@@ -371,13 +435,17 @@ CUresult cuGraphicsMapResources(unsigned count, CUgraphicsResource* resources, C
   for (unsigned i = 0; i < count; ++i) {
     CUgraphicsResource_st& resource = *resources[i];
     if (std::exchange(resource.mapped, true)) return violation("mapped twice");
-    if (!resource.is_texture) continue;
     CUarray_st*& memory = resource.memory;
+    if (!resource.is_texture) {
+      if (resource.discards) continue;
+      GL(PFNGLGETNAMEDBUFFERSUBDATAPROC, glGetNamedBufferSubData)(
+          resource.name, 0, memory->bytes.size(), memory->bytes.data());
+      continue;
+    }
     if (moving_arrays) memory = new_array(memory->bytes.size(), memory->pixels.size);
-    GL(PFNGLGETTEXTUREIMAGEPROC, glGetTextureImage)(
-        resource.name, 0, resource.holds_floats ? GL_RGBA : GL_RED_INTEGER,
-        resource.holds_floats ? GL_FLOAT : GL_UNSIGNED_INT, memory->bytes.size(),
-        memory->bytes.data());
+    GL(PFNGLGETTEXTUREIMAGEPROC, glGetTextureImage)(resource.name, 0, resource.channels,
+                                                    resource.type, memory->bytes.size(),
+                                                    memory->bytes.data());
   }
   return CUDA_SUCCESS;
 }

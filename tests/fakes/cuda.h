@@ -8,12 +8,17 @@
 
 #include <cuda.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace fake_cuda {
 
-CUstream new_stream();
+// With an ordinal, it belongs to that GPU's context alone.
+CUstream new_stream(std::optional<int> ordinal = {});
+
+// It gives a frame of type ARRAY.
+void* new_egl_image(const std::vector<char>& rgba, int height, int width);
 
 // Runs everything that is queued on the stream.
 void finish(CUstream stream);

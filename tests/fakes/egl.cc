@@ -18,7 +18,7 @@ constexpr int kExtensions = 0x3055, kCudaDevice = 0x323A;
 
 int cards[] = {1, -1, 0};  // The address of each is a device's handle.
 std::atomic<bool> pretending{false};
-std::atomic<int> live_objects{0};
+std::atomic<int> live_objects{0}, links{0};
 thread_local int current_card = -1;
 thread_local int egl_error = 0;
 thread_local int gl_error = 0;
@@ -98,6 +98,7 @@ int get_gl_error() {
 
 void fake_egl_pretend_cards() { pretending = true; }
 int fake_egl_current_card() { return current_card; }
+int fake_egl_links() { return links; }
 int fake_egl_live_objects() { return live_objects; }
 
 #define REPLACE(symbol, ...) \
@@ -133,6 +134,10 @@ void* eglGetProcAddress(const char* name) {
   REPLACE("glCreateTextures", [](unsigned target, int count, unsigned* ids) {
     live_objects += count;
     real<void>("glCreateTextures", target, count, ids);
+  });
+  REPLACE("glLinkProgram", [](unsigned id) {
+    ++links;
+    gl("glLinkProgram", id);
   });
   COUNT("glCreateBuffers", 1);
   COUNT("glCreateFramebuffers", 1);

@@ -13,5 +13,8 @@ int fake_egl_current_card();
 // Textures, buffers and framebuffers that have been created and not deleted.
 int fake_egl_live_objects();
 
+// Programs that have been linked.
+int fake_egl_links();
+
 void* eglGetProcAddress(const char* name);
 }

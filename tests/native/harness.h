@@ -71,7 +71,7 @@ class PlainCall final : public ops::Call, Pinned {
 
   std::string attribute(int, const ops::AttributeSpec& spec) override {
     const auto found = attributes_.find(spec.name);
-    return found == attributes_.end() ? spec.choices.front() : found->second;
+    return found == attributes_.end() ? spec.default_value() : found->second;
   }
 
   void* output(int, const ops::TensorSpec& spec, const ops::Shape& shape) override {

@@ -4,6 +4,7 @@
 #include <set>
 #include <thread>
 
+#include "cc/base/error.h"
 #include "cc/cuda/launch.h"
 #include "cc/gl/dispatcher.h"
 
@@ -32,6 +33,40 @@ TEST(Dispatcher, PassesOnAnExceptionAndCarriesOn) {
   bool ran = false;
   dispatcher.run([&] { ran = true; });
   EXPECT_TRUE(ran);
+}
+
+TEST(Dispatcher, GivesUpAJobThatItsOwnThreadWaitsForButNotOneBehindSlowWork) {
+  using namespace std::chrono_literals;
+  gl::Dispatcher dispatcher("test", 200ms);
+  bool ran = false;
+  std::future<void> queued;
+  const auto queue = [&] {
+    queued = std::async(std::launch::async, [&] { dispatcher.run([&] { ran = true; }); });
+  };
+  dispatcher.run([&] {
+    queue();
+    queued.wait();
+  });
+  EXPECT_THROW(queued.get(), Error);
+  EXPECT_FALSE(ran);
+  dispatcher.run([&] {
+    queue();
+    for (const auto end = std::chrono::steady_clock::now() + 600ms;
+         std::chrono::steady_clock::now() < end;) {
+    }
+  });
+  queued.get();
+  EXPECT_TRUE(ran);
+}
+
+TEST(Dispatcher, FinishesWhatIsQueuedWhenItStops) {
+  gl::Dispatcher dispatcher;
+  std::string order;
+  dispatcher.post([&] { order += "a"; });
+  dispatcher.stop([&] { order += "b"; });
+  dispatcher.post([&] { order += "c"; });
+  EXPECT_THROW(dispatcher.run([&] { order += "d"; }), Error);
+  EXPECT_EQ(order, "ab");
 }
 
 TEST(LaunchOnHost, VisitsEachPointOnceForConcurrentCallers) {
