@@ -87,8 +87,8 @@ def make_frame(planes: list[np.ndarray], kind: str, color: str) -> Any:
     frame.height, frame.width, frame.numChannels = planes[0].shape
     frame.planeCount = len(planes)
     frame.pitch = (planes[0][0].nbytes // 256 + 1) * 256 if kind == "PITCH" else 0
-    frame.frameType = cuda.CUeglFrameType[f"CU_EGL_FRAME_TYPE_{kind}"]
-    frame.eglColorFormat = cuda.CUeglColorFormat[f"CU_EGL_COLOR_FORMAT_{color}"]
+    frame.frameType = getattr(cuda.CUeglFrameType, f"CU_EGL_FRAME_TYPE_{kind}")
+    frame.eglColorFormat = getattr(cuda.CUeglColorFormat, f"CU_EGL_COLOR_FORMAT_{color}")
     frame.cuFormat = cuda.CUarray_format.CU_AD_FORMAT_UNSIGNED_INT8
     # The GPU's primary context is current on the user GL thread.
     memory = glr.interop.run(lambda: [upload(np.ascontiguousarray(plane)) for plane in planes])

@@ -86,7 +86,7 @@ def test_it_is_freed_when_closed_or_dropped(on_gpu):
         ((0, "uint8"), ValueError, "at least 1"),
         (((2.5,), "uint8"), TypeError, "shape must be ints"),
         (((2**30, 2**30), "uint8"), ValueError, "over 1024 GiB"),
-        ((2**39, "uint8"), tf.errors.ResourceExhaustedError, "out of memory"),
+        ((2**39, "uint8"), tf.errors.ResourceExhaustedError, "set_memory_growth"),
         ((1, str), TypeError, "integer or floating"),
         ((1, "uint8", 0), TypeError, "device must be"),
     ],

@@ -27,8 +27,14 @@ def random_bytes(*shape):
 @pytest.mark.parametrize("channels", [1, 2, 4])
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32])
 def test_an_egl_image_of_a_texture(dtype, channels, on_gpu):
+    if on_gpu and dtype != np.uint8:
+        pytest.skip("NVIDIA's driver makes no EGLImage of a float texture")
     pixels = random_bytes(5, 7, channels).astype(dtype)
     image = VIDEO["make_egl_image"](pixels)
+    if on_gpu and channels == 2:
+        with pytest.raises(ValueError, match="in a format that CUDA shares"):
+            glr.interop.from_egl_image(image)
+        return
     for handle in (image, ctypes.cast(image, ctypes.c_void_p).value):
         tensor = glr.interop.from_egl_image(handle)
         assert ("GPU" in tensor.device) == on_gpu
@@ -65,6 +71,8 @@ def test_frames_of_both_types(kind, size):
     np.testing.assert_array_equal(
         glr.interop.from_egl_frame(frame, order="bgra"), rgba[..., [2, 1, 0, 3]]
     )
+    reversed_frame = VIDEO["make_frame"]([rgba[..., ::-1]], kind, "RGBA")
+    np.testing.assert_array_equal(glr.interop.from_egl_frame(reversed_frame), rgba)
     for color, wanted in [
         ("YUV420_SEMIPLANAR", chroma),
         ("YVU420_SEMIPLANAR_709", chroma[..., ::-1]),
@@ -97,6 +105,8 @@ def test_the_constants_are_cuda_pythons():
         "HALF",
         "FLOAT",
     ]
+    for value, order in frames._ORDERS.items():
+        assert colors(value).name == f"CU_EGL_COLOR_FORMAT_{order[::-1].upper()}"
     assert driver.CUeglFrameType(frames._ARRAY).name.endswith("ARRAY")
 
 

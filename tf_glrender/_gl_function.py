@@ -145,7 +145,7 @@ def gl_function(
                     "GlFunction",
                     data=[_pack(x, batched) for x in tensors.values()] or [empty(*[0] * _AXES)],
                     like=image_like(size, 4, dtype, planar),
-                    ticket=empty(ticket, dtype=tf.float32),
+                    ticket=tf.raw_ops.Fill(dims=np.array([0, ticket]), value=np.float32(0)),
                     process=_PROCESS,
                     planar=is_planar,
                 )["image"]

@@ -200,13 +200,13 @@ def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
     return as_side(size[0]), as_side(size[1])
 
 
-def size_carrier(*extents: int | tf.Tensor) -> tf.Tensor:
+def size_carrier(*extents: int | tf.Tensor, dtype: tf.DType = tf.float32) -> tf.Tensor:
     """Return an empty tensor, whose shape brings a size where shape inference can see it."""
     if tf.executing_eagerly() and set(map(type, extents)) == {int}:
-        return _eager_carrier(extents)
-    return tf.zeros([0, *extents])
+        return _eager_carrier(extents, dtype)
+    return tf.zeros([0, *extents], dtype)
 
 
-@functools.lru_cache(maxsize=64)
-def _eager_carrier(extents: tuple[int, ...]) -> tf.Tensor:
-    return tf.zeros([0, *extents])
+@functools.lru_cache(maxsize=128)
+def _eager_carrier(extents: tuple[int, ...], dtype: tf.DType) -> tf.Tensor:
+    return tf.zeros([0, *extents], dtype)

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
+
+from tf_glrender._inputs import size_carrier
 
 
 def extents(tensor: tf.Tensor) -> list[Any]:
@@ -15,14 +18,15 @@ def as_bytes(tensor: tf.Tensor, shape: Sequence[Any]) -> tf.Tensor:
     """Return uint8 of shape [*shape, bytes of an element], without a copy."""
     data = tensor if tensor.dtype == tf.uint8 else tf.bitcast(tensor, tf.uint8)
     wanted = [*shape, tensor.dtype.size]
-    if not any(map(tf.is_tensor, shape)) and data.shape.as_list() == wanted:
-        return data
-    return tf.reshape(data, wanted)
+    if not all(type(extent) is int for extent in shape):
+        return tf.reshape(data, wanted)
+    # Eagerly, this takes a third of the time.
+    return data if data.shape == wanted else tf.raw_ops.Reshape(tensor=data, shape=np.array(wanted))
 
 
 def empty(*shape: Any, dtype: tf.DType = tf.uint8) -> tf.Tensor:
     """Return a tensor of shape [0, *shape]."""
-    return tf.zeros([0, *shape], dtype)
+    return size_carrier(*shape, dtype=dtype)
 
 
 def image_like(size: Sequence[Any], channels: int, dtype: str, planar: bool) -> tf.Tensor:

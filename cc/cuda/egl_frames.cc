@@ -10,7 +10,8 @@ namespace {
 
 // For a call whose arguments came from the user.
 void check_argument(CUresult result, const char* call, const char* complaint) {
-  const bool is_refusal = result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_HANDLE;
+  const bool is_refusal = result == CUDA_ERROR_INVALID_VALUE ||
+                          result == CUDA_ERROR_INVALID_HANDLE || result == CUDA_ERROR_NOT_SUPPORTED;
   if (is_refusal) throw Error(Code::kInvalidArgument, call, " refused it: ", complaint);
   check(result, call);
 }
@@ -43,7 +44,8 @@ EglImage::EglImage(int ordinal, void* image) : ordinal_(ordinal) {
   CUgraphicsResource resource;
   check_argument(
       driver().cuGraphicsEGLRegisterImage(&resource, image, CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY),
-      "cuGraphicsEGLRegisterImage", "image must be a live EGLImage of this GPU");
+      "cuGraphicsEGLRegisterImage",
+      "image must be a live EGLImage of this GPU, in a format that CUDA shares, such as RGBA8");
   resource_ = resource;
   ++counters.registrations;
 }

@@ -10,9 +10,20 @@
 #include "cc/gl/objects.h"
 
 namespace glr::gl {
+namespace {
+
+// NVIDIA's GL would accept any size, and page it through host memory.
+void check_room(int64_t bytes) {
+  size_t free, total;
+  GLR_CUDA(cuMemGetInfo, &free, &total);
+  if (static_cast<size_t>(bytes) > free) cuda::check(CUDA_ERROR_OUT_OF_MEMORY, "creating a buffer");
+}
+
+}  // namespace
 
 struct SharedBuffer::Storage {
   Storage(int ordinal, int64_t bytes) {
+    if (ordinal != Device::kHost) check_room(bytes);
     // Immutable, since glBufferData would pull the memory from under CUDA.
     glNamedBufferStorage(buffer.name(), bytes, nullptr,
                          ordinal == Device::kHost

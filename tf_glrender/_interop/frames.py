@@ -19,7 +19,9 @@ _ELEMENTS = {0x01: tf.uint8, 0x10: tf.float16, 0x20: tf.float32}
 _NV12 = (0x01, 0x26, 0x53, 0x57)
 _NV21 = (0x15, 0x2C, 0x54, 0x58)
 
-_ORDERS = ("rgba", "bgra", "argb", "abgr")
+# The order in memory, which is the reverse of the format's name.
+_ORDERS = {0x0E: "rgba", 0x06: "bgra", 0x0F: "argb", 0x07: "abgr"}
+
 _LONGEST_SIDE = 32768
 
 
@@ -38,7 +40,7 @@ class _Frame(NamedTuple):
 
 
 @without_autograph
-def from_egl_image(image: Any, *, order: str = "rgba", device: Any = None) -> Planes:
+def from_egl_image(image: Any, *, order: str | None = None, device: Any = None) -> Planes:
     """Copy an EGLImage into a tensor. Its producer must have finished, as after `glFinish`.
 
     On a GPU each call registers the image with CUDA, copies it and unregisters it, so the handle
@@ -76,7 +78,7 @@ def from_egl_image(image: Any, *, order: str = "rgba", device: Any = None) -> Pl
 
 @without_autograph
 def from_egl_frame(
-    frame: Any, *, order: str = "rgba", stream: Any = None, device: Any = None
+    frame: Any, *, order: str | None = None, stream: Any = None, device: Any = None
 ) -> Planes:
     """Copy a frame of type PITCH or ARRAY into tensors, on the GPU.
 
@@ -84,8 +86,8 @@ def from_egl_frame(
 
     Args:
         frame: a `CUeglFrame` of cuda-python.
-        order: how four channels lie in memory: "rgba", "bgra", "argb" or "abgr". The frame's
-            colour format is not asked, because producers read its names in opposite directions.
+        order: how four channels lie in memory: "rgba", "bgra", "argb" or "abgr". By default the
+            frame's colour format tells, whose name CUDA writes backward: its ABGR is "rgba".
         stream: where the producer's work is queued; by default, CUDA's default stream.
         device: the GPU that holds the frame; by default, where TensorFlow would now run an op.
 
@@ -106,7 +108,8 @@ def from_egl_frame(
 
 
 def _start(function: str, order: Any, device: Any) -> Device:
-    check_choice(f"{function}: order", order, _ORDERS)
+    if order is not None:
+        check_choice(f"{function}: order", order, tuple(_ORDERS.values()))
     if not tf.executing_eagerly():
         raise ValueError(
             f"{function}: a graph would keep the one frame that it was traced with; call this "
@@ -167,7 +170,7 @@ def _shapes(frame: _Frame) -> list[tuple[int, int, int]]:
     return [(frame.height, frame.width, 1), ((frame.height + 1) // 2, (frame.width + 1) // 2, 2)]
 
 
-def _copy(frame: _Frame, device: Device, order: str, stream: int) -> Planes:
+def _copy(frame: _Frame, device: Device, order: str | None, stream: int) -> Planes:
     dtype = _ELEMENTS[frame.element_format]
     with tf.device(device.name):
         planes = [tf.fill(shape, tf.zeros([], dtype)) for shape in _shapes(frame)]
@@ -180,6 +183,7 @@ def _copy(frame: _Frame, device: Device, order: str, stream: int) -> Planes:
             return planes[0], tf.reverse(planes[1], [2]) if frame.color_format in _NV21 else planes[
                 1
             ]
+        order = order or _ORDERS.get(frame.color_format, "rgba")
         if frame.channels < 4 or order == "rgba":
             return planes[0]
         return tf.gather(planes[0], [order.index(channel) for channel in "rgba"], axis=2)
