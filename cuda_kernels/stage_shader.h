@@ -1,7 +1,7 @@
-// Copies the inputs of users' shaders into a GL buffer, in the layouts that GL reads.
+// Copies the inputs of users' shaders into a GL buffer and textures, in the layouts that GL reads.
 #pragma once
 
-#include "cuda_kernels/pixel_types.h"
+#include "cuda_kernels/surface.h"
 
 namespace glr::kernels {
 
@@ -21,23 +21,33 @@ struct StageUniform {
 };
 GLR_KERNEL(StageUniform)
 
-// Gives texels of three channels an alpha of 1. GPUs have no format of three, and a driver may
-// convert one on the host. Grid: (columns, rows, images).
-struct StageOpaqueTexels {
+// Texels of three channels get an alpha of 1, since GPUs have no format of three.
+// Grid: (columns, rows, images).
+struct StageTexels {
   const void* texels;
   ImageSize size;
-  Picture staged;
+  int channels, element_bytes;
+  Surface texture;
 
   GLR_INLINE void operator()(int column, int row, int image) const {
+    if (element_bytes == 4) return stage<uint32_t>(column, row, image, bits_of(1));
+    if (element_bytes == 2) return stage<uint16_t>(column, row, image, 0x3C00);
+    stage<uint8_t>(column, row, image, 255);
+  }
+
+  template <class Bits>
+  GLR_INLINE void stage(int column, int row, int image, uint32_t one) const {
+    constexpr int kBytes = sizeof(Bits);
     const int64_t texel = image * size.offset(size.height, 0) + size.offset(row, column);
-    staged.as_typed([&](auto* to) {
-      const auto* from = static_cast<decltype(to)>(const_cast<void*>(texels));
-      for (int i = 0; i < 3; ++i) to[4 * texel + i] = from[3 * texel + i];
-      store(to[4 * texel + 3], 1.0f);
-    });
+    const Bits* from = static_cast<const Bits*>(texels) + texel * channels;
+    uint32_t words[4] = {};
+    for (int i = 0; i < 4; ++i) {
+      words[i * kBytes / 4] |= (i < channels ? from[i] : one) << i * kBytes % 4 * 8;
+    }
+    texture.write(image, row, column, words, kBytes * (channels == 3 ? 4 : channels));
   }
 };
-GLR_KERNEL(StageOpaqueTexels)
+GLR_KERNEL(StageTexels)
 
 // A line or triangle with an index out of range collapses onto vertex 0. It then draws nothing,
 // and the others keep their gl_PrimitiveID. Grid: (primitives, 1, images).

@@ -1,4 +1,4 @@
-// Reads the pixels of a render target.
+// Reads the pixels of a render target, and writes those of a texture.
 #pragma once
 
 #include "cuda_kernels/kernel.h"
@@ -7,11 +7,11 @@ namespace glr::kernels {
 
 // Pixels in host memory, as [layer][row][column].
 struct HostPixels {
-  const void* data;
+  void* data;
   ImageSize size;
 };
 
-// A layered render target: a CUDA surface object on the GPU, the address of HostPixels on the CPU.
+// Layers of pixels: a CUDA surface object on the GPU, the address of HostPixels on the CPU.
 struct Surface {
   uint64_t handle;
 
@@ -23,7 +23,7 @@ struct Surface {
                  : "l"(handle), "r"(layer), "r"(column * 4), "r"(row));
     return value;
 #else
-    return *host_address(layer, row, column, 1);
+    return *static_cast<const uint32_t*>(host_address(layer, row, column, 4));
 #endif
   }
 
@@ -34,17 +34,40 @@ struct Surface {
                  : "=r"(bits[0]), "=r"(bits[1]), "=r"(bits[2]), "=r"(bits[3])
                  : "l"(handle), "r"(layer), "r"(column * 16), "r"(row));
 #else
-    const uint32_t* bits = host_address(layer, row, column, 4);
+    const auto* bits = static_cast<const uint32_t*>(host_address(layer, row, column, 16));
 #endif
     for (int i = 0; i < 4; ++i) values[i] = float_of(bits[i]);
   }
 
+  // A texel is the first 1, 2, 4, 8 or 16 bytes of the words.
+  GLR_INLINE void write(int layer, int row, int column, const uint32_t (&words)[4],
+                        int bytes) const {
+#ifdef __CUDA_ARCH__
+#define GLR_WRITE(type, values, ...)                                          \
+  asm volatile("sust.b.a2d." type ".zero [%0, {%1, %2, %3, %3}], " values ";" \
+               :                                                              \
+               : "l"(handle), "r"(layer), "r"(column * bytes), "r"(row), __VA_ARGS__)
+    const auto half = static_cast<uint16_t>(words[0]);
+    if (bytes == 1) GLR_WRITE("b8", "{%4}", "h"(half));
+    if (bytes == 2) GLR_WRITE("b16", "{%4}", "h"(half));
+    if (bytes == 4) GLR_WRITE("b32", "{%4}", "r"(words[0]));
+    if (bytes == 8) GLR_WRITE("v2.b32", "{%4, %5}", "r"(words[0]), "r"(words[1]));
+    if (bytes == 16) {
+      GLR_WRITE("v4.b32", "{%4, %5, %6, %7}", "r"(words[0]), "r"(words[1]), "r"(words[2]),
+                "r"(words[3]));
+    }
+#undef GLR_WRITE
+#else
+    memcpy(host_address(layer, row, column, bytes), words, bytes);
+#endif
+  }
+
  private:
-  GLR_INLINE const uint32_t* host_address(int layer, int row, int column, int words) const {
+  GLR_INLINE void* host_address(int layer, int row, int column, int bytes) const {
     const auto& pixels = *reinterpret_cast<const HostPixels*>(handle);
     const int64_t pixel =
         layer * pixels.size.offset(pixels.size.height, 0) + pixels.size.offset(row, column);
-    return static_cast<const uint32_t*>(pixels.data) + words * pixel;
+    return static_cast<char*>(pixels.data) + bytes * pixel;
   }
 };
 

@@ -224,7 +224,7 @@ def test_values_are_data_and_never_source():
 def test_a_batch_beyond_the_budget_is_drawn_in_slices():
     images, gains = random_image(np.float32, 7, 16, 16, 3), np.arange(7.0)
     source = shader("uniform sampler2D t; uniform float k;", "k * texture(t, uv)", "vec3")
-    glr.set_cache_budget(60_000)
+    glr.set_cache_budget(100_000)
     draws = glr.stats()["gl_draws"]
     result = glr.shade(source, (16, 16), {"k": gains}, {"t": images}, filter="nearest")["color"]
     assert 1 < glr.stats()["gl_draws"] - draws < 7

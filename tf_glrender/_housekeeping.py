@@ -8,7 +8,7 @@ from tf_glrender._library import native
 def stats() -> dict[str, int]:
     """Return the counters of this process, summed over its devices.
 
-    Now: "contexts", "live_targets", and "target_bytes" (cached targets and vertex buffers).
+    Now: "contexts", "live_targets", and "target_bytes" (cached targets, textures and buffers).
     Since the start: "gl_draws", "targets_created", "registrations" and "unregistrations" (with
     CUDA), and "host_copy_bytes" (between host memory and GL, which GPU tensors never need).
     """

@@ -40,6 +40,7 @@ class Program:
     """
 
     _function = "Program"
+    _fills_image = False
 
     def __init__(self, vertex_source: str, fragment_source: str) -> None:
         self._sources = (vertex_source, fragment_source)
@@ -145,6 +146,7 @@ class Program:
             "depth_test": check_flag(f"{function}: depth_test", depth_test),
             "blend": blend,
             "samples": str(int(samples)),
+            "fills_image": check_flag("", self._fills_image and (blend, cull) == ("none", "none")),
             "planar": check_flag(f"{function}: planar", planar),
         }
 
@@ -191,7 +193,7 @@ class Program:
 
     def _compile_as_written(self) -> tf.errors.OpError | None:
         vertex, fragment = (with_version(s, s.text) for s in (self._vertex, self._fragment))
-        arguments = dict.fromkeys(("depth_test", "planar"), "false") | {
+        arguments = dict.fromkeys(("depth_test", "fills_image", "planar"), "false") | {
             "vertex_source": vertex,
             "fragment_source": fragment,
             "primitive": "points",
@@ -215,10 +217,11 @@ class FullScreenProgram(Program):
     def __init__(self, fragment_source: str) -> None:
         _read("shade: fragment_source", fragment_source)
         super().__init__(*full_screen(fragment_source))
+        self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
 
     @without_autograph
     def __call__(self, size: Any, *arguments: Any, **named: Any) -> dict[str, tf.Tensor]:
-        named.update(vertex_count=3, depth_test=False)
+        named.update(vertex_count=3, primitive="triangles", depth_test=False)
         return super().__call__(size, *arguments, **named)
 
 

@@ -10,8 +10,10 @@ namespace {
 
 // For a call whose arguments came from the user.
 void check_argument(CUresult result, const char* call, const char* complaint) {
+  // A destroyed EGLImage gives the last of these.
   const bool is_refusal = result == CUDA_ERROR_INVALID_VALUE ||
-                          result == CUDA_ERROR_INVALID_HANDLE || result == CUDA_ERROR_NOT_SUPPORTED;
+                          result == CUDA_ERROR_INVALID_HANDLE ||
+                          result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_UNKNOWN;
   if (is_refusal) throw Error(Code::kInvalidArgument, call, " refused it: ", complaint);
   check(result, call);
 }

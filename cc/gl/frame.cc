@@ -38,6 +38,11 @@ void* Frame::write(Buffer& buffer, int64_t bytes) {
   return buffer.open(bytes);
 }
 
+kernels::Surface Frame::write(ImageArray& images, int layers) {
+  cuda::Registration::map(registrations_, device_.stream);
+  return images.open(layers);
+}
+
 void Frame::draw(const std::function<void()>& commands) {
   for (const auto& resource : resources_) resource->close_on_host();
   cuda::Registration::unmap(registrations_, device_.stream);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cc/gl/context.h"
+#include "cc/gl/image_array.h"
 #include "cc/gl/program.h"
 #include "cc/gl/target_cache.h"
 #include "cc/gl/user_program.h"
@@ -44,12 +45,14 @@ class Frame : Pinned {
   Buffer& buffer(int64_t bytes) { return acquire<Buffer>(Buffer::shape_holding(bytes)); }
   Target& target(const Target::Shape& shape);
   Texture& texture(const Texture::Shape& shape) { return acquire<Texture>(shape); }
+  ImageArray& images(const ImageArray::Shape& shape) { return acquire<ImageArray>(shape); }
 
   // Compiled on first use. The source's address is its key.
   const Program& program(const ProgramSource& source);
   UserPrograms& user_programs() { return workspace_.user_programs; }
 
   void* write(Buffer& buffer, int64_t bytes);
+  kernels::Surface write(ImageArray& images, int layers);
   // The commands find depth test, culling, blending and vertex attributes turned off.
   void draw(const std::function<void()>& commands);
   kernels::Surface read(Target& target, int layers);

@@ -53,6 +53,18 @@ Object Object::texture(GLenum target) {
   return {name, [](GLuint doomed) { glDeleteTextures(1, &doomed); }};
 }
 
+Object Object::texture_view() {
+  GLuint name = 0;
+  glGenTextures(1, &name);
+  return {name, [](GLuint doomed) { glDeleteTextures(1, &doomed); }};
+}
+
+Object Object::sampler() {
+  GLuint name = 0;
+  glCreateSamplers(1, &name);
+  return {name, [](GLuint doomed) { glDeleteSamplers(1, &doomed); }};
+}
+
 Object Object::framebuffer() {
   GLuint name = 0;
   glCreateFramebuffers(1, &name);

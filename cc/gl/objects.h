@@ -22,6 +22,8 @@ class Object : Pinned {
  public:
   static Object buffer();
   static Object texture(GLenum target);
+  static Object texture_view();  // A name alone, for glTextureView.
+  static Object sampler();
   static Object framebuffer();
   static Object vertex_array();
   static Object shader(GLenum stage);

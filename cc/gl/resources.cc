@@ -93,8 +93,7 @@ kernels::Surface Target::open(int layers) {
 }
 
 int64_t Texture::bytes_for(const Shape& shape, const Device&) {
-  const int64_t bytes = int64_t{shape.format.bytes} * shape.samples * shape.height * shape.width;
-  return shape.has_mip_maps ? bytes + bytes / 3 : bytes;
+  return int64_t{shape.format.bytes} * shape.samples * shape.height * shape.width;
 }
 
 Texture::Texture(const Shape& shape, const Device& device)
@@ -105,9 +104,7 @@ Texture::Texture(const Shape& shape, const Device& device)
     glTextureStorage2DMultisample(name(), shape.samples, shape.format.internal, shape.width,
                                   shape.height, GL_TRUE);
   } else {
-    int levels = 1;
-    while (shape.has_mip_maps && std::max(shape.height, shape.width) >> levels) ++levels;
-    glTextureStorage2D(name(), levels, shape.format.internal, shape.width, shape.height);
+    glTextureStorage2D(name(), 1, shape.format.internal, shape.width, shape.height);
   }
   check("creating a texture");
 }

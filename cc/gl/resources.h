@@ -115,7 +115,7 @@ class Target final : public Resource {
   kernels::HostPixels host_pixels_{};
 };
 
-// One image that GL alone uses: to sample, as a depth buffer, or to hold several samples a pixel.
+// One image that GL alone uses: as a depth buffer, or to hold several samples a pixel.
 class Texture final : public Resource {
  public:
   struct Shape {
@@ -123,12 +123,10 @@ class Texture final : public Resource {
     int width;
     TexelFormat format;
     int samples = 1;
-    bool has_mip_maps = false;
 
     bool operator==(const Shape& other) const {
       return height == other.height && width == other.width &&
-             format.internal == other.format.internal && samples == other.samples &&
-             has_mip_maps == other.has_mip_maps;
+             format.internal == other.format.internal && samples == other.samples;
     }
   };
 

@@ -50,14 +50,19 @@ TexelFormat texel_format(const ShaderInput& texture) {
           bytes_of(texture.element) << width};
 }
 
-void set_sampling(GLuint texture, const ShaderInput& input) {
+ImageArray::Shape array_for(const ShaderInput& texture, int images) {
+  return {texture.is_shared() ? 1 : images, texture.shape[0], texture.shape[1],
+          texel_format(texture), texture.filter == Filter::kMipMaps};
+}
+
+void set_sampling(GLuint sampler, const ShaderInput& input) {
   constexpr GLint kFilters[] = {GL_LINEAR, GL_NEAREST, GL_LINEAR_MIPMAP_LINEAR};
   constexpr GLint kWraps[] = {GL_CLAMP_TO_EDGE, GL_REPEAT, GL_MIRRORED_REPEAT, GL_CLAMP_TO_BORDER};
-  glTextureParameteri(texture, GL_TEXTURE_MIN_FILTER, kFilters[static_cast<int>(input.filter)]);
-  glTextureParameteri(texture, GL_TEXTURE_MAG_FILTER,
+  glSamplerParameteri(sampler, GL_TEXTURE_MIN_FILTER, kFilters[static_cast<int>(input.filter)]);
+  glSamplerParameteri(sampler, GL_TEXTURE_MAG_FILTER,
                       input.filter == Filter::kNearest ? GL_NEAREST : GL_LINEAR);
   for (const GLenum axis : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T}) {
-    glTextureParameteri(texture, axis, kWraps[static_cast<int>(input.wrap)]);
+    glSamplerParameteri(sampler, axis, kWraps[static_cast<int>(input.wrap)]);
   }
 }
 
@@ -80,11 +85,8 @@ ShaderInputs::ShaderInputs(const ShaderJob& job, const UserProgram& program, con
   for (const Variable& variable : program.uniforms) {
     const ShaderInput& input =
         input_for(job, variable, variable.is_sampler ? Role::kTexture : Role::kUniform);
-    Region region;
     if (variable.is_sampler) {
       check_texture(input, limits);
-      region = {int64_t{texel_format(input).bytes} * input.shape[0] * input.shape[1],
-                input.is_shared()};
     } else if (variable.block < 0) {
       throw Error(Code::kInvalidArgument, "the uniform '", variable.name,
                   "' cannot take a tensor; declare it plainly, and not through a macro");
@@ -93,7 +95,7 @@ ShaderInputs::ShaderInputs(const ShaderJob& job, const UserProgram& program, con
                 {variable.count, variable.rows, variable.columns}, "[elements, rows, columns]");
       blocks_.at(variable.block).is_shared &= input.is_shared();
     }
-    bound_.push_back({variable, input, region});
+    bound_.push_back({variable, input, {0, input.is_shared()}});
   }
 }
 
@@ -109,7 +111,14 @@ int64_t ShaderInputs::lay_out(int images) {
   return bytes;
 }
 
-int64_t ShaderInputs::bytes_each() { return (lay_out(257) - lay_out(1)) / 256; }
+int64_t ShaderInputs::bytes_each(const Device& device) {
+  int64_t bytes = (lay_out(257) - lay_out(1)) / 256;
+  for (const Bound& bound : bound_) {
+    if (bound.input.role != Role::kTexture || bound.input.is_shared()) continue;
+    bytes += ImageArray::bytes_for(array_for(bound.input, 1), device);
+  }
+  return bytes;
+}
 
 void ShaderInputs::acquire(Frame& frame, int images) {
   bytes_ = lay_out(images);
@@ -117,23 +126,36 @@ void ShaderInputs::acquire(Frame& frame, int images) {
   for (Bound& bound : bound_) {
     const ShaderInput& input = bound.input;
     if (input.role != Role::kTexture) continue;
-    bound.texture = &frame.texture(
-        {input.shape[0], input.shape[1], texel_format(input), 1, input.filter == Filter::kMipMaps});
-    set_sampling(bound.texture->name(), input);
+    bound.images = &frame.images(array_for(input, images));
+    set_sampling(bound.images->sampler(), input);
   }
 }
 
 void ShaderInputs::stage(Frame& frame, int first, int images) const {
-  if (!buffer_) return;
-  auto* staged = static_cast<char*>(frame.write(*buffer_, bytes_));
-  for (const Bound& bound : bound_) stage(frame.device(), bound, staged, first, images);
-  if (job_.corners == 0) return;
+  auto* staged = buffer_ ? static_cast<char*>(frame.write(*buffer_, bytes_)) : nullptr;
+  for (const Bound& bound : bound_) {
+    bound.images ? stage_texture(frame, bound, first, images)
+                 : stage(frame.device(), bound, staged, first, images);
+  }
+  if (indices_.bytes_each == 0) return;
   launch(frame.device(), {job_.primitive_count, 1, indices_.is_shared ? 1 : images},
          kernels::StageIndices{
              job_.indices.from(first),
              job_.corners,
              static_cast<uint32_t>(job_.vertex_count),
              {reinterpret_cast<uint32_t*>(staged + indices_.offset), indices_.stride() / 4}});
+}
+
+void ShaderInputs::stage_texture(Frame& frame, const Bound& bound, int first, int images) const {
+  const ShaderInput& input = bound.input;
+  const auto [height, width, channels] = input.shape;
+  if (input.is_shared()) images = 1;
+  launch(frame.device(), {width, height, images},
+         kernels::StageTexels{input.data[first],
+                              {height, width},
+                              channels,
+                              bytes_of(input.element),
+                              frame.write(*bound.images, images)});
 }
 
 void ShaderInputs::stage(const Device& device, const Bound& bound, char* staged, int first,
@@ -153,22 +175,17 @@ void ShaderInputs::stage(const Device& device, const Bound& bound, char* staged,
                                  variable.element_stride,
                                  variable.row_stride,
                                  variable.column_stride});
-  } else if (input.role == Role::kTexture && input.shape[2] == 3) {
-    launch(device, {input.shape[1], input.shape[0], images},
-           kernels::StageOpaqueTexels{
-               from, {input.shape[0], input.shape[1]}, {to, bytes_of(input.element)}});
   } else {
     copy(device, to, from, images * region.bytes_each);
   }
 }
 
 void ShaderInputs::bind(GLuint vertex_array, int image) const {
-  if (!buffer_) return;
   for (size_t block = 0; block < blocks_.size(); ++block) {
     glBindBufferRange(GL_UNIFORM_BUFFER, block, buffer_->name(), blocks_[block].at(image),
                       program_.block_bytes[block]);
   }
-  glVertexArrayElementBuffer(vertex_array, buffer_->name());
+  if (buffer_) glVertexArrayElementBuffer(vertex_array, buffer_->name());
   for (const Bound& bound : bound_) {
     if (image == 0 || !bound.region.is_shared) bind(bound, vertex_array, image);
   }
@@ -177,7 +194,7 @@ void ShaderInputs::bind(GLuint vertex_array, int image) const {
 void ShaderInputs::bind(const Bound& bound, GLuint vertex_array, int image) const {
   const ShaderInput& input = bound.input;
   const int location = bound.variable.location;
-  if (input.role == Role::kAttribute) {
+  if (input.role == Role::kAttribute && buffer_) {
     const int components = input.shape[2];
     glEnableVertexArrayAttrib(vertex_array, location);
     if (input.element == Element::kFloat32) {
@@ -189,15 +206,7 @@ void ShaderInputs::bind(const Bound& bound, GLuint vertex_array, int image) cons
     glVertexArrayVertexBuffer(vertex_array, location, buffer_->name(), bound.region.at(image),
                               4 * components);
   } else if (input.role == Role::kTexture) {
-    const Texture::Shape& shape = bound.texture->shape();
-    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
-    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, buffer_->name());
-    glTextureSubImage2D(bound.texture->name(), 0, 0, 0, shape.width, shape.height,
-                        shape.format.channels, shape.format.type,
-                        reinterpret_cast<const void*>(bound.region.at(image)));
-    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
-    if (shape.has_mip_maps) glGenerateTextureMipmap(bound.texture->name());
-    glBindTextureUnit(location, bound.texture->name());
+    bound.images->bind(location, image);
   }
 }
 

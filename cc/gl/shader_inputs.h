@@ -1,4 +1,4 @@
-// Brings tensors to the variables of a user's program, through one GL buffer.
+// Brings tensors to the variables of a user's program, through one GL buffer and the textures.
 #pragma once
 
 #include "cc/gl/frame.h"
@@ -11,8 +11,8 @@ class ShaderInputs : Pinned {
   // Throws if a variable has no input, or one that does not fit it.
   ShaderInputs(const ShaderJob& job, const UserProgram& program, const Limits& limits);
 
-  // What each image of a slice adds to the buffer.
-  int64_t bytes_each();
+  // What each image of a slice adds to the buffer and the textures.
+  int64_t bytes_each(const Device& device);
 
   void acquire(Frame& frame, int images);
   void stage(Frame& frame, int first, int images) const;
@@ -37,11 +37,12 @@ class ShaderInputs : Pinned {
     const Variable& variable;
     const ShaderInput& input;
     Region region;
-    Texture* texture = nullptr;
+    ImageArray* images = nullptr;
   };
 
   // Places the regions for a slice of so many images, and returns their bytes.
   int64_t lay_out(int images);
+  void stage_texture(Frame& frame, const Bound& bound, int first, int images) const;
   void stage(const Device& device, const Bound& bound, char* staged, int first, int images) const;
   void bind(const Bound& bound, GLuint vertex_array, int image) const;
 

@@ -58,6 +58,7 @@ struct ShaderJob {
   bool tests_depth;
   Blending blending;
   int samples;
+  bool fills_image;  // Then no background shows, and clearing would take as long as drawing.
 };
 
 }  // namespace glr::gl

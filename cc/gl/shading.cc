@@ -122,9 +122,9 @@ class Pass : Pinned {
     const auto [height, width] = job_.size;
     const int64_t target_bytes =
         Target::bytes_for({1, height, width, Target::Format::kColors}, frame_.device());
-    const int step =
-        frame_.images_per_slice(job_.images, inputs_.bytes_each() + target_bytes * canvases_.size(),
-                                frame_.limits().layers);
+    const int step = frame_.images_per_slice(
+        job_.images, inputs_.bytes_each(frame_.device()) + target_bytes * canvases_.size(),
+        frame_.limits().layers);
     for (Canvas& canvas : canvases_) {
       const Target::Format format = format_for(canvas.output.element);
       canvas.target = &frame_.target({step, height, width, format});
@@ -153,7 +153,9 @@ class Pass : Pinned {
     for (int image = 0; image < images; ++image) {
       inputs_.bind(vertex_array.name(), image);
       attach(drawn, image);
-      for (const Canvas& canvas : canvases_) canvas.clear();
+      for (const Canvas& canvas : canvases_) {
+        if (!job_.fills_image) canvas.clear();
+      }
       if (depth_) glClearBufferfi(GL_DEPTH_STENCIL, 0, 1, 0);
       draw_primitives(image);
       if (job_.samples > 1) resolve(drawn, image);

@@ -98,6 +98,7 @@ struct Shade final : Operation {
   Choice<bool> depth_test{this, "depth_test", {"false", "true"}};
   Choice<gl::Blending> blend{this, "blend", {"none", "over", "premultiplied", "add", "max", "min"}};
   Choice<int> samples{this, "samples", {"1", "2", "4", "8", "16"}};
+  Choice<bool> fills_image{this, "fills_image", {"false", "true"}};
   Choice<bool> planar{this, "planar", {"false", "true"}};
 
   void check() const override {
@@ -130,7 +131,8 @@ struct Shade final : Operation {
                       cull.get(),
                       depth_test.get(),
                       blend.get(),
-                      1 << samples.get()};
+                      1 << samples.get(),
+                      fills_image.get()};
     for (const Slot& slot : slots) {
       if (slot.role.get() != gl::Role::kNone) job.inputs.push_back(slot.input());
       if (!slot.output_name.get().empty() || slot.like.extent(-1) > 0) {

@@ -95,7 +95,8 @@ struct CUgraphicsResource_st {
   GLuint name;
   bool is_texture;
   CUarray_st* memory;
-  GLenum channels = GL_RED_INTEGER, type = GL_UNSIGNED_INT;
+  int layers = 0;
+  GLenum channels = 0, type = 0;
   bool discards = true;
   bool mapped = false;
 };
@@ -407,12 +408,18 @@ CUresult cuGraphicsGLRegisterImage(CUgraphicsResource* resource, unsigned textur
     return value;
   };
   const glr::kernels::ImageSize size{extent(GL_TEXTURE_HEIGHT), extent(GL_TEXTURE_WIDTH)};
-  const bool has_four = extent(GL_TEXTURE_BLUE_SIZE) > 0;
-  const size_t bytes = (has_four ? 16 : 4) * size.offset(size.height, 0) * extent(GL_TEXTURE_DEPTH);
+  const int bits = extent(GL_TEXTURE_RED_SIZE), kind = extent(GL_TEXTURE_RED_TYPE);
+  const int channels = extent(GL_TEXTURE_BLUE_SIZE) ? 4 : extent(GL_TEXTURE_GREEN_SIZE) ? 2 : 1;
+  const int layers = extent(GL_TEXTURE_DEPTH);
+  const size_t bytes = bits / 8 * channels * size.offset(size.height, 0) * layers;
   const CUresult result = register_object(resource, texture, /*is_texture=*/true, bytes, size);
-  if (result != CUDA_SUCCESS || !has_four) return result;
-  (*resource)->type = extent(GL_TEXTURE_RED_TYPE);
-  (*resource)->channels = (*resource)->type == GL_FLOAT ? GL_RGBA : GL_RGBA_INTEGER;
+  if (result != CUDA_SUCCESS) return result;
+  const bool is_integer = kind == GL_INT || kind == GL_UNSIGNED_INT;
+  constexpr GLenum kChannels[2][3] = {{GL_RED, GL_RG, GL_RGBA},
+                                      {GL_RED_INTEGER, GL_RG_INTEGER, GL_RGBA_INTEGER}};
+  (*resource)->layers = layers;
+  (*resource)->channels = kChannels[is_integer][channels / 2];
+  (*resource)->type = bits == 8 ? GL_UNSIGNED_BYTE : bits == 16 ? GL_HALF_FLOAT : kind;
   return result;
 }
 
@@ -443,6 +450,7 @@ CUresult cuGraphicsMapResources(unsigned count, CUgraphicsResource* resources, C
       continue;
     }
     if (moving_arrays) memory = new_array(memory->bytes.size(), memory->pixels.size);
+    GL(PFNGLPIXELSTOREIPROC, glPixelStorei)(GL_PACK_ALIGNMENT, 1);
     GL(PFNGLGETTEXTUREIMAGEPROC, glGetTextureImage)(resource.name, 0, resource.channels,
                                                     resource.type, memory->bytes.size(),
                                                     memory->bytes.data());
@@ -458,7 +466,13 @@ CUresult cuGraphicsUnmapResources(unsigned count, CUgraphicsResource* resources,
   for (unsigned i = 0; i < count; ++i) {
     CUgraphicsResource_st& resource = *resources[i];
     if (!std::exchange(resource.mapped, false)) return violation("unmapped twice");
-    if (!resource.is_texture) {
+    if (resource.is_texture) {
+      const auto [height, width] = resource.memory->pixels.size;
+      GL(PFNGLPIXELSTOREIPROC, glPixelStorei)(GL_UNPACK_ALIGNMENT, 1);
+      GL(PFNGLTEXTURESUBIMAGE3DPROC, glTextureSubImage3D)(
+          resource.name, 0, 0, 0, 0, width, height, resource.layers, resource.channels,
+          resource.type, resource.memory->bytes.data());
+    } else {
       // By way of a second buffer, because the host may not write to this one.
       const std::vector<char>& bytes = resource.memory->bytes;
       GLuint source;

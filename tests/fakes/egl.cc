@@ -141,6 +141,7 @@ void* eglGetProcAddress(const char* name) {
   });
   COUNT("glCreateBuffers", 1);
   COUNT("glCreateFramebuffers", 1);
+  COUNT("glGenTextures", 1);
   COUNT("glDeleteTextures", -1);
   COUNT("glDeleteBuffers", -1);
   COUNT("glDeleteFramebuffers", -1);

@@ -1,5 +1,6 @@
 """`Program` and `shade` as a layer."""
 
+import functools
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,11 +9,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._inputs import as_indices, as_size, as_tensor
-from tf_glrender._layers.fields import FieldLayer, flatten
+from tf_glrender._inputs import as_indices, as_size
+from tf_glrender._layers.fields import Converter, FieldLayer, flatten
 from tf_glrender._layers.functions import look_up, name_of
 from tf_glrender._program import FullScreenProgram, Gradient, Program, Values
-from tf_glrender._program_inputs import ROLES
+from tf_glrender._program_inputs import ROLES, Input
 from tf_glrender._tracing import without_autograph
 from tf_glrender._user_gradients import check_gradient
 
@@ -69,15 +70,15 @@ class ShaderRenderer(FieldLayer):
         sources = (None, program) if isinstance(program, str) else program._sources
         program = FullScreenProgram(program) if isinstance(program, str) else program
         fields = {"triangles": triangles, "lines": lines}
+        converters: dict[str, Converter] = dict.fromkeys(_INDICES, as_indices)
         for role, given in zip(ROLES, (attributes, uniforms, textures), strict=True):
             for name, value in (given or {}).items():
                 with program._preferring_the_compilers_word():
-                    program._inputs.find("ShaderRenderer", role, name)
+                    variable = program._inputs.find("ShaderRenderer", role, name)
                 fields[f"{role}s.{name}"] = value
+                converters[f"{role}s.{name}"] = functools.partial(_as_constant, variable)
         options = {name: kwargs.pop(name) for name in _OPTIONS if name in kwargs}
-        super().__init__(
-            fields, lambda name: as_indices if name in _INDICES else _as_constant, **kwargs
-        )
+        super().__init__(fields, converters.__getitem__, **kwargs)
         self._program, self._sources = program, sources
         self._size = as_size("ShaderRenderer: size", size)
         self._output, self._gradient = output, gradient
@@ -133,9 +134,10 @@ def _nest(fields: Mapping[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _as_constant(label: str, value: Any) -> tf.Tensor:
-    tensor = as_tensor(label, value)
-    return tf.cast(tensor, tf.float32) if tensor.dtype in (tf.float64, tf.bfloat16) else tensor
+def _as_constant(variable: Input, _: str, value: Any) -> tf.Tensor:
+    tensor = variable.convert("ShaderRenderer", value)
+    # An int32 weight would lie on the host, where XLA cannot reach it from a GPU.
+    return tf.bitcast(tensor, tf.uint32) if tensor.dtype == tf.int32 else tensor
 
 
 def _as_json(value: Any) -> Any:
