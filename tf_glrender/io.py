@@ -5,6 +5,7 @@ import os
 from tf_glrender import _drawing, _mesh_files
 from tf_glrender._drawing import Drawing
 from tf_glrender._mesh import Mesh
+from tf_glrender._readers import parts
 
 __all__ = ["Drawing", "load_mesh", "load_meshes", "load_svg"]
 
@@ -16,13 +17,14 @@ def load_mesh(path: str | os.PathLike[str]) -> Mesh:
     A vertex is repeated where the file gives it several normals, texture coordinates or colours.
     `colors` are RGB from 0 to 1, `texture` is uint8 RGB, and a field that the file lacks is None.
     Where the parts of a file do not share one texture, their materials become vertex colours;
-    `load_meshes` keeps them.
+    `load_meshes` keeps them. A material file or texture that is missing gets a warning, and no URL
+    is opened.
 
     Raises:
         OSError: the file cannot be opened.
-        ValueError: it is of another type, is damaged, or holds no triangles.
+        ValueError: it is of another type, is damaged or cut off, or holds no triangles.
     """
-    return _mesh_files.merge(_mesh_files.read_meshes("load_mesh", path))
+    return parts.merge(_mesh_files.read_meshes("load_mesh", path))
 
 
 def load_meshes(path: str | os.PathLike[str]) -> list[Mesh]:
@@ -34,7 +36,7 @@ def load_meshes(path: str | os.PathLike[str]) -> list[Mesh]:
 
 
 def load_svg(path: str | os.PathLike[str]) -> Drawing:
-    """Read the fills and strokes of an SVG file, with their transforms and dashes.
+    """Read the fills and strokes of an SVG or SVGZ file, with their transforms and dashes.
 
         glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4)
 
@@ -43,6 +45,6 @@ def load_svg(path: str | os.PathLike[str]) -> Drawing:
 
     Raises:
         OSError: the file cannot be opened.
-        ValueError: it is not SVG.
+        ValueError: it is not SVG, or its nesting, entities or copies pass their bounds.
     """
     return _drawing.read_svg(path)

@@ -3,8 +3,9 @@
 import math
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -12,6 +13,7 @@ from PIL import Image
 import tf_glrender as glr
 from tf_glrender import _mesh_files
 from tf_glrender._cli.pictures import lights_for, to_picture
+from tf_glrender._readers.parts import unit
 
 _FIELD_OF_VIEW = math.radians(30)
 _TOWARD_CAMERA = (0.64, 0.42, 0.64)
@@ -19,6 +21,9 @@ _FILLED_SHARE = 0.9
 _MOST_SUPERSAMPLED_PIXELS = 2**21
 _PLAIN_COLOR = (0.80, 0.82, 0.86)
 _BACKGROUND = (0.11, 0.12, 0.15)
+_SVG_TYPES = ("svg", "svgz")
+
+_Contents = TypeVar("_Contents")
 
 
 def _frame(meshes: list[glr.Mesh], size: Sequence[int]) -> tuple[list[glr.Mesh], glr.Camera]:
@@ -31,9 +36,7 @@ def _frame(meshes: list[glr.Mesh], size: Sequence[int]) -> tuple[list[glr.Mesh],
     vertices /= np.linalg.norm(vertices[finite], axis=-1).max()
 
     distance = 1 / math.sin(_FIELD_OF_VIEW / 2)
-    view = glr.cameras.look_at(
-        distance * _mesh_files.unit(np.array(_TOWARD_CAMERA)), (0, 0, 0)
-    ).numpy()
+    view = glr.cameras.look_at(distance * unit(np.array(_TOWARD_CAMERA)), (0, 0, 0)).numpy()
     projection = glr.cameras.perspective(
         _FIELD_OF_VIEW, size[1] / size[0], distance - 1.1, distance + 1.1
     ).numpy()
@@ -49,22 +52,28 @@ def _frame(meshes: list[glr.Mesh], size: Sequence[int]) -> tuple[list[glr.Mesh],
 
 def run(file: Path, output: Path, size: Sequence[int], engine: str) -> int:
     """Write the picture."""
-    types = (*_mesh_files.FILE_TYPES, "svg")
+    types = (*_mesh_files.FILE_TYPES, *_SVG_TYPES)
     if file.suffix[1:].lower() not in types:
         raise ValueError(f"the file must end in one of {types}, got '{file}'; convert it")
-    render = _render_svg if file.suffix.lower() == ".svg" else _render_mesh
+    render = _render_svg if file.suffix[1:].lower() in _SVG_TYPES else _render_mesh
     picture, contents = render(file, size, engine)
     picture.save(output)
     print(f"Wrote {output}: {contents} at {size[0]} x {size[1]}.")
     return 0
 
 
-def _render_svg(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
+def _load(reader: Callable[[Path], _Contents], file: Path) -> _Contents:
+    """Print each of the reader's warnings as one line."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        drawing = glr.io.load_svg(file)
+        contents = reader(file)
     for warning in caught:
         print(f"warning: {warning.message}", file=sys.stderr)
+    return contents
+
+
+def _render_svg(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
+    drawing = _load(glr.io.load_svg, file)
     image = glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4, engine=engine)
     color, alpha = np.split(image.numpy().reshape(*size, 4), [3], axis=-1)
     picture = to_picture(np.concatenate([color / np.maximum(alpha, 1e-6), alpha], axis=-1))
@@ -72,7 +81,7 @@ def _render_svg(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Ima
 
 
 def _render_mesh(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
-    meshes, camera = _frame(glr.io.load_meshes(file), size)
+    meshes, camera = _frame(_load(glr.io.load_meshes, file), size)
     is_small = math.prod(size) <= _MOST_SUPERSAMPLED_PIXELS and max(size) <= 4096
     images = glr.render_mesh(
         meshes,

@@ -1,0 +1,1 @@
+"""One reader for each mesh format. A damaged file raises a ValueError that holds the cause."""

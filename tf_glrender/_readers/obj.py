@@ -1,0 +1,171 @@
+"""Reads Wavefront OBJ files.
+
+trimesh counts negative indices from the end of the file, not from the face, and skips indented
+lines, so it reads some valid files wrongly and in silence.
+"""
+
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from tf_glrender._mesh import Mesh
+from tf_glrender._readers import mtl, parts, text
+from tf_glrender._readers.links import Links
+from tf_glrender._readers.polygons import triangulate
+
+_TABLES = {"v": "vertex", "vt": "texture coordinate", "vn": "normal"}
+
+
+def read(data: bytes, links: Links) -> list[Mesh]:
+    content = text.decode(data)
+    if "\0" in content:
+        raise ValueError("it holds binary data, but OBJ is text")
+    file = _Statements(content)
+    if not file.faces:
+        return []
+    sizes, material_of = np.reshape(file.faces, (-1, 6))[:, 1:3].T
+    indices = file.indices()
+    points, uv, normals = (np.reshape(file.tables[key], (-1, 3)) for key in _TABLES)
+    _warn_of_losses(file, sizes, links)
+    if content.rpartition("\n")[2].strip() and len(np.unique(indices[:, 0])) < len(points):
+        links.warn(
+            "it ends within a line and has vertices that no face uses, so it may be cut off; "
+            "copy it again, or end its last line"
+        )
+
+    corners = indices[triangulate(points[indices[:, 0]], sizes)]
+    material_of = np.repeat(material_of, np.maximum(sizes - 2, 0))
+    materials = _materials(file, links)
+    uv = np.append(uv[:, :2], [[0, 0]], axis=0)  # For the corners that have none.
+    normals, colors = parts.unit(normals), parts.rgb(np.reshape(file.colors, (-1, 3)))
+    meshes = []
+    for name, index in file.materials.items():
+        v, vt, vn = np.moveaxis(corners[material_of == index], -1, 0)
+        if not len(v):
+            continue
+        fields = {"vertices": (points, v)}
+        if len(colors) == len(points):
+            fields["colors"] = colors, v
+        if vt.max() >= 0:
+            fields["uv"] = uv, vt % len(uv)
+        if vn.min() >= 0:
+            fields["normals"] = normals, vn
+        mesh = parts.from_corners(**fields)
+        if name in materials:
+            mesh = materials[name].paint(mesh, links)
+        meshes.append(mesh if mesh.uv is None else mesh._replace(uv=parts.from_top(mesh.uv)))
+    return meshes
+
+
+def _lines(content: str) -> Iterator[tuple[int, str]]:
+    """Number the lines, and join those that a backslash continues."""
+    begun = ""
+    for number, line in enumerate([*content.split("\n"), ""], 1):
+        line = line.strip()
+        if line.endswith("\\") and not line.startswith("#"):
+            begun += line[:-1] + " "
+        elif line or begun:
+            yield number, begun + line
+            begun = ""
+
+
+class _Statements:
+    """What a file says, before its indices are resolved."""
+
+    def __init__(self, content: str) -> None:
+        self.tables = {key: array("d") for key in _TABLES}  # Three numbers a row.
+        self.colors = array("d")
+        self.faces = array("q")  # Line, corners, material, and the length of each table so far.
+        self.libraries: list[str] = []
+        self.materials = {"": 0}
+        self.has_surfaces = False
+        self._material = 0
+        self._spellings: dict[str, int] = {}  # Most corners recur, and are parsed only once.
+        self._distinct = array("q")
+        self._corners = array("q")
+        self.last_line = 0
+        for self.last_line, line in _lines(content):
+            try:
+                self._add(line)
+            except (OverflowError, ValueError) as error:
+                raise ValueError(f"line {self.last_line}: {error}") from None
+
+    def _add(self, line: str) -> None:
+        key, *words = line.partition("#")[0].split() or [""]
+        key = key.lower()
+        if key == "f":
+            self._add_face(words)
+        elif key in self.tables:
+            if len(words) < (1 if key == "vt" else 3):
+                raise ValueError(f"{line[:60]!r} has too few numbers, as if it were cut off")
+            values = [*map(text.number, words), 0.0, 0.0]
+            self.tables[key].extend(values[:3])
+            if key == "v" and len(words) >= 6:
+                self.colors.extend(values[3:6])
+        elif key == "usemtl":  # A name may hold "#".
+            name = " ".join(line.split()[1:])
+            self._material = self.materials.setdefault(name, len(self.materials))
+        elif key == "mtllib" and (names := line[len(key) :].strip()):
+            self.libraries.append(mtl.without_comment(names))
+        elif key == "surf":
+            self.has_surfaces = True
+
+    def _add_face(self, words: list[str]) -> None:
+        for word in words:
+            if word not in self._spellings:
+                v, vt, vn, *_ = *word.split("/"), "", ""
+                try:
+                    self._distinct.extend((int(v), int(vt or 0), int(vn or 0)))
+                except ValueError:
+                    raise ValueError(f"{word[:40]!r} is not a corner such as 1 or 1/2/3") from None
+                self._spellings[word] = len(self._spellings)
+            self._corners.append(self._spellings[word])
+        self.faces.extend((self.last_line, len(words), self._material))
+        self.faces.extend(map(len, self.tables.values()))
+
+    def indices(self) -> np.ndarray:
+        """Return [N,3] rows of the tables for each corner, with -1 where it names none."""
+        faces = np.reshape(self.faces, (-1, 6))
+        written = np.reshape(self._distinct, (-1, 3))[np.asarray(self._corners)]
+        before = np.repeat(faces[:, 3:] // 3, faces[:, 1], axis=0)
+        indices = np.where(written < 0, before + written, written - 1)
+        for column, (key, noun) in enumerate(_TABLES.items()):
+            count, index = len(self.tables[key]) // 3, indices[:, column]
+            wrong = (index < 0) | (index >= count)
+            if key != "v":
+                if not count:  # Some programs write these indices even without their tables.
+                    index[:] = -1
+                    continue
+                wrong &= written[:, column] != 0
+            if wrong.any():
+                corner = wrong.argmax()
+                raise ValueError(
+                    f"line {np.repeat(faces[:, 0], faces[:, 1])[corner]}: a face names {noun} "
+                    f"{written[corner, column]}, but the file numbers them from 1 to {count}"
+                )
+        last = written[len(written) - faces[-1, 1] :] != 0
+        if faces[-1, 0] == self.last_line and (len(last) < 3 or (last != last[0]).any()):
+            raise ValueError(f"line {self.last_line}: the last face is cut off")
+        return indices
+
+
+def _warn_of_losses(file: _Statements, sizes: np.ndarray, links: Links) -> None:
+    if (sizes < 3).any():
+        line = file.faces[6 * int((sizes < 3).argmax())]
+        links.warn(f"faces with fewer than 3 corners, first on line {line}, are left out")
+    if file.has_surfaces:
+        links.warn("free-form surfaces are left out; export them as polygons")
+
+
+def _materials(file: _Statements, links: Links) -> dict[str, mtl.Material]:
+    libraries = [mtl.read(names, links) for names in dict.fromkeys(file.libraries)]
+    materials = {name: each for library in libraries for name, each in (library or {}).items()}
+    # Blender writes the last two for faces without a material.
+    missing = sorted(file.materials.keys() - materials.keys() - {"", "None", "(null)"})
+    if missing and libraries and None not in libraries:
+        links.warn(
+            f"the materials {missing} are not in {file.libraries}, so their faces have no colour; "
+            "export both files again"
+        )
+    return materials
