@@ -110,6 +110,8 @@ def test_features(page, name, engine):
         ('<path d="M0 0h9" marker-end="url(#a)"/>', "markers"),
         ("<text>Hello</text>", "text"),
         ('<image href="photo.png"/>', "images"),
+        ('<use href="icons.svg#bar"/>', "parts of other files"),
+        ("<style>@import url(theme.css);</style>", "imported style sheets"),
         ('<circle r="9" stroke="red" opacity=".5"/>', "group opacity"),
         ('<path d="M0 0h9" stroke="red" stroke-dasharray="1e-9"/>', "more than 20,000 dashes"),
     ],
@@ -147,7 +149,7 @@ def test_a_drawing_has_no_batch_axis(page):
             % b"".join(
                 b'<g id="%d">%s</g>' % (i, b'<use href="#%d"/>' % (i - 1) * 10) for i in range(9)
             ),
-            "more than 1,000,000 copies",
+            "more than 50 times as large",
         ),
     ],
     ids=["empty", "png", "html", "cycle", "explosion"],

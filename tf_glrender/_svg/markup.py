@@ -9,9 +9,13 @@ from xml.etree import ElementTree
 import numpy as np
 import svgelements
 
+from tf_glrender._svg import source
+
 Element = ElementTree.Element
 
 _NAMESPACE = "{http://www.w3.org/2000/svg}"
+_XLINK = "{http://www.w3.org/1999/xlink}href"
+_IMPORT = re.compile(r"""@import\s*(?:url\([^)]*\)|"[^"]*"|'[^']*')[^;{]*;?""")
 _NUMBER = re.compile(r"[\s,]*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 _FLAG = re.compile(r"[\s,]*([01])")
 _COMMAND = re.compile(r"\s*([MZLHVCSQTA])", re.IGNORECASE)
@@ -22,7 +26,6 @@ _DRAWN = {"svg", "g", "defs", "use", "style", "symbol", "a", "switch"}
 _DRAWN |= {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 _UNSUPPORTED = {"text": "text", "image": "images", "foreignObject": "foreign objects"}
 _UNSUPPORTED |= dict.fromkeys(("animate", "animateMotion", "animateTransform", "set"), "animation")
-_MOST_ELEMENTS = 1_000_000
 
 
 class Markup(NamedTuple):
@@ -33,10 +36,7 @@ class Markup(NamedTuple):
 
 def read(path: Path, report: Callable[[str], None]) -> Markup:
     """Return the mended document, and call `report` with each feature that is left out."""
-    try:
-        root = ElementTree.fromstring(path.read_bytes())
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise ValueError(f"it is not well-formed XML ({error})") from None
+    root = source.parse(path)
     for element in root.iter():
         element.tag = element.tag.removeprefix(_NAMESPACE)
     if root.tag != "svg":
@@ -47,33 +47,34 @@ def read(path: Path, report: Callable[[str], None]) -> Markup:
         for name, element in named.items()
         if element.tag.endswith("Gradient")
     }
-    if _count_with_copies(root, named, {}) > _MOST_ELEMENTS:
-        raise ValueError(f"its <use> elements make more than {_MOST_ELEMENTS:,} copies")
     for use in root.iter("use"):
         _place_symbol(use, _target(use, named))
+        link = _link(use)
+        use.attrib.pop(_XLINK, None)
+        use.attrib.pop("href", None)
+        if link.startswith("#"):
+            use.set("href", link)
+        elif link:  # svgelements would drop the first character, and look for the rest as an id.
+            report("parts of other files")
     styles = list(root.iter("style"))
+    for style in styles:  # svgelements would take an import for part of the next selector.
+        style.text, imports = _IMPORT.subn("", style.text or "")
+        if imports:
+            report("imported style sheets")
     _mend(root, report)
     root[:0] = styles  # svgelements applies a style sheet only to what follows it.
+    source.check_copies(root)
     has_size = "viewBox" in root.attrib or {"width", "height"} <= root.attrib.keys()
     return Markup(ElementTree.tostring(root), has_size, gradients)
 
 
+def _link(element: Element) -> str:
+    return (element.get("href") or element.get(_XLINK) or "").strip()
+
+
 def _target(element: Element, named: dict[str, Element]) -> Element | None:
-    link = element.get("href") or element.get("{http://www.w3.org/1999/xlink}href") or ""
+    link = _link(element)
     return named.get(link[1:]) if link.startswith("#") else None
-
-
-def _count_with_copies(
-    element: Element, named: dict[str, Element], known: dict[Element, int]
-) -> int:
-    if known.get(element) == 0:
-        raise ValueError("a <use> element contains itself")
-    if element not in known:
-        known[element] = 0
-        target = _target(element, named) if element.tag == "use" else None
-        parts = [*element, *([] if target is None else [target])]
-        known[element] = 1 + sum(_count_with_copies(part, named, known) for part in parts)
-    return known[element]
 
 
 def _mean_color(gradient: Element, named: dict[str, Element]) -> np.ndarray:
