@@ -1,4 +1,5 @@
-# `make test-native` sets up what this needs and runs `bazel test //...`.
+# `make test-native` sets up what this needs and runs the tests. `bazel build //...` also links
+# the op library.
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
@@ -115,14 +116,27 @@ cc_binary(
     ],
 )
 
+# Every GL function that the sources call, so that the tests can make each one fail.
+genrule(
+    name = "list_gl_calls",
+    testonly = True,
+    srcs = glob(["cc/gl/*.cc"]),
+    outs = ["generated/include/gl_calls.inc"],
+    cmd = "sed 's|//.*||; s|\"[^\"]*\"||g' $(SRCS) | grep -oE '\\bgl[A-Z]\\w+' | sort -u | sed 's/.*/X(&)/' > $@",
+)
+
 cc_test(
     name = "native_test",
-    size = "small",
+    size = "medium",
     srcs = glob([
         "tests/fakes/*.h",
         "tests/native/*",
-    ]) + [":libfake_drivers.so"],
+    ]) + [
+        "generated/include/gl_calls.inc",
+        ":libfake_drivers.so",
+    ],
     copts = COPTS,
+    data = ["tests/leaks.supp"],
     linkopts = ["-lgtest"],
     linkstatic = True,
     deps = [":ops"],

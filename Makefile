@@ -4,16 +4,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 BAZEL_HOME := $(CURDIR)/.tools/bazel
+BAZEL := PYTHON=$(CURDIR)/.tools/build/bin/python JAVA_HOME=$(BAZEL_HOME)/lib/jvm \
+	PATH="$$PATH:$(BAZEL_HOME)/bin" $(BAZEL_HOME)/bin/bazel --batch
 
 # TensorFlow's CUDA libraries are large, so they come only where there is a card.
 EXTRAS := test,bench,lint$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,cuda)
-NATIVE_SOURCES := $(shell find cc cuda_kernels tools -type f ! -name '*.pyc')
+NATIVE_SOURCES := $(shell find cc cuda_kernels -type f) $(wildcard tools/*.py)
 CXX_FILES := $(shell find cc cuda_kernels tests -name '*.cc' -o -name '*.h')
 INSTALLED := $(VENV)/installed
 
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
-.PHONY: demo test test-gpu test-native bench lint compiler gl
+.PHONY: demo test test-gpu test-native test-sanitizers test-installs bench soak wheels lint compiler gl gtest
 
 demo: $(INSTALLED)
 	$(BIN)/python -m tf_glrender demo
@@ -28,7 +30,6 @@ bench: gl $(INSTALLED)
 	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
 	$(BIN)/python -m benchmarks.own_gl
-	$(BIN)/python -m benchmarks.soak
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -36,12 +37,23 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 
-test-native: gl .tools/build/installed $(BAZEL_HOME)
-	tools/install_system_packages gtest
-	PYTHON=$(CURDIR)/.tools/build/bin/python JAVA_HOME=$(BAZEL_HOME)/lib/jvm \
-		PATH="$$PATH:$(BAZEL_HOME)/bin" $(BAZEL_HOME)/bin/bazel --batch test //...
+test-native: gl gtest .tools/build/installed $(BAZEL_HOME)
+	$(BAZEL) test //:native_test
 
-compiler gl:
+test-sanitizers: gl gtest .tools/build/installed $(BAZEL_HOME)
+	$(BAZEL) test --config=asan //:native_test
+	$(BAZEL) test --config=tsan //:native_test
+
+soak: gl $(INSTALLED)
+	$(BIN)/python -m benchmarks.soak
+
+wheels:
+	$(PYTHON) -m tools.release.wheels
+
+test-installs: gl compiler wheels
+	$(PYTHON) -m tools.release.matrix
+
+compiler gl gtest:
 	@tools/install_system_packages $@
 
 $(INSTALLED): pyproject.toml setup.py $(NATIVE_SOURCES) | compiler

@@ -1,6 +1,7 @@
 """Builds the op library and the Python module beside it. pyproject.toml holds the rest."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).parent))
-from tools.generate import generate
+from tools.generate import write_headers, write_kernels
 
 LIBRARY = "libtf_glrender"
 
@@ -41,9 +42,15 @@ class BuildNative(build_ext):
 
     def build_extensions(self) -> None:
         generated = Path(self.build_temp, "generated")
-        library.sources.append(str(generate(generated)))
-        module.extra_objects.append(self.get_ext_fullpath(library.name))
-        for extension in (library, module):
+        target = Path(self.get_ext_fullpath(library.name))
+        module.extra_objects.append(str(target))
+        write_headers(generated)
+        if built := os.environ.get("TF_GLRENDER_BUILT_LIBRARY"):  # From another Python's wheel.
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(built, target)
+        else:
+            library.sources.append(str(write_kernels(generated)))
+        for extension in [module] if built else [library, module]:
             extension.extra_compile_args += ["-I.", "-isystem", str(generated / "include")]
             self.build_extension(extension)
 

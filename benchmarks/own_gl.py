@@ -17,7 +17,6 @@ from OpenGL.GL import shaders
 
 import tf_glrender as glr
 from benchmarks import timing
-from benchmarks.soak import free_gpu_mebibytes, host_mebibytes
 
 HEIGHT, WIDTH = 1080, 1920
 EXAMPLES = ("stencil_paths", "textured_quad", "kernel_into_buffer", "edge_pyramids", "video_frames")
@@ -103,14 +102,18 @@ def compare_with_pyopengl() -> None:
 def run_cycles(name: str, cycles: int) -> None:
     cycle = runpy.run_path(str(Path(__file__).parents[1] / f"examples/{name}.py"))["make_cycle"]()
 
-    def window(count: int) -> tuple[str, str, int]:
+    def window(count: int) -> tuple[str, int, int]:
         times = []
         for _ in range(count):
             begin = time.perf_counter()
             cycle()
             timing.wait()
             times.append(1000 * (time.perf_counter() - begin))
-        return f"{statistics.median(times):.2f}", free_gpu_mebibytes(), host_mebibytes()
+        return (
+            f"{statistics.median(times):.2f}",
+            timing.free_gpu_mebibytes(),
+            timing.host_mebibytes(),
+        )
 
     window(1)
     before = glr.stats()

@@ -1,68 +1,134 @@
-"""Trains at one shape for many steps, and prints step time, memory and counters as it goes."""
+"""Trains through meshes, 2D scenes and shaders, on both engines and at many shapes.
+
+Each pass visits every shape. The first warms up, and the later ones must match the second within 2%
+in memory and 10% in time, or it exits with 1. TensorFlow keeps its default allocator.
+"""
 
 import argparse
-import os
 import statistics
-import subprocess
+import sys
 import time
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 import tf_glrender as glr
 from benchmarks import timing
-from benchmarks.workloads import MESH_SCENES, mesh_scene
+from benchmarks.workloads import mesh_scene
 
-_REPORTS = 5
+Step = Callable[[tf.Tensor], tf.Tensor]
+
+SOURCE = """uniform sampler2D photo; uniform vec3 tint; out vec3 color;
+void main() { color = tint * texture(photo, uv).rgb; }"""
 
 
-def host_mebibytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") >> 20
+class Pass(NamedTuple):
+    milliseconds: float  # For a step, at the median of the shapes.
+    host_mebibytes: float
+    free_gpu_mebibytes: float
+    tensorflow_gpu_mebibytes: float
 
 
-def free_gpu_mebibytes() -> str:
-    if not timing.on_gpu():
-        return "-"
-    query = ["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]
-    return subprocess.check_output(query, text=True).split()[0]
+def training(render: Callable[..., tf.Tensor], *starts: Any) -> Step:
+    """Return a step that takes the size, and is traced once."""
+    variables = [tf.Variable(start, dtype=tf.float32) for start in starts]
+
+    @tf.function(input_signature=[tf.TensorSpec([2], tf.int32)], autograph=False)
+    def step(size: tf.Tensor) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(tf.square(render(size, *variables) - 0.5))
+        for variable, gradient in zip(variables, tape.gradient(loss, variables), strict=True):
+            variable.assign_sub(1e-5 * gradient)
+        return loss
+
+    return step
+
+
+def make_steps(batch: int) -> list[Step]:
+    positions, triangles = mesh_scene(16, 32, batch)
+    boxes = np.random.default_rng(0).uniform(4, 60, (batch, 30, 5))
+    photo = tf.random.stateless_uniform([45, 61, 3], [0, 0])
+
+    def on(engine: str) -> list[Step]:
+        def mesh(size: tf.Tensor, positions: tf.Tensor, colors: tf.Tensor) -> tf.Tensor:
+            fragments = glr.rasterize(positions, triangles, size, engine=engine)
+            return glr.edge_gradients(glr.interpolate(colors, fragments), fragments)
+
+        def scene(size: tf.Tensor, boxes: tf.Tensor) -> tf.Tensor:
+            return glr.draw(glr.Boxes(boxes, color=(1, 0.5, 0), opacity=0.5), size, engine=engine)
+
+        return [training(mesh, positions, positions[0, :, :3]), training(scene, boxes)]
+
+    def for_tint(inputs: Any, outputs: Any, upstream: Any) -> dict[str, Any]:
+        summed = tf.reduce_sum(upstream["color"] * outputs["color"], [1, 2])
+        return {"tint": summed / inputs["tint"], "photo": None}
+
+    def shader(size: tf.Tensor, tint: tf.Tensor) -> tf.Tensor:
+        return glr.shade(SOURCE, size, {"tint": tint}, {"photo": photo}, gradient=for_tint)["color"]
+
+    return [*on("gl"), *on("compute"), training(shader, np.ones((batch, 3)))]
+
+
+def run_pass(steps: list[Step], sizes: list[tf.Tensor], repeats: int) -> Pass:
+    times = []
+    for size in sizes:
+        begin = time.perf_counter()
+        losses = [step(size).numpy() for step in steps * repeats]
+        times.append(1000 * (time.perf_counter() - begin) / len(losses))
+        if not np.isfinite(losses).all():
+            sys.exit(f"a loss is not finite at size {size}")
+    in_use = tf.config.experimental.get_memory_info("GPU:0")["current"] if timing.on_gpu() else 0
+    memory = timing.host_mebibytes(), timing.free_gpu_mebibytes(), in_use / 2**20
+    return Pass(statistics.median(times), *memory)
+
+
+def drifts(passes: list[Pass]) -> list[str]:
+    """Return the fields in which a later pass is too far from the first."""
+    return [
+        field
+        for field, (first, *later) in zip(Pass._fields, zip(*passes, strict=True), strict=True)
+        if any(abs(x - first) > (0.1 if field == "milliseconds" else 0.02) * first for x in later)
+    ]
+
+
+def soak(count: int, shapes: int, passes: int, batch: int, side: int) -> list[Pass]:
+    """Print a line for each pass, and return those after the first."""
+    steps = make_steps(batch)
+    repeats = max(count // (passes * shapes * len(steps)), 1)
+    sizes = [tf.constant([side + 3 * (n // 25), side + 3 * (n % 25)]) for n in range(shapes)]
+    print(
+        "| steps | ms | host MiB | free GPU MiB | in TensorFlow, MiB | live registrations | copied |"
+    )
+    print("|--:" * 7 + "|")
+    results = []
+    for number in range(1, passes + 1):
+        results.append(run_pass(steps, sizes, repeats))
+        stats = glr.stats()
+        counts = stats["registrations"] - stats["unregistrations"], stats["host_copy_bytes"]
+        cells = [
+            number * shapes * repeats * len(steps),
+            *(f"{x:.2f}" for x in results[-1]),
+            *counts,
+        ]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+    return results[1:]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=10_000)
-    parser.add_argument("--scene", choices=MESH_SCENES, default="small")
+    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--shapes", type=int, default=500)
+    parser.add_argument("--passes", type=int, default=10)
+    parser.add_argument("--batch", type=int, default=4)
+    parser.add_argument("--side", type=int, default=160, help="of the smallest shape")
     options = parser.parse_args()
-    timing.start()
-    rings, segments, batch, side = MESH_SCENES[options.scene]
-    start, triangles = mesh_scene(rings, segments, batch)
-    positions, colors = tf.Variable(start), tf.Variable(start[0, :, :3])
-
-    @tf.function
-    def step() -> tf.Tensor:
-        with tf.GradientTape() as tape:
-            fragments = glr.rasterize(positions, triangles, (side, side), engine="gl")
-            loss = tf.reduce_mean(tf.square(glr.interpolate(colors, fragments) - 0.5))
-        variables = [positions, colors]
-        for variable, gradient in zip(variables, tape.gradient(loss, variables), strict=True):
-            variable.assign_sub(1e-3 * gradient)
-        return loss
-
-    def timed_step() -> float:
-        begin = time.perf_counter()
-        step().numpy()
-        return 1000 * (time.perf_counter() - begin)
-
-    step()
-    print("| steps | median ms | free GPU MiB | host MiB | registrations | host_copy_bytes |")
-    print("|--:" * 6 + "|")
-    window = max(options.steps // _REPORTS, 1)
-    for done in range(window, options.steps + 1, window):
-        median = statistics.median(timed_step() for _ in range(window))
-        stats = glr.stats()
-        print(
-            f"| {done} | {median:.2f} | {free_gpu_mebibytes()} | {host_mebibytes()} "
-            f"| {stats['registrations']} | {stats['host_copy_bytes']} |"
-        )
+    if options.passes < 3:
+        parser.error("--passes must be at least 3: one to warm up, and two to compare")
+    timing.name_the_machine()
+    passes = soak(options.steps, options.shapes, options.passes, options.batch, options.side)
+    sys.exit(f"not flat: {', '.join(found)}" if (found := drifts(passes)) else print("\nflat"))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,6 +22,10 @@ def start() -> None:
     """Leave GPU memory for the peers, and print what is being measured."""
     for gpu in tf.config.list_physical_devices("GPU"):
         tf.config.experimental.set_memory_growth(gpu, True)
+    name_the_machine()
+
+
+def name_the_machine() -> None:
     if on_gpu():
         gpu = tf.config.list_physical_devices("GPU")[0]
         machine = tf.config.experimental.get_device_details(gpu)["device_name"]
@@ -28,6 +33,16 @@ def start() -> None:
         names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         machine = f"{len(os.sched_getaffinity(0))} x {names[0]}" if names else platform.machine()
     print(f"{machine}, TensorFlow {tf.__version__}\n")
+
+
+def host_mebibytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") >> 20
+
+
+def free_gpu_mebibytes() -> int:
+    """Of the first card, or 0 without one."""
+    query = ["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]
+    return int(subprocess.check_output(query, text=True).split()[0]) if on_gpu() else 0
 
 
 def wait() -> None:

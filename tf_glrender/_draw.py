@@ -20,13 +20,13 @@ from tf_glrender._inputs import (
 )
 from tf_glrender._shape_inputs import GroupInputs
 from tf_glrender._shapes import Boxes, Group
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 _OPERATIONS = {"float32": "Draw", "float16": "DrawFloat16", "uint8": "DrawUint8"}
 _MOST_CHANNELS = 32768
 
 
-@without_autograph
+@entry_point
 def draw(
     shapes: Group | Sequence[Group],
     size: Any,

@@ -8,10 +8,10 @@ import tensorflow as tf
 from tf_glrender import _batches, _ops
 from tf_glrender._inputs import as_color, as_float, check_background, check_shape
 from tf_glrender._primitives import Fragments, as_fragments, covered
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 
-@without_autograph
+@entry_point
 def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tensor:
     """Return the image unchanged, with the gradient of its moving boundaries added.
 
@@ -32,7 +32,7 @@ def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf
     return _ops.attach_gradient("BoundaryGradient", "image", "positions", **arguments)
 
 
-@without_autograph
+@entry_point
 def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tensor:
     """Smooth the boundaries that `edge_gradients` finds, by blending the pixels beside them.
 
@@ -42,7 +42,7 @@ def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tens
     return _ops.call("Antialias", **_arguments("antialias", image, fragments))["result"]
 
 
-@without_autograph
+@entry_point
 def composite(
     layers: Sequence[Any], fragments: Sequence[Fragments] | None = None, *, background: Any = 0.0
 ) -> tf.Tensor:

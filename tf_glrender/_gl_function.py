@@ -14,11 +14,12 @@ import tensorflow as tf
 
 from tf_glrender import _ops
 from tf_glrender._batches import check_batches
+from tf_glrender._hooks import enclosing_xla_context
 from tf_glrender._inputs import as_gl_data, as_size, check_flag, check_pixel_type, is_on_host
 from tf_glrender._interop.user_thread import Outcome, is_user_thread
 from tf_glrender._library import native
 from tf_glrender._raw_images import as_bytes, empty, extents, from_bytes, image_like
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 from tf_glrender._user_gradients import Named, check_gradient, differentiable
 
 Gradient = Callable[[tuple[tf.Tensor, ...], tf.Tensor, tf.Tensor], Any]
@@ -166,7 +167,7 @@ def gl_function(
             )
         return dict(enumerate(found))
 
-    @without_autograph
+    @entry_point
     def render(*values: Any) -> tf.Tensor:
         _check_caller()
         tensors = {i: _convert(i, value, batched) for i, value in enumerate(values)}
@@ -187,8 +188,7 @@ def _check_caller() -> None:
             "gl_function: this was called from code that already runs on a user GL thread, and "
             "would wait for itself; call your GL code directly",
         )
-    # Without this hook, which is not public, TensorFlow refuses less clearly.
-    if getattr(tf.__internal__, "get_enclosing_xla_context", lambda: None)() is not None:
+    if enclosing_xla_context and enclosing_xla_context() is not None:
         raise ValueError(
             "gl_function: XLA cannot call Python; use jit_compile=False, or in a Keras model "
             "layers.GLFunction, or draw with a Program"

@@ -1,6 +1,5 @@
 """Loads the native code. Importing it registers every op, which saved models rely on."""
 
-import warnings
 from pathlib import Path
 
 import tensorflow as tf
@@ -22,11 +21,3 @@ __all__ = ["native", "raw_ops"]
 
 if _failure := native.registration_failures().tensorflow:
     raise ImportError(f"cannot register the ops with TensorFlow {tf.__version__}: {_failure}")
-
-if tf.test.is_built_with_cuda() and not native.can_find_tensorflow_stream():
-    warnings.warn(
-        f"tf_glrender cannot find the GPU stream of TensorFlow {tf.__version__}, so outside XLA "
-        "each op waits for the whole GPU; update tf_glrender, or use jit_compile=True",
-        RuntimeWarning,
-        stacklevel=2,
-    )

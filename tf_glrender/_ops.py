@@ -6,13 +6,9 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_glrender import _xla
+from tf_glrender import _vectorizing, _xla
+from tf_glrender._hooks import HAS_XLA, record
 from tf_glrender._library import native, raw_ops
-
-try:
-    from tensorflow.python.eager import record
-except ImportError:  # It is not public, and only saves time.
-    record = None
 
 # By name: a tensor, or a list of them for an argument that has several items.
 Tensors = dict[str, Any]
@@ -57,13 +53,14 @@ class _Operation:
         self._input_names = tuple(self.input_types)
         self._attribute_names = tuple(spec.name for spec in signature.attributes)
         self._last_check: tuple[Any, list[list[int | None]]] = (None, [])
+        self._has_xla_route = HAS_XLA and not signature.is_stateful
         self._kernel = getattr(raw_ops, signature.name)
         self._returns_flat = len(self.outputs) > 1 and all(s.item is None for s in self.outputs)
 
     def __call__(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
         """Run it on those of `values` that it has a use for."""
         shapes = self.check(values)
-        if tf.executing_eagerly() or _tracing_a_dataset() or self.signature.is_stateful:
+        if tf.executing_eagerly() or _tracing_a_dataset() or not self._has_xla_route:
             return self._run_kernel(values)
         attributes = {name: values[name] for name in self._attribute_names}
         return self._add_to_graph(_flatten(self.inputs, values), attributes, shapes)
@@ -124,12 +121,17 @@ class _Operation:
                 output_shapes=shapes,
             )
         )
-        # Grappler folds only the stateful kind of Case. Inside a stateless call, it is still pruned
-        # if nothing uses its results.
-        results = tf.raw_ops.PartitionedCall(args=inputs, Tout=types, f=switch)
-        for result, shape in zip(results, shapes, strict=True):
-            result.set_shape(shape)
-        return results
+
+        def add(tensors: list[tf.Tensor]) -> list[tf.Tensor]:
+            # Grappler folds only the stateful kind of Case. Inside a stateless call, it is still
+            # pruned if nothing uses its results.
+            results = tf.raw_ops.PartitionedCall(args=tensors, Tout=types, f=switch)
+            for result, shape in zip(results, shapes, strict=True):
+                result.set_shape(shape)
+            _vectorizing.loop_over(results[0].op, add)
+            return results
+
+        return add(inputs)
 
 
 _DECLARATIONS = {each.signature(1).name.removeprefix("Glr"): each for each in native.declarations()}
@@ -145,7 +147,11 @@ def with_gradient(
     differentiate: Callable[[Sequence[tf.Tensor], list[tf.Tensor], Sequence[Any]], list[tf.Tensor]],
     sources: list[tf.Tensor],
 ) -> list[tf.Tensor]:
-    """Return compute(sources), whose gradient is differentiate(sources, results, upstream)."""
+    """Return compute(sources), whose gradient is differentiate(sources, results, upstream).
+
+    Neither function may use a tensor of the caller's that is not among the sources. The gradient of
+    a source may be None.
+    """
     if record is None or not tf.executing_eagerly():
 
         @tf.custom_gradient
@@ -153,7 +159,10 @@ def with_gradient(
             results = compute(tensors)
             return results, lambda *upstream: differentiate(tensors, results, upstream)
 
-        return traced(*sources)
+        results = traced(*sources)
+        if not tf.executing_eagerly():
+            _vectorizing.keep_gradient(results[0].op, len(results), differentiate, with_gradient)
+        return results
 
     # tf.custom_gradient would take three times as long as a small op itself.
     with record.stop_recording():
@@ -168,13 +177,14 @@ def attach_gradient(name: str, key: str, source: str, **arguments: Any) -> tf.Te
     """Return the argument `key` unchanged, with a gradient for `source` that an operation gives."""
     backward = _operation(name, 1)
     backward.check(arguments | {f"{key}_gradient": arguments[key]})
+    names = [key, source, *(name for name in arguments if name not in (key, source))]
 
-    def differentiate(tensors: Sequence[Any], _: Any, upstream: Sequence[Any]) -> list[tf.Tensor]:
+    def differentiate(tensors: Sequence[Any], _: Any, upstream: Sequence[Any]) -> list[Any]:
         gradient = tf.convert_to_tensor(upstream[0])
-        values = arguments | {key: tensors[0], source: tensors[1], f"{key}_gradient": gradient}
-        return [gradient, *backward(values)]
+        values = dict(zip(names, tensors, strict=True)) | {f"{key}_gradient": gradient}
+        return [gradient, *backward(values), *[None] * (len(names) - 2)]
 
-    sources = [arguments[key], arguments[source]]
+    sources = [arguments[name] for name in names]
     return with_gradient(lambda tensors: [tf.identity(tensors[0])], differentiate, sources)[0]
 
 
@@ -197,7 +207,7 @@ def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Te
     backward = _operation(gradient_name or f"{name}Gradient", items)
 
     def compute(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
-        return forward(arguments | _gather(backward.sources, tensors))
+        return forward(arguments | _gather(forward.inputs, tensors))
 
     def differentiate(
         tensors: Sequence[Any], results: list[tf.Tensor], upstream: Sequence[Any]
@@ -207,10 +217,11 @@ def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> Te
             for spec, tensor in zip(forward.outputs, upstream, strict=True)
             if (key := f"{spec.name}_gradient") in backward.input_types
         }
-        values = arguments | _gather(backward.sources, tensors) | _gather(forward.outputs, results)
-        return backward(values | incoming)
+        values = arguments | _gather(forward.inputs, tensors) | _gather(forward.outputs, results)
+        found = dict(zip(backward.sources, backward(values | incoming), strict=True))
+        return [found.get(slot) for slot in forward.inputs]
 
-    results = with_gradient(compute, differentiate, _flatten(backward.sources, arguments))
+    results = with_gradient(compute, differentiate, _flatten(forward.inputs, arguments))
     return _gather(forward.outputs, results)
 
 

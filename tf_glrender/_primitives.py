@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tf_glrender import _ops
 from tf_glrender._inputs import as_float, as_indices, as_size, is_ready, size_carrier
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 
 class Fragments(NamedTuple):
@@ -55,7 +55,7 @@ def covered(fragments: Fragments) -> tf.Tensor:
     return tf.cast(tf.not_equal(fragments.raw_triangle_id, tf.uint32.max), tf.float32)[..., None]
 
 
-@without_autograph
+@entry_point
 def rasterize(
     positions: Any,
     triangles: Any,
@@ -103,7 +103,7 @@ def rasterize(
     )
 
 
-@without_autograph
+@entry_point
 def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) -> tf.Tensor:
     """Blend vertex attributes across the visible triangles.
 
@@ -129,7 +129,7 @@ def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) ->
     return results["image"]
 
 
-@without_autograph
+@entry_point
 def pixel_derivatives(attributes: Any, fragments: Fragments, triangles: Any = None) -> tf.Tensor:
     """Return how fast the result of `interpolate` changes across the image, within each triangle.
 

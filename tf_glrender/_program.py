@@ -16,7 +16,7 @@ from tf_glrender._glsl.declarations import Shader
 from tf_glrender._inputs import as_size, check_choice, check_flag, is_on_host, size_carrier
 from tf_glrender._program_inputs import ROLES, Input, Inputs, root
 from tf_glrender._raw_images import empty, from_bytes, image_like
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 from tf_glrender._user_gradients import Named, check_gradient, differentiable
 
 Values = Mapping[str, Any] | None
@@ -49,7 +49,7 @@ class Program:
         self._inputs = Inputs(self._vertex, self._fragment)
         self._adapted: dict[frozenset[str], tuple[str, str]] = {}
 
-    @without_autograph
+    @entry_point
     def __call__(
         self,
         size: Any,
@@ -219,7 +219,7 @@ class FullScreenProgram(Program):
         super().__init__(*full_screen(fragment_source))
         self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
 
-    @without_autograph
+    @entry_point
     def __call__(self, size: Any, *arguments: Any, **named: Any) -> dict[str, tf.Tensor]:
         named.update(vertex_count=3, primitive="triangles", depth_test=False)
         return super().__call__(size, *arguments, **named)
@@ -228,7 +228,7 @@ class FullScreenProgram(Program):
 _cached_full_screen_program = functools.lru_cache(maxsize=256)(FullScreenProgram)
 
 
-@without_autograph
+@entry_point
 def shade(
     fragment_source: str,
     size: Any,

@@ -11,13 +11,13 @@ from tf_glrender._inputs import as_size, check_background
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import SceneInputs, check_outputs, check_style, sample_grid
 from tf_glrender._mesh_scene import MeshScene
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 from tf_glrender.cameras import Camera
 
 CREASE_ANGLE = math.radians(30)
 
 
-@without_autograph
+@entry_point
 def render_mesh(
     mesh: Mesh | Sequence[Mesh],
     camera: Camera,

@@ -6,10 +6,10 @@ import tensorflow as tf
 
 from tf_glrender import _ops
 from tf_glrender._inputs import as_color, as_float, check_shape
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 
-@without_autograph
+@entry_point
 def texture(
     image: Any, uv: Any, uv_derivatives: Any = None, *, filter: str = "linear", wrap: str = "repeat"
 ) -> tf.Tensor:
@@ -40,7 +40,7 @@ def texture(
     return results["result"]
 
 
-@without_autograph
+@entry_point
 def texture_cube(faces: Any, directions: Any, direction_derivatives: Any = None) -> tf.Tensor:
     """Read a cube map in the given directions, with linear filtering across its edges.
 

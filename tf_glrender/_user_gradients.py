@@ -35,7 +35,7 @@ def differentiable(
     output_names: list[Any] = []
 
     def forward(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
-        outputs = compute(inputs | dict(zip(names, tensors, strict=True)))
+        outputs = compute(dict(zip(inputs, tensors, strict=True)))
         output_names[:] = outputs
         return list(outputs.values())
 
@@ -46,11 +46,12 @@ def differentiable(
             for (name, output), each in zip(outputs.items(), upstream, strict=True)
             if output.dtype.is_floating
         }
-        found = gradient(inputs | dict(zip(names, tensors, strict=True)), outputs, incoming)
+        given = dict(zip(inputs, tensors, strict=True))
+        found = gradient(given, outputs, incoming)
         _check_names(function, found, names, inputs)
-        return [_fit(function, n, found[n], x) for n, x in zip(names, tensors, strict=True)]
+        return [_fit(function, n, found[n], x) if n in names else None for n, x in given.items()]
 
-    results = _ops.with_gradient(forward, backward, sources)
+    results = _ops.with_gradient(forward, backward, list(inputs.values()))
     return dict(zip(output_names, results, strict=True))
 
 

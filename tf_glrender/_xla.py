@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 import tensorflow as tf
-from tensorflow.compiler.mlir.stablehlo import stablehlo
-from tensorflow.compiler.tf2xla.python import xla
 
+from tf_glrender._hooks import call_module, serialize_stablehlo
 from tf_glrender._library import native
 
 # Saved models store the module, so both versions are ones that TensorFlow 2.19 reads.
@@ -102,7 +101,7 @@ module attributes {{jax.uses_shape_polymorphism = true}} {{
 
 @functools.cache
 def _serialize(text: str) -> bytes:
-    return stablehlo.serialize_portable_artifact_str(text, _STABLEHLO_VERSION)
+    return serialize_stablehlo(text, _STABLEHLO_VERSION)
 
 
 def call(
@@ -113,7 +112,7 @@ def call(
 ) -> list[tf.Tensor]:
     """Add the operation to a graph that XLA will compile. `shapes` are those of the outputs."""
     ranks = [tensor.shape.rank for tensor in inputs]
-    return xla.call_module(
+    return call_module(
         inputs,
         version=_CALL_MODULE_VERSION,
         module=_serialize(_module_text(signature, ranks, attributes)),

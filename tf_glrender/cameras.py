@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_glrender import _inputs, _vectors
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 __all__ = ["Camera", "from_opencv", "look_at", "orthographic", "perspective"]
 
@@ -58,7 +58,7 @@ def _depth_row(near: tf.Tensor, far: tf.Tensor) -> list[Any]:
     return [0, 0, -(1 + ratio) / (1 - ratio), -2 * near / (1 - ratio)]
 
 
-@without_autograph
+@entry_point
 def look_at(eye: Any, target: Any, up: Any = (0, 1, 0)) -> tf.Tensor:
     """Return the view matrix of a camera at `eye` [B,3] that faces `target` [B,3].
 
@@ -78,7 +78,7 @@ def look_at(eye: Any, target: Any, up: Any = (0, 1, 0)) -> tf.Tensor:
     return _matrix(*rows, [0, 0, 0, 1])
 
 
-@without_autograph
+@entry_point
 def perspective(fov_y: Any, aspect: Any, near: Any, far: Any) -> tf.Tensor:
     """Return a perspective projection.
 
@@ -101,7 +101,7 @@ def perspective(fov_y: Any, aspect: Any, near: Any, far: Any) -> tf.Tensor:
     )
 
 
-@without_autograph
+@entry_point
 def orthographic(left: Any, right: Any, bottom: Any, top: Any, near: Any, far: Any) -> tf.Tensor:
     """Return the projection that shows a box of view space. All are [B], in scene units."""
     left, right, bottom, top, near, far = _convert(
@@ -118,7 +118,7 @@ def orthographic(left: Any, right: Any, bottom: Any, top: Any, near: Any, far: A
     )
 
 
-@without_autograph
+@entry_point
 def from_opencv(K: Any, rotation: Any, translation: Any, size: Any, near: Any, far: Any) -> Camera:
     """Return the camera that draws each point at the pixel where OpenCV projects it.
 

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tf_glrender import _batches, _inputs
 from tf_glrender._raw_images import extents
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 __all__ = ["nv12_to_rgb"]
 
@@ -14,7 +14,7 @@ __all__ = ["nv12_to_rgb"]
 _WEIGHTS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722)}
 
 
-@without_autograph
+@entry_point
 def nv12_to_rgb(
     luma: Any, chroma: Any, *, matrix: str = "bt601", full_range: bool = False
 ) -> tf.Tensor:

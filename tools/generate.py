@@ -42,21 +42,29 @@ def embed_shaders() -> str:
     return f"#pragma once\nnamespace glr::gl::shaders {{\n{constants}}}\n"
 
 
-def generate(folder: Path) -> Path:
-    """Write the headers into `folder`/include, and return the one source file to compile."""
+def include_all_kernels() -> str:
+    headers = sorted(ROOT.glob("cuda_kernels/*.h"))
+    return "".join(f'#include "cuda_kernels/{path.name}"\n' for path in headers)
+
+
+def write_headers(folder: Path) -> None:
+    """Write them into `folder`/include."""
     include = folder / "include"
     write_loader(folder)
     shutil.copyfile(package_folder("nvidia.cuda_runtime") / "include/cuda.h", include / "cuda.h")
     (include / "embedded_shaders.h").write_text(embed_shaders())
-    headers = sorted(ROOT.glob("cuda_kernels/*.h"))
-    all_kernels = "".join(f'#include "cuda_kernels/{path.name}"\n' for path in headers)
-    (include / "all_kernels.h").write_text(all_kernels)
+    (include / "all_kernels.h").write_text(include_all_kernels())
+
+
+def write_kernels(folder: Path) -> Path:
+    """Return the one source file to compile."""
     source = folder / "embedded_kernels.cc"
-    source.write_text(embed_kernels(all_kernels, ROOT))
+    source.write_text(embed_kernels(include_all_kernels(), ROOT))
     return source
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    generate(Path(sys.argv[1]))
+    write_headers(Path(sys.argv[1]))
+    write_kernels(Path(sys.argv[1]))

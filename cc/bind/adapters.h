@@ -16,6 +16,8 @@ void register_with_xla(const char* platform);
 // Whether ops can run on TensorFlow's GPU stream. If not, each synchronizes the whole device.
 GLR_EXPORT bool can_find_tensorflow_stream();
 
+GLR_EXPORT bool can_find_determinism_flag();
+
 // Whether tf.config.experimental.enable_op_determinism() is in force, or might be.
 bool tensorflow_wants_determinism();
 

@@ -7,6 +7,7 @@
 #include "cc/cuda/context.h"
 #include "cc/gl/context.h"
 #include "cc/gl/engine.h"
+#include "cc/gl/loader.h"
 #include "cc/ops/engines.h"
 
 namespace glr::bind {
@@ -28,6 +29,7 @@ void define_operations(py::module_& module) {
   using namespace ops;
   py::class_<TensorSpec>(module, "TensorSpec")
       .def_readonly("name", &TensorSpec::name)
+      .def_readonly("axes", &TensorSpec::axes)
       .def_readonly("item", &TensorSpec::item)
       .def_readonly("source", &TensorSpec::source)
       .def_property_readonly("dtype", [](const TensorSpec& spec) { return spec.type.name; })
@@ -35,6 +37,8 @@ void define_operations(py::module_& module) {
                              [](const TensorSpec& spec) { return spec.type.stablehlo_name; });
   py::class_<AttributeSpec>(module, "AttributeSpec")
       .def_readonly("name", &AttributeSpec::name)
+      .def_readonly("choices", &AttributeSpec::choices)
+      .def_readonly("is_list", &AttributeSpec::is_list)
       .def("check",
            [](const AttributeSpec& spec, const std::string& value) { split_value(spec, value); });
   py::class_<InputAxis>(module, "InputAxis")
@@ -61,6 +65,7 @@ void define_operations(py::module_& module) {
       .def_readonly("xla_cpu", &Failures::xla_cpu)
       .def_readonly("xla_gpu", &Failures::xla_gpu);
   module.def("registration_failures", registration_failures);
+  module.def("can_find_determinism_flag", can_find_determinism_flag);
   module.def("can_find_tensorflow_stream", can_find_tensorflow_stream);
 }
 
@@ -90,6 +95,7 @@ void define_devices(py::module_& module) {
 PYBIND11_MODULE(_native, module) {
   using namespace glr;
   pybind11::register_local_exception_translator(bind::translate);
+  gl::shield_mesa_from_global_llvm();  // For the contexts that users make themselves.
   bind::define_operations(module);
   bind::define_devices(module);
   bind::define_interop(module);

@@ -278,6 +278,8 @@ void register_with_tensorflow() {
 
 bool can_find_tensorflow_stream() { return eigen_device && eigen_stream; }
 
+bool can_find_determinism_flag() { return determinism_required; }
+
 bool tensorflow_wants_determinism() { return !determinism_required || determinism_required(); }
 
 }  // namespace glr::bind

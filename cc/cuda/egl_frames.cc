@@ -59,12 +59,16 @@ CudaEglFrame EglImage::frame() const {
   return frame;
 }
 
-void EglImage::close() noexcept {
+void EglImage::close() {
   if (!resource_) return;
+  const ScopedContext context(ordinal_);
+  GLR_CUDA(cuGraphicsUnregisterResource, std::exchange(resource_, nullptr));
+  ++counters.unregistrations;
+}
+
+EglImage::~EglImage() {
   try {
-    const ScopedContext context(ordinal_);
-    GLR_CUDA(cuGraphicsUnregisterResource, std::exchange(resource_, nullptr));
-    ++counters.unregistrations;
+    close();
   } catch (const Error&) {
     // The next call reports a broken context.
   }

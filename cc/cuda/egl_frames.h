@@ -23,13 +23,13 @@ GLR_EXPORT void copy_plane(int ordinal, const Plane& plane, void* to, CUstream s
 class GLR_EXPORT EglImage {
  public:
   EglImage(int ordinal, void* image);
-  ~EglImage() { close(); }
+  ~EglImage();
 
   EglImage(const EglImage&) = delete;
   EglImage& operator=(const EglImage&) = delete;
 
   CudaEglFrame frame() const;
-  void close() noexcept;
+  void close();
 
  private:
   int ordinal_;

@@ -62,13 +62,8 @@ Context::Context(const EglDevice& device, Profile profile) : handle_(device, pro
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &storage_bytes);
   limits_.storage_bytes = std::min<int64_t>(storage_bytes, INT32_MAX);
 
-  // A core profile draws nothing without a vertex array. This one stays bound, so that deleting a
-  // buffer detaches it, and goes with the context.
-  if (profile == Profile::kCore) {
-    GLuint vertex_array = 0;
-    glCreateVertexArrays(1, &vertex_array);
-    glBindVertexArray(vertex_array);
-  }
+  // A core profile draws nothing without a vertex array. This one goes with the context.
+  if (profile == Profile::kCore) glCreateVertexArrays(1, &vertex_array_);
   check("starting a context");
 }
 
@@ -87,7 +82,10 @@ void Context::leave() const {
 std::string probe(const EglDevice& device) {
   const auto describe = [&] {
     const Context context(device);
-    return concatenate(text(glGetString(GL_RENDERER)), ", OpenGL ", text(glGetString(GL_VERSION)));
+    const std::string name =
+        concatenate(text(glGetString(GL_RENDERER)), ", OpenGL ", text(glGetString(GL_VERSION)));
+    check("naming the renderer");
+    return name;
   };
   return std::async(std::launch::async, describe).get();
 }

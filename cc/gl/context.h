@@ -29,6 +29,7 @@ class Context : Pinned {
   void leave() const;
 
   const Limits& limits() const { return limits_; }
+  unsigned vertex_array() const { return vertex_array_; }
 
  private:
   struct Handle : Pinned {
@@ -42,6 +43,7 @@ class Context : Pinned {
   Handle handle_;
   Tally tally_{counters.contexts, 1};
   Limits limits_;
+  unsigned vertex_array_ = 0;
 };
 
 // Starts a context on a thread of its own, and returns the renderer's name and GL version.

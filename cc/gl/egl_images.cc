@@ -39,6 +39,7 @@ HostImage read(void* image) {
   }
   const int channels = property(GL_TEXTURE_BLUE_SIZE) ? 4 : property(GL_TEXTURE_GREEN_SIZE) ? 2 : 1;
   HostImage result{property(GL_TEXTURE_HEIGHT), property(GL_TEXTURE_WIDTH), channels, bits / 8, {}};
+  check("measuring an EGLImage");
   const int row_bytes = result.width * channels * result.element_bytes;
   result.bytes.resize(size_t{1} * result.height * row_bytes);
   glPixelStorei(GL_PACK_ALIGNMENT, 1);

@@ -47,8 +47,11 @@ void Frame::draw(const std::function<void()>& commands) {
   for (const auto& resource : resources_) resource->close_on_host();
   cuda::Registration::unmap(registrations_, device_.stream);
   for (const GLenum feature : {GL_DEPTH_TEST, GL_CULL_FACE, GL_BLEND}) glDisable(feature);
+  glBindVertexArray(context().vertex_array());
   glDisableVertexAttribArray(0);
   commands();
+  // Only while it is bound does deleting a buffer detach that from it.
+  glBindVertexArray(context().vertex_array());
   // A binding would keep a deleted buffer alive.
   glBindBuffersBase(GL_SHADER_STORAGE_BUFFER, 0, 3, nullptr);
   check("drawing");

@@ -44,6 +44,7 @@ kernels::Surface ImageArray::open(int layers) {
 void ImageArray::close_on_host() {
   if (open_layers_ == 0) return;
   glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+  check("uploading a texture");
   glTextureSubImage3D(array_.name(), 0, 0, 0, 0, shape_.width, shape_.height, open_layers_,
                       shape_.format.channels, shape_.format.type, staged_.data());
   check("uploading a texture");

@@ -12,7 +12,6 @@
 #include "cc/base/library.h"
 
 namespace glr::gl {
-namespace {
 
 // Some TensorFlow builds export their own LLVM globally, and llvmpipe crashes if it binds to that
 // one. Loading Mesa first, with RTLD_DEEPBIND, binds it to its own. This is done only where it is
@@ -27,6 +26,8 @@ void shield_mesa_from_global_llvm() {
   const std::string path = loaded->l_name;
   dlopen((path.substr(0, path.rfind('/')) + "/dri/swrast_dri.so").c_str(), kFlags);
 }
+
+namespace {
 
 template <class Function>
 void require(const char* name, Function*& function) {

@@ -1,9 +1,14 @@
 // Fills in glad's function pointers. Both functions throw on failure, and try again when recalled.
 #pragma once
 
+#include "cc/base/error.h"
+
 namespace glr::gl {
 
 void load_egl();
+
+// It must come before anything in the process starts Mesa. load_egl calls it too.
+GLR_EXPORT void shield_mesa_from_global_llvm();
 
 // Needs a current context. The pointers then serve every context.
 void load_gl();

@@ -27,6 +27,16 @@ void discard_errors() {
   }
 }
 
+void draw_arrays(GLenum mode, int vertices) {
+  check("preparing to draw");
+  glDrawArrays(mode, 0, vertices);
+}
+
+void draw_elements(GLenum mode, int indices, int64_t offset) {
+  check("preparing to draw");
+  glDrawElements(mode, indices, GL_UNSIGNED_INT, reinterpret_cast<const void*>(offset));
+}
+
 int integer(GLenum name) {
   GLint value = 0;
   glGetIntegerv(name, &value);

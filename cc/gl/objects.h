@@ -3,6 +3,8 @@
 
 #include <glad/gl.h>
 
+#include <cstdint>
+
 #include "cc/base/pinned.h"
 
 namespace glr::gl {
@@ -12,6 +14,10 @@ void check(const char* activity);
 
 // Forgets failures that have been dealt with.
 void discard_errors();
+
+// Both check first: after a failed call, a draw might read what is not there.
+void draw_arrays(GLenum mode, int vertices);
+void draw_elements(GLenum mode, int indices, int64_t offset);
 
 int integer(GLenum name);
 

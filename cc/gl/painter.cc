@@ -64,7 +64,7 @@ void draw_background(const Program& program, const SceneSlice& slice, int images
   glUniform2i(8, static_cast<int>(slice.scene_bytes / 4), slice.canvas.channels - 1);
   glUniform4i(9, static_cast<int>(strides[0]), static_cast<int>(strides[1]),
               static_cast<int>(strides[2]), static_cast<int>(strides[3]));
-  glDrawArrays(GL_TRIANGLES, 0, 6 * images * layers_for(slice.canvas.channels));
+  draw_arrays(GL_TRIANGLES, 6 * images * layers_for(slice.canvas.channels));
 }
 
 // Where the shader says that the driver cut its loops short. Only Mesa does, for CPU tensors.
@@ -115,7 +115,7 @@ void draw_shapes(const Program& program, const SceneSlice& slice, int images,
     const int quads = quads_for(run, slice.canvas.channels);
     glBlendEquation(run.is_max ? GL_MAX : GL_FUNC_ADD);
     glUniform3i(7, run.first, run.count, quads);
-    glDrawArrays(GL_TRIANGLES, 0, 6 * images * run.count * quads);
+    draw_arrays(GL_TRIANGLES, 6 * images * run.count * quads);
   }
   if (report) report->check();
 }

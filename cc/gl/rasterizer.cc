@@ -81,8 +81,7 @@ void stage_layer(Frame& frame, const MeshBatch& slice, Buffer& peeled) {
 }
 
 void draw_triangles(const Layout& layout) {
-  glDrawElements(GL_TRIANGLES, 3 * layout.images * layout.triangles, GL_UNSIGNED_INT,
-                 reinterpret_cast<const void*>(layout.triangles_offset()));
+  draw_elements(GL_TRIANGLES, 3 * layout.images * layout.triangles, layout.triangles_offset());
 }
 
 // Has GL find its own depths for the layer, and leaves the program set to draw behind them.

@@ -73,19 +73,6 @@ void set_state(const ShaderJob& job) {
   set_blending(job.blending);
 }
 
-// Binds a vertex array of its own, and then the one before, which the other ops share.
-class ScopedVertexArray : Pinned {
- public:
-  ScopedVertexArray() { glBindVertexArray(name()); }
-  ~ScopedVertexArray() { glBindVertexArray(before_); }
-
-  GLuint name() const { return array_.name(); }
-
- private:
-  GLuint before_ = integer(GL_VERTEX_ARRAY_BINDING);
-  Object array_ = Object::vertex_array();
-};
-
 class Pass : Pinned {
  public:
   Pass(Frame& frame, const ShaderJob& job)
@@ -138,7 +125,8 @@ class Pass : Pinned {
 
   void draw(int images) const {
     const Object drawn = Object::framebuffer();
-    const ScopedVertexArray vertex_array;
+    const Object vertex_array = Object::vertex_array();
+    glBindVertexArray(vertex_array.name());
     std::vector<GLenum> attachments;
     for (const Canvas& canvas : canvases_) {
       attachments.resize(std::max<size_t>(attachments.size(), canvas.location + 1), GL_NONE);
@@ -179,10 +167,9 @@ class Pass : Pinned {
                                  GL_POINTS};
     const GLenum mode = kModes[static_cast<int>(job_.primitive)];
     if (job_.corners == 0) {
-      glDrawArrays(mode, 0, job_.vertex_count);
+      draw_arrays(mode, job_.vertex_count);
     } else if (job_.vertex_count > 0 && job_.primitive_count > 0) {
-      glDrawElements(mode, job_.primitive_count * job_.corners, GL_UNSIGNED_INT,
-                     reinterpret_cast<const void*>(inputs_.index_offset(image)));
+      draw_elements(mode, job_.primitive_count * job_.corners, inputs_.index_offset(image));
     }
   }
 

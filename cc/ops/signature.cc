@@ -7,10 +7,12 @@
 namespace glr::ops {
 namespace {
 
-// Kernels index each axis with an int. The second limit is far past any memory, and keeps the
-// frameworks' own arithmetic from overflowing.
+// Kernels index each axis with an int. The other limits are past any card's memory, and keep a
+// mistake from allocating or looping for long.
 constexpr int64_t kLongestAxis = INT32_MAX;
-constexpr double kMostElements = 0x1p48;
+constexpr int64_t kLargestBatch = 1 << 24;
+constexpr int64_t kMostChannels = 1 << 16;
+constexpr double kMostElements = 0x1p37;
 
 bool is_number(const std::string& axis) { return std::isdigit(axis.front()); }
 
@@ -48,13 +50,20 @@ void check_pattern(const TensorSpec& spec, const Shape& shape) {
 void check_limits(const TensorSpec& spec, const Shape& shape) {
   double elements = 1;
   int64_t longest = 0;
+  auto name = spec.axes.end() - shape.size();
   for (const int64_t extent : shape) {
+    const char letter = (name++)->front();
+    if (letter == 'B' ? extent > kLargestBatch : letter == 'C' && extent > kMostChannels) {
+      throw Error(
+          Code::kInvalidArgument, spec.label(), " of shape ", to_string(shape),
+          " is too large: the limits are a batch of 2^24 and 2^16 channels; split the work");
+    }
     elements *= static_cast<double>(std::max<int64_t>(extent, 1));
     longest = std::max(longest, extent);
   }
   if (longest > kLongestAxis || elements > kMostElements) {
     throw Error(Code::kInvalidArgument, spec.label(), " of shape ", to_string(shape),
-                " is too large: the limits are 2^31 - 1 an axis and 2^48 in all; split the work");
+                " is too large: the limits are 2^31 - 1 an axis and 2^37 in all; split the work");
   }
 }
 

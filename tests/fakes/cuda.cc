@@ -185,7 +185,10 @@ State state() {
 
 extern "C" {
 
-CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuInit(unsigned) {
+  MAY_FAIL;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
   *name = error == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : "CUDA_ERROR_UNKNOWN";
@@ -193,6 +196,7 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
 }
 
 CUresult cuDeviceGetCount(int* count) {
+  MAY_FAIL;
   *count = 2;
   return CUDA_SUCCESS;
 }
@@ -204,11 +208,13 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 }
 
 CUresult cuDeviceGetName(char* name, int, CUdevice device) {
+  MAY_FAIL;
   std::strcpy(name, device == 0 ? "A" : "B");
   return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  MAY_FAIL;
   *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 - device : 0;
   return CUDA_SUCCESS;
 }
@@ -237,8 +243,10 @@ CUresult cuCtxSynchronize() {
   return violation("the whole device was synchronized");
 }
 
-CUresult cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr) {
-  return CUDA_ERROR_NOT_SUPPORTED;  // Only the adapters ask, and these tests run without them.
+CUresult cuPointerGetAttribute(void* ordinal, CUpointer_attribute, CUdeviceptr) {
+  MAY_FAIL;
+  *static_cast<int*>(ordinal) = 0;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
@@ -325,6 +333,7 @@ CUresult cuStreamSynchronize(CUstream stream) {
   IN_CONTEXT;
   ++current.host_waits;
   fake_cuda::finish(stream);
+  MAY_FAIL;
   return CUDA_SUCCESS;
 }
 

@@ -18,7 +18,7 @@ constexpr int kExtensions = 0x3055, kCudaDevice = 0x323A;
 
 int cards[] = {1, -1, 0};  // The address of each is a device's handle.
 std::atomic<bool> pretending{false};
-std::atomic<int> live_objects{0}, links{0};
+std::atomic<int> live_objects{0}, live_contexts{0}, links{0};
 thread_local int current_card = -1;
 thread_local int egl_error = 0;
 thread_local int gl_error = 0;
@@ -51,6 +51,7 @@ void gl(const char* name, Arguments... arguments) {
 
 unsigned query_devices(int capacity, void** devices, int* count) {
   if (!pretending) return egl<unsigned>("eglQueryDevicesEXT", capacity, devices, count);
+  if ((egl_error = fake_fault("eglQueryDevicesEXT"))) return 0;
   *count = 3;
   for (int i = 0; devices && i < 3; ++i) devices[i] = &cards[i];
   return 1;
@@ -88,25 +89,23 @@ void* get_display(unsigned platform, void* device, const int* attributes) {
 
 int get_egl_error() { return egl_error ? std::exchange(egl_error, 0) : real<int>("eglGetError"); }
 
-int get_gl_error() {
-  if (gl_error) return std::exchange(gl_error, 0);
-  const int code = fake_fault("glGetError");
-  return code ? code : real<int>("glGetError");
-}
+int get_gl_error() { return gl_error ? std::exchange(gl_error, 0) : real<int>("glGetError"); }
 
 }  // namespace
 
 void fake_egl_pretend_cards() { pretending = true; }
 int fake_egl_current_card() { return current_card; }
+void fake_egl_raise_gl_error(int code) { gl_error = code; }
+int fake_egl_live_contexts() { return live_contexts; }
 int fake_egl_links() { return links; }
 int fake_egl_live_objects() { return live_objects; }
 
 #define REPLACE(symbol, ...) \
   if (std::strcmp(name, symbol) == 0) return reinterpret_cast<void*>(+__VA_ARGS__)
-#define COUNT(symbol, change)                    \
-  REPLACE(symbol, [](int count, unsigned* ids) { \
-    live_objects += change * count;              \
-    real<void>(symbol, count, ids);              \
+#define COUNT(symbol, change)                              \
+  REPLACE(symbol, [](int count, unsigned* ids) {           \
+    live_objects += change * count * (change > 0 || *ids); \
+    real<void>(symbol, count, ids);                        \
   })
 
 void* eglGetProcAddress(const char* name) {
@@ -120,8 +119,15 @@ void* eglGetProcAddress(const char* name) {
     return egl<unsigned>("eglInitialize", display, major, minor);
   });
   REPLACE("eglCreateContext", [](void* display, void* config, void* shared, const int* attributes) {
-    return egl<void*>("eglCreateContext", display, config, shared, attributes);
+    void* context = egl<void*>("eglCreateContext", display, config, shared, attributes);
+    live_contexts += context != nullptr;
+    return context;
   });
+  REPLACE("eglDestroyContext", [](void* display, void* context) {
+    --live_contexts;
+    return real<unsigned>("eglDestroyContext", display, context);
+  });
+  REPLACE("eglBindAPI", [](unsigned api) { return egl<unsigned>("eglBindAPI", api); });
   REPLACE("eglMakeCurrent", [](void* display, void* draw, void* read, void* context) {
     return egl<unsigned>("eglMakeCurrent", display, draw, read, context);
   });
@@ -142,6 +148,8 @@ void* eglGetProcAddress(const char* name) {
   COUNT("glCreateBuffers", 1);
   COUNT("glCreateFramebuffers", 1);
   COUNT("glGenTextures", 1);
+  COUNT("glCreateSamplers", 1);
+  COUNT("glDeleteSamplers", -1);
   COUNT("glDeleteTextures", -1);
   COUNT("glDeleteBuffers", -1);
   COUNT("glDeleteFramebuffers", -1);

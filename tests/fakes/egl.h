@@ -10,8 +10,13 @@ void fake_egl_pretend_cards();
 // The CUDA ordinal of the pretended card whose context this thread made, or -1.
 int fake_egl_current_card();
 
-// Textures, buffers and framebuffers that have been created and not deleted.
+// Textures, samplers, buffers and framebuffers that have been created and not deleted.
 int fake_egl_live_objects();
+
+int fake_egl_live_contexts();
+
+// Makes this thread's next glGetError return it.
+void fake_egl_raise_gl_error(int code);
 
 // Programs that have been linked.
 int fake_egl_links();

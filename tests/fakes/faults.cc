@@ -16,6 +16,7 @@ struct Plan {
 
 std::mutex mutex;
 Plan& plan = *new Plan;
+std::string& last_failed = *new std::string;
 
 }  // namespace
 
@@ -29,10 +30,13 @@ int fake_stop_failing() {
   return std::exchange(plan, {}).failed;
 }
 
+const char* fake_last_failed() { return last_failed.c_str(); }
+
 int fake_fault(const char* name) {
   const std::lock_guard lock(mutex);
   if (plan.failed == plan.count || std::string(name).rfind(plan.prefix, 0) != 0) return 0;
   if (plan.skip-- > 0) return 0;
   ++plan.failed;
+  last_failed = name;
   return plan.code;
 }

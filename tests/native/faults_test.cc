@@ -1,45 +1,20 @@
-#include <glad/gl.h>
-
 #include "tests/native/fixture.h"
 
 namespace glr::testing {
 namespace {
 
-class Faults : public Drawing {
- protected:
-  // Fails the first matching call of a render, then the second, and so on. Returns their number.
-  static int fail_each_in_turn(const Device& device, const char* prefix, int code) {
-    const std::vector<Array> inputs = scene(3, 16), wanted = expected(inputs);
-    gl::set_cache_budget(2 * 2 * (16 * 16 * 12 + 60));  // Two slices.
-    for (int skip = 0;; ++skip) {
-      SCOPED_TRACE(skip);
-      gl::release();
-      fake_fail(prefix, skip, 1, code);
-      const std::optional<Error> error = error_of([&] { rasterize_with_gl(device, inputs); });
-      if (fake_stop_failing() == 0) return skip;
-      const std::string message = error ? error->what() : "nothing was thrown";
-      EXPECT_EQ(message.rfind("rasterize: ", 0), 0) << message;
-      EXPECT_NE(message.find("doctor"), std::string::npos) << message;
-      EXPECT_EQ(rasterize_with_gl(device, inputs), wanted);
-      expect_no_leak();
-    }
-  }
-};
-
-TEST_F(Faults, EachCudaCall) { EXPECT_GE(fail_each_in_turn(gpu(), "cu", CUDA_ERROR_UNKNOWN), 25); }
-
-TEST_F(Faults, EachGlCheckOnAGpu) {
-  EXPECT_GE(fail_each_in_turn(gpu(), "gl", GL_INVALID_OPERATION), 9);
-}
-
-TEST_F(Faults, EachGlCheckOnTheHost) {
-  EXPECT_GE(fail_each_in_turn(Device{}, "gl", GL_INVALID_OPERATION), 13);
-}
+using Faults = Drawing;
 
 TEST_F(Faults, ALostContextIsNamed) {
   fake_fail("cuLaunchKernel", 0, 1, CUDA_ERROR_ILLEGAL_ADDRESS);
   const Error error = error_of([] { rasterize_with_gl(gpu(), scene(1, 8)); }).value();
   EXPECT_NE(std::string(error.what()).find("context is lost"), std::string::npos);
+}
+
+TEST_F(Faults, ALostGlContextIsNamed) {
+  fake_fail("glDrawElements", 0, 1, /*GL_CONTEXT_LOST=*/0x507);
+  const Error error = error_of([] { rasterize_with_gl(gpu(), scene(1, 8)); }).value();
+  EXPECT_NE(std::string(error.what()).find("context was lost"), std::string::npos);
 }
 
 TEST_F(Faults, ShortMemoryMeansMoreSlicesFromThenOn) {

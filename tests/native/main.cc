@@ -12,6 +12,7 @@ int main(int count, char** words) {
   if (!dladdr(dlsym(RTLD_DEFAULT, "fake_egl_pretend_cards"), &fakes)) return 1;
   setenv("TF_GLRENDER_EGL_LIBRARY", fakes.dli_fname, 1);
   setenv("TF_GLRENDER_CUDA_LIBRARY", fakes.dli_fname, 1);
+  setenv("LP_NUM_THREADS", "0", 1);  // Mesa's own threads would only slow small draws down.
   fake_egl_pretend_cards();
   return RUN_ALL_TESTS();
 }

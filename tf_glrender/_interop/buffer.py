@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tf_glrender._entry import entry_point
 from tf_glrender._interop.devices import find_device, reporting
 from tf_glrender._interop.handles import as_stream
 from tf_glrender._library import native
@@ -34,6 +35,7 @@ class Buffer:
         device: such as "GPU:0" or "CPU:0"; by default, where TensorFlow would now run an op.
     """
 
+    @entry_point
     def __init__(self, shape: int | Sequence[int], dtype: Any, device: Any = None) -> None:
         self._shape = _as_shape(shape)
         self._dtype = _as_dtype(dtype)

@@ -9,7 +9,7 @@ from tf_glrender._inputs import check_choice
 from tf_glrender._interop.devices import Device, address_of, find_device, reporting
 from tf_glrender._interop.handles import LEGACY_STREAM, as_address, as_stream
 from tf_glrender._library import native
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 Planes: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]
 
@@ -39,7 +39,7 @@ class _Frame(NamedTuple):
     element_format: int
 
 
-@without_autograph
+@entry_point
 def from_egl_image(image: Any, *, order: str | None = None, device: Any = None) -> Planes:
     """Copy an EGLImage into a tensor. Its producer must have finished, as after `glFinish`.
 
@@ -76,7 +76,7 @@ def from_egl_image(image: Any, *, order: str | None = None, device: Any = None) 
             registered.close()
 
 
-@without_autograph
+@entry_point
 def from_egl_frame(
     frame: Any, *, order: str | None = None, stream: Any = None, device: Any = None
 ) -> Planes:

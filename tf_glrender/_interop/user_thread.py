@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from tf_glrender._interop.devices import find_device, reporting
 from tf_glrender._library import native
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 _Result = TypeVar("_Result")
 
@@ -41,7 +41,7 @@ class Outcome(Generic[_Result]):
                 self.error = None  # Its traceback holds this object.
 
 
-@without_autograph
+@entry_point
 def run(function: Callable[[], _Result], device: Any = None) -> _Result:
     """Call `function()` on the user GL thread, and return its result or raise its exception.
 

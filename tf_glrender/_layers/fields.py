@@ -7,6 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tf_glrender._hooks import HAS_XLA
+
 Converter = Callable[[str, Any], tf.Tensor]
 
 
@@ -46,6 +48,7 @@ class FieldLayer(keras.layers.Layer):
         require_tensorflow(self)
         # Half precision would move vertices by whole pixels.
         super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
+        self.supports_jit = HAS_XLA
         self._names = tuple(fields)
         self._stored = {
             name: self._store(name, value, converter_for(name))

@@ -10,7 +10,7 @@ from tf_glrender._gl_function import Gradient, gl_function
 from tf_glrender._inputs import as_size, check_pixel_type
 from tf_glrender._layers.fields import require_tensorflow
 from tf_glrender._layers.functions import look_up, name_of
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 
 @keras.saving.register_keras_serializable(package="tf_glrender")
@@ -53,7 +53,7 @@ class GLFunction(keras.layers.Layer):
         )
         self.built = True
 
-    @without_autograph
+    @entry_point
     def call(self, inputs: Any) -> tf.Tensor:
         return self._render(*inputs) if isinstance(inputs, list | tuple) else self._render(inputs)
 

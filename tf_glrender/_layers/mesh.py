@@ -12,7 +12,7 @@ from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import AXES, LIGHTS
 from tf_glrender._render_mesh import CREASE_ANGLE, render_mesh
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 from tf_glrender.cameras import Camera
 
 _KINDS: dict[str, Any] = {"Mesh": Mesh, "Camera": Camera, "Material": Material, **LIGHTS}
@@ -97,7 +97,7 @@ class MeshRenderer(FieldLayer):
             ("engine", engine),
         )
 
-    @without_autograph
+    @entry_point
     def call(self, inputs: Mapping[str, Any]) -> tf.Tensor | dict[str, tf.Tensor]:
         required = [name for name in self._names if name.rpartition(".")[2] in _REQUIRED]
         fields = self._merge(flatten(inputs), required)

@@ -14,7 +14,7 @@ from tf_glrender._layers.fields import Converter, FieldLayer, flatten
 from tf_glrender._layers.functions import look_up, name_of
 from tf_glrender._program import FullScreenProgram, Gradient, Program, Values
 from tf_glrender._program_inputs import ROLES, Input
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 from tf_glrender._user_gradients import check_gradient
 
 _INDICES = ("triangles", "lines")
@@ -84,7 +84,7 @@ class ShaderRenderer(FieldLayer):
         self._output, self._gradient = output, gradient
         self._options = json.dumps(options, default=_as_json)  # Keras would track a dict.
 
-    @without_autograph
+    @entry_point
     def call(self, inputs: Mapping[str, Any]) -> tf.Tensor | dict[str, tf.Tensor]:
         if not isinstance(inputs, Mapping):
             raise TypeError(

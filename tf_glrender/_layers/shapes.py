@@ -12,7 +12,7 @@ from tf_glrender._inputs import as_size, check_pixel_type
 from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._shape_inputs import CONVERTERS, pad
 from tf_glrender._shapes import Boxes, Group, Paths, Polygons, Polylines
-from tf_glrender._tracing import without_autograph
+from tf_glrender._entry import entry_point
 
 _KINDS: dict[str, type[Group]] = {each._kind: each for each in (Boxes, Polygons, Polylines, Paths)}
 _OWN_FIELDS = ("transform", "background")
@@ -83,7 +83,7 @@ class ShapeRenderer(FieldLayer):
             last_axis("background"), *(last_start(n) + last_axis(f"{n}.color") for n in shapes)
         )
 
-    @without_autograph
+    @entry_point
     def call(self, inputs: Mapping[str, Any]) -> tf.Tensor:
         geometry = [
             f"{name}.{'boxes' if kind == 'boxes' else 'points'}" for name, kind, _ in self._groups

@@ -1,0 +1,118 @@
+// Seeded calls of every operation with shapes and values that Python would never pass. Under the
+// sanitizers, any access past a tensor stops the test.
+
+#include "cc/ops/gl_function.h"
+#include "tests/native/fixture.h"
+
+namespace glr::testing {
+namespace {
+
+class Caller {
+ public:
+  explicit Caller(unsigned seed) : generator_(seed), wildness_(pick({0.0, 0.03, 0.4})) {}
+
+  std::vector<Array> inputs(const ops::Signature& signature) {
+    std::vector<Array> arrays;
+    for (const ops::TensorSpec& spec : signature.inputs) {
+      ops::Shape shape;
+      for (const std::string& axis : spec.axes) {
+        if (axis != "B" || chance(0.7)) shape.push_back(extent(spec, axis));
+      }
+      if (chance(0.01)) shape.push_back(2);
+      if (chance(0.01)) shape.front() = pick({0, 1, 6});
+      arrays.push_back(values(spec, shape));
+    }
+    return arrays;
+  }
+
+  Attributes attributes(const ops::Signature& signature, int items) {
+    Attributes chosen;
+    if (chance(0.3)) chosen["repeatable"] = "";
+    for (const ops::AttributeSpec& spec : signature.attributes) {
+      for (int item = 0; !spec.choices.empty() && item < (spec.is_list ? items : 1); ++item) {
+        const std::string& choice = spec.choices[generator_() % spec.choices.size()];
+        chosen[spec.name] += (item ? "," : "") + choice;
+        if (spec.name != "kind") continue;
+        extents_[concatenate("D", item)] = choice == "boxes" ? 5 : 2;
+        if (choice == "boxes") extents_[concatenate("P", item)] = 1;
+      }
+    }
+    return chosen;
+  }
+
+ private:
+  bool chance(double share) { return std::bernoulli_distribution(share)(generator_); }
+
+  template <class Value>
+  Value pick(std::initializer_list<Value> options) {
+    return options.begin()[generator_() % options.size()];
+  }
+
+  int64_t extent(const ops::TensorSpec& spec, std::string axis) {
+    if (std::isdigit(axis[0])) return std::stoll(axis);
+    if ((axis == "B" || std::islower(axis[0])) && chance(0.3)) return 1;
+    axis[0] = static_cast<char>(std::toupper(axis[0]));
+    const bool is_slope = axis == "K" && spec.name.find("derivatives") != std::string::npos;
+    const int fresh = is_slope ? pick({0, 2}) : chance(0.04) ? 0 : pick({1, 2, 3, 4, 7, 19});
+    return extents_.try_emplace(axis, axis == "B" ? fresh % 4 : fresh).first->second;
+  }
+
+  double number(bool is_pixel) {
+    const double inf = INFINITY;
+    if (chance(wildness_)) return pick<double>({0, NAN, inf, -inf, 3e38, -1e30, 1e9, -7e4, 1e-42});
+    return std::uniform_real_distribution(-1.0, 1.5)(generator_) * (is_pixel ? 12 : 1);
+  }
+
+  Array values(const ops::TensorSpec& spec, const ops::Shape& shape) {
+    const auto fill = [&](const auto& make) {
+      std::vector<decltype(make())> all(ops::count_elements(shape));
+      std::generate(all.begin(), all.end(), make);
+      return Array::of(shape, all);
+    };
+    const std::string type = spec.type.name;
+    if (type == "float32") return fill([&] { return static_cast<float>(number(false)); });
+    if (type == "float64") return fill([&] { return number(spec.name == "points"); });
+    if (type == "bool") return fill([&] { return static_cast<uint8_t>(chance(0.8)); });
+    if (type == "uint8") return fill([&] { return pick<uint8_t>({0, 0, 0, 1, 255}); });
+    const uint32_t top = spec.name == "channel" ? 1 : pick({1, 3, 7});
+    return fill([&] {
+      return chance(wildness_) ? pick<uint32_t>({19, 1 << 20, INT32_MAX, 1u << 31, UINT32_MAX})
+                               : static_cast<uint32_t>(generator_() % top);
+    });
+  }
+
+  std::mt19937 generator_;
+  double wildness_;
+  std::map<std::string, int> extents_;
+};
+
+using Hostile = Drawing;
+
+TEST_F(Hostile, EachOperationAnswersOrRefuses) {
+  const char* chosen = std::getenv("TF_GLRENDER_TEST_SEEDS");
+  const int seeds = chosen ? std::atoi(chosen) : 60;
+  const Device card = gpu();
+  ops::set_draw_handler([](const ops::DrawRequest&) {});
+  for (const ops::Declaration* declared : ops::declarations()) {
+    const std::string name = declared->signature().name.substr(3);
+    int answers = 0;
+    for (int seed = 0; seed < seeds; ++seed) {
+      SCOPED_TRACE(concatenate(name, ", seed ", seed));
+      Caller caller(seed);
+      const int items = declared->signature().inputs[0].item ? 1 + seed / 2 % 2 : 1;
+      const Attributes attributes = caller.attributes(declared->signature(items), items);
+      const std::vector<Array> inputs = caller.inputs(declared->signature(items));
+      const std::optional<Error> error =
+          error_of([&] { run(name, seed % 2 ? card : Device{}, inputs, attributes); });
+      answers += !error;
+      if (error && error->code() != Code::kInvalidArgument) ADD_FAILURE() << error->what();
+    }
+    // Random bytes make no program. tests/test_raw_ops.py starts from calls that work.
+    if (name != "Shade" && name != "GlFunction") {
+      EXPECT_GE(answers, seeds / 5) << name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace glr::testing

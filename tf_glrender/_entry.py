@@ -1,0 +1,36 @@
+"""What every public function does on entry."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import tensorflow as tf
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+_first_user: int | None = None  # The process that first called into the package.
+
+
+def entry_point(function: _Function) -> _Function:
+    """Refuse a forked process, and keep AutoGraph from rewriting the function and all it calls.
+
+    None of them branches on a tensor. The check comes before any TensorFlow op, which would wait
+    for ever on threads that the fork left behind.
+    """
+
+    @functools.wraps(function)
+    def checked(*arguments: Any, **named: Any) -> Any:
+        global _first_user
+        _first_user = _first_user or os.getpid()
+        if _first_user != os.getpid():
+            raise tf.errors.FailedPreconditionError(
+                None,
+                None,
+                f"{function.__qualname__}: this process was forked after its parent had rendered, and "
+                "neither TensorFlow nor GL survives a fork; start workers with "
+                'multiprocessing.get_context("spawn")',
+            )
+        return function(*arguments, **named)
+
+    return cast(_Function, tf.autograph.experimental.do_not_convert(checked))

@@ -1,0 +1,64 @@
+"""Runs the smoke tests on what tools.release.wheels has built.
+
+One wheel meets each TensorFlow, with and without CUDA. Each other wheel meets the newest TensorFlow
+for its Python, and the sdist is built with the machine's own compiler on the oldest and the newest.
+
+usage: python -m tools.release.matrix [PART OF A ROW'S NAME]
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from tools.release.environments import PYTHONS, ROOT, run, venv
+from tools.release.wheels import DIST
+
+TENSORFLOWS = ("2.19", "2.20", "2.21", "2.22")
+MAIN_PYTHON = "3.12"
+OTHERS = ("pillow", "pyopengl>=4", "svgelements", "trimesh", "pytest", "pytest-timeout")
+
+
+class Row(NamedTuple):
+    python: str
+    tensorflow: str
+    package: str = "wheel"
+
+    def environment(self) -> Path:
+        name = f"{self.python}-{self.tensorflow.replace('==', '-').removesuffix('.*')}"
+        return venv(name, self.python, self.tensorflow, *OTHERS)
+
+    def passes(self) -> bool:
+        python = self.environment()
+        tag = self.python.replace(".", "")
+        (package,) = DIST.glob("*.tar.gz" if self.package == "sdist" else f"*-cp{tag}-*.whl")
+        install = ("install", "-q", "--no-deps", "--no-cache-dir", "--force-reinstall", package)
+        try:
+            run(python, "-m", "pip", *install)
+            # From tests/, so that Python finds the installed package and not the sources.
+            run(python, "-m", "pytest", "-q", "test_smoke.py", "test_stored.py", cwd=ROOT / "tests")
+        except subprocess.CalledProcessError:
+            return False
+        return True
+
+
+ROWS = [
+    *(
+        Row(MAIN_PYTHON, f"{name}=={version}.*")
+        for version in TENSORFLOWS
+        for name in ("tensorflow", "tensorflow-cpu")
+    ),
+    *(Row(python, "tensorflow-cpu") for python in PYTHONS if python != MAIN_PYTHON),
+    *(Row(python, "tensorflow-cpu", "sdist") for python in (PYTHONS[0], PYTHONS[-1])),
+]
+
+
+def main(wanted: str = "") -> None:
+    results = {name: row.passes() for row in ROWS if wanted in (name := " ".join(row))}
+    for name, passed in results.items():
+        print("passed" if passed else "FAILED", name)
+    sys.exit(not results or not all(results.values()))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])
