@@ -22,16 +22,19 @@ GENERATED_HEADERS = ["generated/include/" + name for name in [
 ]]
 
 # PYTHON names an interpreter that has the build requirements of pyproject.toml.
-genrule(
-    name = "generate",
+[genrule(
+    name = "generate_" + part,
     srcs = glob([
         "cc/gl/shaders/*.glsl",
         "cuda_kernels/*.h",
         "tools/*.py",
     ]),
-    outs = GENERATED_HEADERS + ["generated/embedded_kernels.cc"],
-    cmd = "$${PYTHON:-python3} -B -m tools.generate $(RULEDIR)/generated",
-)
+    outs = outs,
+    cmd = "$${PYTHON:-python3} -B -m tools.generate %s $(RULEDIR)/generated" % part,
+) for part, outs in [
+    ("headers", GENERATED_HEADERS),
+    ("kernels", ["generated/embedded_kernels.cc"]),
+]]
 
 cc_library(
     name = "generated",
@@ -57,7 +60,7 @@ cc_library(
 
 cc_library(
     name = "cuda",
-    srcs = glob(["cc/cuda/*.cc"]) + ["generated/embedded_kernels.cc"],
+    srcs = glob(["cc/cuda/*.cc"]),
     hdrs = glob(["cc/cuda/*.h"]),
     copts = COPTS,
     deps = [
@@ -93,7 +96,7 @@ cc_binary(
             "cc/bind/dlpack.h",
             "cc/bind/python*",
         ],
-    ),
+    ) + ["generated/embedded_kernels.cc"],
     copts = COPTS,
     linkopts = ["-Wl,--no-undefined"],
     linkshared = True,

@@ -21,7 +21,7 @@ demo: $(INSTALLED)
 	$(BIN)/python -m tf_glrender demo
 
 test: gl $(INSTALLED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 test-gpu: gl $(INSTALLED)
 	$(BIN)/pytest -q --device=gpu

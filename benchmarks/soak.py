@@ -98,9 +98,7 @@ def soak(count: int, shapes: int, passes: int, batch: int, side: int) -> list[Pa
     steps = make_steps(batch)
     repeats = max(count // (passes * shapes * len(steps)), 1)
     sizes = [tf.constant([side + 3 * (n // 25), side + 3 * (n % 25)]) for n in range(shapes)]
-    print(
-        "| steps | ms | host MiB | free GPU MiB | in TensorFlow, MiB | live registrations | copied |"
-    )
+    print("| steps | ms | host MiB | free GPU MiB | TensorFlow MiB | registered | bytes copied |")
     print("|--:" * 7 + "|")
     results = []
     for number in range(1, passes + 1):

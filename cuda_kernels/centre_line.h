@@ -82,7 +82,7 @@ class ShapeReader {
   static constexpr float kTolerance = 0.01f;
 
   GLR_INLINE ShapeReader(const ShapeGroup& group, int image, int index)
-      : group_(group), image_(image), index_(index), points_(&group.points(image, index)) {
+      : group_(group), image_(image), index_(index), points_(group.points.row(image, index)) {
     for (int i = 0; i < 6; ++i) transform_[i] = group.transform(image, i / 3, i % 3);
     linear = {static_cast<float>(transform_[0]), static_cast<float>(transform_[1]),
               static_cast<float>(transform_[3]), static_cast<float>(transform_[4])};

@@ -35,8 +35,10 @@ struct PaintTilesBackward {
 
   static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kWidth;
   static constexpr int kSolidMasks = Tiling::kSlots * Tiling::kHeight;
-  static constexpr int kFixedBytes =
-      sizeof(typename OwnTile::Memory) + kSolidMasks * sizeof(Mask) + Tiling::kSlots * sizeof(Sum);
+  // The masks follow the slots' colours, and may have to skip a float to be aligned.
+  static constexpr int kMayPad = Tiling::kSlots % 2;
+  static constexpr int kFixedBytes = sizeof(typename OwnTile::Memory) + 4 * kMayPad +
+                                     kSolidMasks * sizeof(Mask) + Tiling::kSlots * sizeof(Sum);
   static constexpr int kBytesPerChannel =
       OwnTile::kBytesPerChannel + 4 * 3 * kPixels + Tiling::kSlots * sizeof(Sum);
 
@@ -61,7 +63,7 @@ struct PaintTilesBackward {
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     OwnTile tile(team, scene, canvas, range_channels, x, y, image);
     const int count = kPixels * tile.channels;
-    auto* solid = reinterpret_cast<Mask*>(tile.own_arrays());
+    auto* solid = reinterpret_cast<Mask*>(tile.own_arrays() + (kMayPad & tile.channels));
     auto* arrays = reinterpret_cast<float*>(solid + kSolidMasks);
     const State state = {arrays, arrays + count, reinterpret_cast<int*>(arrays + 2 * count),
                          reinterpret_cast<Sum*>(arrays + 3 * count)};

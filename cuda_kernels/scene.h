@@ -136,6 +136,9 @@ struct Strided {
   T* data;
   int64_t strides[4];
 
+  // Also where the later axes are empty.
+  GLR_INLINE T* row(int image, int i) const { return data + image * strides[0] + i * strides[1]; }
+
   GLR_INLINE T& operator()(int image, int i, int j = 0, int k = 0) const {
     return data[image * strides[0] + i * strides[1] + j * strides[2] + k * strides[3]];
   }

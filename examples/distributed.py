@@ -1,4 +1,4 @@
-"""Fits a mesh's vertices and colours to many views, with each batch spread over devices or machines.
+"""Fits a mesh's vertices and colours to many views, with each batch spread over devices or hosts.
 
 usage: python examples/distributed.py [--steps N]
 

@@ -19,7 +19,8 @@ MESH = scenes.octahedron()._replace(uv=np.float32(np.linspace((0, 1), (1, 0.2), 
 TEXELS = np.random.default_rng(0).uniform(size=(6, 4, 4, 3)).astype(np.float32)
 PROGRAM = glr.Program(
     "in vec4 p; uniform float k; void main() { gl_Position = p + vec4(0.1 * k, 0, 0, 0); }",
-    "uniform sampler2D t; out vec3 c; out int n; void main() { c = texelFetch(t, ivec2(1), 0).rgb; n = 3; }",
+    "uniform sampler2D t; out vec3 c; out int n;"
+    "void main() { c = texelFetch(t, ivec2(1), 0).rgb; n = 3; }",
 )
 INPUTS = {
     "vertices": np.float32([MESH.vertices, 0.9 * MESH.vertices]),

@@ -1,6 +1,6 @@
 """A driver that is missing or fails. Each test has a process of its own, to load a fake into.
 
-tests/native fails every CUDA call in turn. These tests follow such errors up into Python.
+tests/native fails every driver call in turn. These tests follow such errors up into Python.
 """
 
 import ctypes
@@ -80,6 +80,19 @@ def check_gl_faults():
         ("glDrawElements", GL_INVALID_OPERATION, errors.InternalError, "while drawing.*doctor"),
     ]:
         assert_it_recovers(variable, *fault)
+    fake = ctypes.CDLL(os.environ[variable])
+    for name, use in {
+        "shader": lambda: glr.shade("out float a; void main() { a = 0; }", (1, 1))["a"],
+        "gl_function": glr.gl_function(int, (1, 1)),
+    }.items():
+        fake.fake_fail(b"glTextureStorage3D", 0, 1, GL_INVALID_OPERATION)
+        with pytest.raises(errors.InternalError, match=f"{name}: .*doctor"):
+            use()
+        assert not np.any(use())
+    fake.fake_fail(b"eglBindAPI", 0, 1, EGL_BAD_ALLOC)
+    with pytest.raises(errors.FailedPreconditionError, match=r"interop\.run: eglBindAPI failed"):
+        glr.interop.run(int)
+    assert glr.interop.run(int) == 0
 
 
 def test_failed_egl_and_gl_calls(fake_egl):

@@ -1,10 +1,12 @@
 """Forks, exits, and GL contexts of other libraries."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import keras
 import numpy as np
@@ -94,6 +96,7 @@ def live_and_exit(number):
 def fork_fifty(at_once):
     """Nothing has run yet, so forking is safe, and spares each process the import."""
     assert threading.active_count() == 1
+    gc.freeze()  # Each exit would otherwise sweep all of TensorFlow's objects.
     for first in range(0, 50, at_once):
         children = {}
         for number in range(first, min(first + at_once, 50)):
@@ -128,8 +131,6 @@ def check_a_share_of_the_card(seed):
 
 @pytest.mark.gpu
 def test_four_processes_share_a_card():
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(4) as pool:
         assert (
             len(

@@ -1,4 +1,4 @@
-"""What users have stored or written keeps working: saved files, op signatures and the public API."""
+"""What users have stored or written keeps working: saved files, the ops and the public API."""
 
 import inspect
 import json

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tf_glrender import _ops
 from tf_glrender._batches import check_batches
+from tf_glrender._entry import entry_point
 from tf_glrender._inputs import (
     as_color,
     as_double,
@@ -20,7 +21,6 @@ from tf_glrender._inputs import (
 )
 from tf_glrender._shape_inputs import GroupInputs
 from tf_glrender._shapes import Boxes, Group
-from tf_glrender._entry import entry_point
 
 _OPERATIONS = {"float32": "Draw", "float16": "DrawFloat16", "uint8": "DrawUint8"}
 _MOST_CHANNELS = 32768

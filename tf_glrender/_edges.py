@@ -6,9 +6,9 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender import _batches, _ops
+from tf_glrender._entry import entry_point
 from tf_glrender._inputs import as_color, as_float, check_background, check_shape
 from tf_glrender._primitives import Fragments, as_fragments, covered
-from tf_glrender._entry import entry_point
 
 
 @entry_point

@@ -27,8 +27,8 @@ def entry_point(function: _Function) -> _Function:
             raise tf.errors.FailedPreconditionError(
                 None,
                 None,
-                f"{function.__qualname__}: this process was forked after its parent had rendered, and "
-                "neither TensorFlow nor GL survives a fork; start workers with "
+                f"{function.__qualname__}: this process was forked after its parent had rendered, "
+                "and neither TensorFlow nor GL survives a fork; start workers with "
                 'multiprocessing.get_context("spawn")',
             )
         return function(*arguments, **named)

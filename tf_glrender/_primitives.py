@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf_glrender import _ops
-from tf_glrender._inputs import as_float, as_indices, as_size, is_ready, size_carrier
 from tf_glrender._entry import entry_point
+from tf_glrender._inputs import as_float, as_indices, as_size, is_ready, size_carrier
 
 
 class Fragments(NamedTuple):

@@ -11,12 +11,12 @@ import tensorflow as tf
 from tf_glrender import _ops
 from tf_glrender import _program_options as options
 from tf_glrender._batches import check_batches
+from tf_glrender._entry import entry_point
 from tf_glrender._glsl.adapt import adapt, full_screen, with_version
 from tf_glrender._glsl.declarations import Shader
 from tf_glrender._inputs import as_size, check_choice, check_flag, is_on_host, size_carrier
 from tf_glrender._program_inputs import ROLES, Input, Inputs, root
 from tf_glrender._raw_images import empty, from_bytes, image_like
-from tf_glrender._entry import entry_point
 from tf_glrender._user_gradients import Named, check_gradient, differentiable
 
 Values = Mapping[str, Any] | None

@@ -7,11 +7,11 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender._edges import antialias, edge_gradients
+from tf_glrender._entry import entry_point
 from tf_glrender._inputs import as_size, check_background
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import SceneInputs, check_outputs, check_style, sample_grid
 from tf_glrender._mesh_scene import MeshScene
-from tf_glrender._entry import entry_point
 from tf_glrender.cameras import Camera
 
 CREASE_ANGLE = math.radians(30)

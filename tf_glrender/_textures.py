@@ -5,8 +5,8 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender import _ops
-from tf_glrender._inputs import as_color, as_float, check_shape
 from tf_glrender._entry import entry_point
+from tf_glrender._inputs import as_color, as_float, check_shape
 
 
 @entry_point

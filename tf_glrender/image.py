@@ -5,8 +5,8 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender import _batches, _inputs
-from tf_glrender._raw_images import extents
 from tf_glrender._entry import entry_point
+from tf_glrender._raw_images import extents
 
 __all__ = ["nv12_to_rgb"]
 

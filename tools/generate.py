@@ -1,6 +1,6 @@
 """Writes the generated sources, for setup.py and Bazel alike.
 
-usage: python -m tools.generate FOLDER
+usage: python -m tools.generate headers|kernels FOLDER
 """
 
 import shutil
@@ -64,7 +64,7 @@ def write_kernels(folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    parts = {"headers": write_headers, "kernels": write_kernels}
+    if len(sys.argv) != 3 or sys.argv[1] not in parts:
         sys.exit(__doc__)
-    write_headers(Path(sys.argv[1]))
-    write_kernels(Path(sys.argv[1]))
+    parts[sys.argv[1]](Path(sys.argv[2]))

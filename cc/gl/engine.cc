@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <limits>
+#include <utility>
 
 #include "cc/cuda/context.h"
 #include "cc/gl/dispatcher.h"
@@ -48,7 +49,10 @@ class Engine {
   }
 
   void post(std::function<void()> job) {
-    dispatcher_.post([this, job = std::move(job)] { in_cuda_context(job); });
+    dispatcher_.post([this, job = std::move(job)] {
+      posted_.push_back(job);  // If CUDA fails now, the next job does it.
+      in_cuda_context([] {});
+    });
   }
 
   // What users made in the context stays, since they may still hold it.
@@ -77,9 +81,10 @@ class Engine {
     dispatcher_.run([&] { in_cuda_context(job); });
   }
 
-  void in_cuda_context(const std::function<void()>& job) const {
+  void in_cuda_context(const std::function<void()>& job) {
     std::optional<cuda::ScopedContext> context;
     if (ordinal_ != Device::kHost) context.emplace(ordinal_);
+    for (const auto& posted : std::exchange(posted_, {})) posted();
     job();
   }
 
@@ -129,6 +134,7 @@ class Engine {
   std::optional<Workspace> workspace_;
   int64_t default_budget_ = 256 * kMebibyte;
   int64_t shortage_budget_ = kUnlimited;
+  std::vector<std::function<void()>> posted_;
   Dispatcher dispatcher_;
 };
 

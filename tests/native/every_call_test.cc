@@ -136,6 +136,7 @@ std::vector<Array> use_a_buffer(const Device& device) {
   }
   seen.bits[0] = 0;
   buffer.read(seen.bits.data());
+  buffer.close();
   return {seen};
 }
 

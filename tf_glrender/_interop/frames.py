@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import tensorflow as tf
 
+from tf_glrender._entry import entry_point
 from tf_glrender._inputs import check_choice
 from tf_glrender._interop.devices import Device, address_of, find_device, reporting
 from tf_glrender._interop.handles import LEGACY_STREAM, as_address, as_stream
 from tf_glrender._library import native
-from tf_glrender._entry import entry_point
 
 Planes: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]
 

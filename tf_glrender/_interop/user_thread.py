@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from tf_glrender._entry import entry_point
 from tf_glrender._interop.devices import find_device, reporting
 from tf_glrender._library import native
-from tf_glrender._entry import entry_point
 
 _Result = TypeVar("_Result")
 

@@ -7,12 +7,12 @@ import keras
 import tensorflow as tf
 
 from tf_glrender import _mesh_inputs
+from tf_glrender._entry import entry_point
 from tf_glrender._inputs import as_size
 from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import AXES, LIGHTS
 from tf_glrender._render_mesh import CREASE_ANGLE, render_mesh
-from tf_glrender._entry import entry_point
 from tf_glrender.cameras import Camera
 
 _KINDS: dict[str, Any] = {"Mesh": Mesh, "Camera": Camera, "Material": Material, **LIGHTS}
