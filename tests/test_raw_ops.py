@@ -44,7 +44,7 @@ def damage(rng, array):
         case 0:
             return array[None] if rng.integers(2) else array.reshape(-1)
         case 1:
-            return array.astype(np.int16)
+            return np.zeros_like(array, np.int16)
         case 2:
             return np.concatenate([array, array], axis)
         case 3:
