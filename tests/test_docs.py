@@ -10,6 +10,7 @@ import tf_glrender as glr
 PAGES = [TESTS.parent / "README.md", *sorted(TESTS.parent.glob("docs/*.md"))]
 
 
+@pytest.mark.host
 @pytest.mark.parametrize("page", [p for p in PAGES if "```python" in p.read_text()])
 def test_the_code_runs(page):
     names = {"glr": glr, "keras": keras, "tf": tf}

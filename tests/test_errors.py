@@ -235,4 +235,6 @@ def test_the_native_code_cannot_abort_or_exit():
     libraries = list(Path(glr.__file__).parent.glob("libtf_glrender.so"))
     names = set(libraries[0].read_bytes().split(b"\0"))
     assert b"dlopen" in names  # So this is how it names what it imports.
+    if b"libstdc++.so.6" not in names:
+        pytest.skip("a wheel holds the C++ runtime, whose own imports cannot be told apart")
     assert not names & {b"abort", b"exit", b"_exit", b"_Exit", b"quick_exit", b"__assert_fail"}

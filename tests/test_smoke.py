@@ -22,11 +22,12 @@ EGL.eglInitialize(display, None, None)
 EGL.eglBindAPI(EGL.EGL_OPENGL_API)
 EGL.eglMakeCurrent(display, None, None, EGL.eglCreateContext(display, None, None, None))
 """
+ORDERS = ["tensorflow, tf_glrender, OpenGL.EGL", "OpenGL.GL, OpenGL.EGL, tf_glrender, tensorflow"]
 IMPORTS = """
 import warnings
 warnings.filterwarnings("error", "tf_glrender")
-import tensorflow as tf
-import tf_glrender as glr
+import {}
+tf, glr = tensorflow, tf_glrender
 """
 RENDER = """
 step = tf.function(lambda x: glr.draw(glr.Boxes(x), (8, 8), engine="gl"), jit_compile=True)
@@ -34,11 +35,9 @@ print(round(float(tf.reduce_sum(step(tf.constant([[4.0, 4, 5, 3, 0]]))))))
 """
 
 
-@pytest.mark.parametrize("first", ["gl", "tensorflow"])
-def test_gl_and_tensorflow_load_in_either_order(first):
-    finished = python(
-        "-c", (OWN_CONTEXT + IMPORTS if first == "gl" else IMPORTS + OWN_CONTEXT) + RENDER
-    )
+@pytest.mark.parametrize("order", ORDERS)
+def test_either_order_of_imports_works_beside_a_context_of_the_users(order):
+    finished = python("-c", IMPORTS.format(order) + OWN_CONTEXT + RENDER)
     assert (finished.returncode, finished.stdout) == (0, "15\n"), finished.stderr
 
 
