@@ -15,6 +15,7 @@ from tf_glrender._inputs import (
     as_double,
     as_size,
     check_background,
+    check_flag,
     check_pixel_type,
     check_shape,
     size_carrier,
@@ -68,8 +69,7 @@ def draw(
         engine: "compute", "gl" or "auto".
     """
     operation = _OPERATIONS[check_pixel_type("draw: dtype", dtype)]
-    if not isinstance(antialias, bool | np.bool_):
-        raise TypeError(f"draw: antialias must be True or False, got {antialias!r}")
+    smoothing = check_flag("draw: antialias", antialias)
     size = as_size("draw: size", size)
     groups = _name_groups(shapes)
     inputs = {name: GroupInputs(f"draw: {name}.", group) for name, group in groups.items()}
@@ -94,7 +94,7 @@ def draw(
         transform=transform,
         background=background,
         size=size_carrier(*size, channels),
-        antialias="true" if antialias else "false",
+        antialias=smoothing,
         engine=engine,
     )
     return results["image"]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-_LONGEST_SIDE = 32768
+LONGEST_SIDE = 32768
 _LARGEST_INDEX = 2**31 - 1
 
 
@@ -168,7 +168,7 @@ def as_indices(label: str, value: Any) -> tf.Tensor:
 def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
     """Return (height, width), each as an int if it is known while tracing."""
     is_plain = type(size) is tuple and len(size) == 2 and type(size[0]) is type(size[1]) is int
-    if is_plain and 1 <= size[0] <= _LONGEST_SIDE and 1 <= size[1] <= _LONGEST_SIDE:
+    if is_plain and 1 <= size[0] <= LONGEST_SIDE and 1 <= size[1] <= LONGEST_SIDE:
         return size
     expected = f"{label} must be (height, width) in whole pixels"
     if tf.is_tensor(size):
@@ -192,9 +192,9 @@ def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:
         if not isinstance(side, numbers.Integral) or isinstance(side, bool):
             remedy = "use tf.shape for a size that varies" if side is None else "convert it to ints"
             raise TypeError(f"{expected}, got {size!r}; {remedy}")
-        if not 1 <= int(side) <= _LONGEST_SIDE:
+        if not 1 <= int(side) <= LONGEST_SIDE:
             remedy = "; render the image in tiles" if int(side) > 1 else ""
-            raise ValueError(f"{label} must be 1 to {_LONGEST_SIDE} a side, got {size!r}{remedy}")
+            raise ValueError(f"{label} must be 1 to {LONGEST_SIDE} a side, got {size!r}{remedy}")
         return int(side)
 
     return as_side(size[0]), as_side(size[1])

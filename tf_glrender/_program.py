@@ -219,7 +219,6 @@ class FullScreenProgram(Program):
         super().__init__(*full_screen(fragment_source))
         self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
 
-    @entry_point
     def __call__(self, size: Any, *arguments: Any, **named: Any) -> dict[str, tf.Tensor]:
         named.update(vertex_count=3, primitive="triangles", depth_test=False)
         return super().__call__(size, *arguments, **named)

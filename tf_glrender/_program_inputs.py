@@ -74,13 +74,12 @@ class Inputs:
     """What a pair of shaders takes."""
 
     def __init__(self, vertex: Shader, fragment: Shader) -> None:
-        self._shaders = (vertex, fragment)
         self._structs = vertex.structs | fragment.structs
         self._variables: dict[str, dict[str, Variable]] = {role: {} for role in ROLES}
         for variable in vertex.variables("in"):
             self._variables["attribute"].setdefault(variable.name, variable)
         self._needed = [("attribute", v.name) for v in _surely_used(vertex, "in")]
-        for shader in self._shaders:
+        for shader in (vertex, fragment):
             for variable in shader.variables("uniform", "block"):
                 self._variables[_role(variable)].setdefault(variable.name, variable)
             self._needed += [(_role(v), v.name) for v in _surely_used(shader, "uniform")]

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_glrender._entry import entry_point
-from tf_glrender._inputs import check_choice
+from tf_glrender._inputs import LONGEST_SIDE, check_choice
 from tf_glrender._interop.devices import Device, address_of, find_device, reporting
 from tf_glrender._interop.handles import LEGACY_STREAM, as_address, as_stream
 from tf_glrender._library import native
@@ -21,8 +21,6 @@ _NV21 = (0x15, 0x2C, 0x54, 0x58)
 
 # The order in memory, which is the reverse of the format's name.
 _ORDERS = {0x0E: "rgba", 0x06: "bgra", 0x0F: "argb", 0x07: "abgr"}
-
-_LONGEST_SIDE = 32768
 
 
 class _Frame(NamedTuple):
@@ -147,7 +145,7 @@ def _check(function: str, frame: _Frame) -> None:
     )
     require(all(frame.planes[: frame.plane_count]), "have memory for each plane", "a null handle")
     size = (frame.height, frame.width)
-    require(min(size) > 0 and max(size) <= _LONGEST_SIDE, f"be 1 to {_LONGEST_SIDE} a side", size)
+    require(min(size) > 0 and max(size) <= LONGEST_SIDE, f"be 1 to {LONGEST_SIDE} a side", size)
     element = _ELEMENTS.get(frame.element_format)
     require(
         element == tf.uint8 if is_semiplanar else element is not None,
