@@ -1,143 +1,41 @@
-"""Files as people save them give what a clean file gives, or a message with the cause."""
+"""Files as people save them give what a clean file gives, or a message that names the cause."""
 
 import base64
-import gzip
-import io
 import json
 import re
-import socket
 import struct
 import unicodedata
-import urllib.request
 
 import numpy as np
 import pytest
 import shapely
-import trimesh
 from PIL import Image
 
 import tf_glrender as glr
-from tf_glrender._cli import main
-from tf_glrender._svg import source
-
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-
-URL = "http://127.0.0.1:9"
-TEXTURE = np.arange(18, dtype=np.uint8).reshape(2, 3, 3)
-POINTS = [(0, 0, 0), (2, 0, 0), (2, 1, 0), (0, 1, 0), (1, 2, 0.5)]
-FACES = [(3, 2, 4), (0, 1, 2, 3)]
-CORNERS = np.array(POINTS)[[(3, 2, 4), (0, 1, 2), (0, 2, 3)]]
-
-
-def rows(start, table, add=0):
-    return "".join(f"{start}{' '.join(str(x + add) for x in row)}\n" for row in table)
-
-
-def ply_header(form, points=POINTS, faces=FACES, more=""):
-    return (
-        f"ply\nformat {form} 1.0\ncomment café\nelement vertex {len(points)}\n"
-        "property float x\nproperty float y\nproperty float z\n"
-        f"element face {len(faces)}\nproperty list uchar int vertex_indices\n{more}end_header\n"
-    )
-
-
-def ascii_ply(points=POINTS, faces=FACES):
-    lists = [(len(face), *face) for face in faces]
-    return ply_header("ascii", points, faces) + rows("", points) + rows("", lists)
-
-
-def binary_ply(end="\n", order="<", points=POINTS):
-    header = ply_header(f"binary_{'little' if order == '<' else 'big'}_endian")
-    faces = [struct.pack(f"{order}B{len(face)}i", len(face), *face) for face in FACES]
-    vertices = np.array(points, f"{order}f4").tobytes()
-    return header.replace("\n", end).encode() + vertices + b"".join(faces)
-
-
-def binary_stl(header=b"solid part\n"):
-    facets = [struct.pack("<12fH", 0, 0, 1, *corners.flat, 0) for corners in CORNERS]
-    return header.ljust(80) + struct.pack("<I", len(facets)) + b"".join(facets)
-
-
-OBJ = (
-    "# café\nmtllib a.mtl\n" + rows("v ", POINTS) + "vt 0 0.25\nvt 1 0.5\nvn 0 0 1\n"
-    "usemtl Matière #1\nf 4/1/1 3/2/1 5/2/1\nf 1/1/1 2/2/1 3/2/1 4/1/1\n"
+from saved_files.samples import (
+    CORNERS,
+    FACETS,
+    MTL,
+    OBJ,
+    POINTS,
+    SAVED,
+    STL,
+    SVG,
+    TEXTS,
+    TEXTURE,
+    URL,
+    WHOLE,
+    ascii_ply,
+    assert_same,
+    binary_ply,
+    binary_stl,
+    glb,
+    gltf,
+    ply_header,
+    png,
+    rows,
 )
-MTL = "newmtl Matière #1\nKd 1 0.5 0\nmap_Kd skin.png\n"
-FACETS = [
-    f"facet normal 0 0 1\nouter loop\n{rows('vertex ', c)}endloop\nendfacet\n" for c in CORNERS
-]
-STL = f"solid vertex café\n{''.join(FACETS)}endsolid vertex café\n"
-SVG = """<?xml version="1.0" encoding="UTF-8"?>
-<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">
-<style>.été { fill: red }</style>
-<path id="café" class="été" d="M 1 1
-L 8 2 5 7" transform="translate(1 0)"/>
-<use href="#café" y="1"/>
-</svg>
-"""
-TEXTS = {"a.obj": OBJ, "a.ply": ascii_ply(), "a.stl": STL, "a.svg": SVG}
-SAVED = {
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "cr": lambda text: text.replace("\n", "\r"),
-    "mark": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-be"),
-    "windows-1252": lambda text: text.encode("cp1252"),
-    "tabs": lambda text: text.replace(" ", "\t"),
-    "padded": lambda text: "\n  " + text.replace("\n", " \n\n  "),
-    "no last line end": lambda text: text.rstrip(),
-}
-
-
-def png(pixels=TEXTURE):
-    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG")
-    return file.getvalue()
-
-
-@pytest.fixture(autouse=True)
-def no_network(monkeypatch):
-    """Calls are counted as well as refused, since a reader may swallow the refusal."""
-    calls = []
-
-    def refuse(*arguments, **_):
-        calls.append(arguments)
-        raise OSError("no network")
-
-    monkeypatch.setattr(socket.socket, "connect", refuse)
-    monkeypatch.setattr(socket, "getaddrinfo", refuse)
-    monkeypatch.setattr(urllib.request, "urlopen", refuse)
-    yield
-    assert calls == []
-
-
-@pytest.fixture
-def save(tmp_path):
-    def call(name, content):
-        path = tmp_path / "model" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    call("a.mtl", MTL)
-    call("skin.png", png())
-    return call
-
-
-@pytest.fixture
-def load(save):
-    def call(name, content):
-        return (glr.io.load_svg if "svg" in name.lower() else glr.io.load_mesh)(save(name, content))
-
-    return call
-
-
-def assert_same(result, clean):
-    def fields(each):
-        if isinstance(each, glr.Mesh):
-            return tuple(each)
-        return each.box, [(group.points, group.color) for group in each.shapes]
-
-    np.testing.assert_equal(fields(result), fields(clean))
+from tf_glrender._cli import main
 
 
 def test_the_clean_files_hold_what_they_say(load):
@@ -245,7 +143,7 @@ def test_a_missing_texture_warns_and_the_colour_stays(load, save, name, cause):
     save("a.mtl", MTL.replace("skin.png", name))
     with pytest.warns(UserWarning, match=f"load_mesh: .*a.obj.*'{name}' {cause}") as caught:
         mesh = load("a.obj", OBJ)
-    assert [warning.filename for warning in caught] == [__file__]
+    assert [warning.filename for warning in caught] == [load.__code__.co_filename]
     assert mesh.texture is None
     np.testing.assert_array_equal(mesh.colors, [[1, 0.5, 0]] * len(mesh.vertices))
 
@@ -330,33 +228,6 @@ def test_a_concave_polygon_is_covered_once_from_any_corner_and_side(load, outlin
         assert {each.exterior.is_ccw for each in triangles} == {index < count}
 
 
-def gltf(buffer=None, image="skin.png"):
-    arrays = [np.array(CORNERS[0], "f4").tobytes(), np.zeros((3, 2), "f4").tobytes()]
-    embedded = f"data:;base64,{base64.b64encode(b''.join(arrays)).decode()}"
-    primitive = {"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "material": 0}
-    tree = {
-        "asset": {"version": "2.0"},
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0}],
-        "meshes": [{"primitives": [primitive]}],
-        "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}],
-        "textures": [{"source": 0}],
-        "images": [{"uri": image}],
-        "accessors": [
-            {"bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": 3, "type": kind}
-            for offset, kind in [(0, "VEC3"), (36, "VEC2")]
-        ],
-        "bufferViews": [{"buffer": 0, "byteLength": 60}],
-        "buffers": [{"uri": buffer or embedded, "byteLength": 60}],
-    }
-    return json.dumps(tree), b"".join(arrays)
-
-
-def glb(text):
-    text = text.encode() + b" " * (-len(text) % 4)
-    return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text), len(text), b"JSON") + text
-
-
 def test_a_gltf_finds_its_files(load, save):
     text, buffer = gltf("my%20data.BIN", "maps\\p%C3%A2te.png")
     save("my data.bin", buffer)
@@ -395,18 +266,6 @@ def test_a_damaged_embedded_texture_warns(load, length):
         assert load("a.gltf", gltf(image=image)[0]).texture is None
 
 
-WHOLE = {
-    "ascii.ply": ascii_ply().rstrip().encode(),
-    "binary.ply": binary_ply(),
-    "ascii.stl": STL.removesuffix(" vertex café\n").encode(),
-    "binary.stl": binary_stl(),
-    "a.glb": trimesh.Trimesh(POINTS, FACES[:1]).export(file_type="glb"),
-    "a.gltf": gltf()[0].encode(),
-    "a.svg": SVG.rstrip().encode(),
-    "a.svgz": gzip.compress(SVG.encode()),
-}
-
-
 @pytest.mark.parametrize("name", WHOLE)
 def test_a_file_that_is_cut_off_is_never_partly_read(load, name):
     load(name, WHOLE[name])
@@ -442,74 +301,6 @@ def test_a_file_that_is_cut_off_is_never_partly_read(load, name):
 def test_damage_is_named(load, name, content, message):
     with pytest.raises(ValueError, match=f"load_mesh: .*{name}' is not a valid .*{message}"):
         load(name, content)
-
-
-def with_doctype(doctype, body=""):
-    return SVG.replace("?>", f"?><!DOCTYPE svg {doctype}>").replace("</svg>", f"{body}</svg>")
-
-
-def nested(depth):
-    return SVG.replace("<path", "<g>" * depth + "<path").replace("<use", "</g>" * depth + "<use")
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        gzip.compress(SVG.encode()),
-        SVG.replace("UTF-8", "Shift_JIS"),
-        nested(198),
-        with_doctype(f'PUBLIC "-//W3C//DTD SVG 1.1//EN" "{URL}/svg11.dtd"'),
-        with_doctype(f'[<!ENTITY % more SYSTEM "{URL}/more.dtd"> %more;]'),
-        with_doctype('[<!ENTITY r "red"><!ENTITY paint "fill: &r;">]').replace(
-            "{ fill: red }", "{&paint;}"
-        ),
-    ],
-    ids=["gzip", "declared", "deep", "dtd", "parameter", "entities"],
-)
-def test_other_forms_of_an_svg(load, content):
-    assert_same(load("a.svgz", content), load("a.svg", SVG))
-
-
-def test_an_svg_opens_nothing_that_it_links_to(load):
-    links = f'<image href="{URL}/a.png"/><use href="{URL}/a.svg#café"/><use href="xcafé"/>'
-    content = SVG.replace("<style>", f"{links}<style>@import '{URL}/a.css';")
-    with pytest.warns(UserWarning, match="images, imported style sheets, parts of other files"):
-        drawing = load("a.svg", content)
-    assert_same(drawing, load("a.svg", SVG))
-
-
-LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
-CHAIN = "".join(f'<use id="{n}" href="#{n + 1}"/>' for n in range(300))
-BOMBS = {
-    "laughs": (with_doctype(f'[<!ENTITY e0 "ha">{LAUGHS}]', "&e9;"), "entities make more than"),
-    "wide": (with_doctype(f'[<!ENTITY e "{"x" * 9999}">]', "&e;" * 2000), "entities make more"),
-    "loop": (with_doctype('[<!ENTITY a "&b;"><!ENTITY b "&a;">]', "&a;"), "&a; uses &b; before"),
-    "url": (with_doctype(f'[<!ENTITY e SYSTEM "{URL}/e">]', "&e;"), "&e; is in another file"),
-    "file": (with_doctype('[<!ENTITY e SYSTEM "a.mtl">]', "&e;"), "&e; is in another file"),
-    "deep": (nested(5000), "nested more than 200 deep"),
-    "chain": (f"<svg>{CHAIN}</svg>", "nested more than 200 deep"),
-    "long copies": (
-        f'<svg><path id="a" d="M0 0{"h1" * 5000}"/>' + '<use href="#a"/>' * 1000 + "</svg>",
-        "more than 50 times as large",
-    ),
-    "hidden cycle": (
-        '<svg><g id="a"><use href="#a"/></g><mask id="a"/></svg>',
-        "contains itself",
-    ),
-}
-
-
-@pytest.mark.parametrize("name", BOMBS)
-def test_an_svg_is_bounded(load, name):
-    content, message = BOMBS[name]
-    with pytest.raises(ValueError, match=f"load_svg: .*a.svg.*{message}"):
-        load("a.svg", content)
-
-
-def test_an_svgz_is_bounded(load, monkeypatch):
-    monkeypatch.setattr(source, "_MOST_UNPACKED_BYTES", 100)
-    with pytest.raises(ValueError, match="unpacks to more than 100 bytes"):
-        load("a.svgz", WHOLE["a.svgz"])
 
 
 def test_render_takes_such_files_and_warns_in_one_line(save, tmp_path, capsys):
