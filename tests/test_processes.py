@@ -132,11 +132,4 @@ def check_a_share_of_the_card(seed):
 @pytest.mark.gpu
 def test_four_processes_share_a_card():
     with ThreadPoolExecutor(4) as pool:
-        assert (
-            len(
-                list(
-                    pool.map(lambda seed: in_new_process(check_a_share_of_the_card, seed), range(4))
-                )
-            )
-            == 4
-        )
+        list(pool.map(lambda seed: in_new_process(check_a_share_of_the_card, seed), range(4)))

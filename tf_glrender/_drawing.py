@@ -27,11 +27,8 @@ class Drawing:
 
     def fit(self, size: Sequence[int]) -> np.ndarray:
         """Return the [2,3] transform that centres the page in (height, width), as large as fits."""
-        pixels, corner, extent = (
-            np.array(as_size("fit: size", size))[::-1],
-            self.box[:2],
-            self.box[2:],
-        )
+        pixels = np.array(as_size("fit: size", size))[::-1]
+        corner, extent = self.box[:2], self.box[2:]
         scale = np.min(pixels / np.maximum(extent, 1e-30))
         return np.column_stack(
             [scale * np.eye(2), pixels / 2 - scale * (corner + np.divide(extent, 2))]

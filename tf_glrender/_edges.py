@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tf_glrender import _batches, _ops
 from tf_glrender._entry import entry_point
-from tf_glrender._inputs import as_color, as_float, check_background, check_shape
+from tf_glrender._inputs import as_color, as_float, check_background, check_shape, is_list
 from tf_glrender._primitives import Fragments, as_fragments, covered
 
 
@@ -102,8 +102,7 @@ def _check_alike(images: dict[str, tf.Tensor], masks: dict[str, tf.Tensor]) -> N
 
 
 def _as_layers(function: str, fragments: Any) -> list[Fragments]:
-    is_list = isinstance(fragments, list | tuple) and not hasattr(fragments, "_fields")
-    if not is_list or not fragments:
+    if not is_list(fragments) or not fragments:
         return [as_fragments(f"{function}: fragments", fragments)]
     layers = [as_fragments(f"{function}: fragments[{i}]", x) for i, x in enumerate(fragments)]
     for index, layer in enumerate(layers):

@@ -16,10 +16,17 @@ from tf_glrender import _ops
 from tf_glrender._batches import check_batches
 from tf_glrender._entry import entry_point
 from tf_glrender._hooks import enclosing_xla_context
-from tf_glrender._inputs import as_gl_data, as_size, check_flag, check_pixel_type, is_on_host
+from tf_glrender._inputs import (
+    as_gl_data,
+    as_size,
+    check_flag,
+    check_pixel_type,
+    extents,
+    is_on_host,
+)
 from tf_glrender._interop.user_thread import Outcome, is_user_thread
 from tf_glrender._library import native
-from tf_glrender._raw_images import as_bytes, empty, extents, from_bytes, image_like
+from tf_glrender._raw_images import as_bytes, empty, from_bytes, image_like
 from tf_glrender._user_gradients import Named, check_gradient, differentiable
 
 Gradient = Callable[[tuple[tf.Tensor, ...], tf.Tensor, tf.Tensor], Any]

@@ -27,6 +27,16 @@ def is_ready(value: Any, dtype: tf.DType) -> bool:
     return isinstance(value, tf.Tensor) and value.dtype is dtype and value.shape.rank is not None
 
 
+def is_list(value: Any) -> bool:
+    """Whether it is a list or a tuple, but not a named tuple."""
+    return isinstance(value, list | tuple) and not hasattr(value, "_fields")
+
+
+def extents(tensor: tf.Tensor) -> list[Any]:
+    """Return its shape, as ints wherever they are known."""
+    return [tf.shape(tensor)[i] if n is None else n for i, n in enumerate(tensor.shape.as_list())]
+
+
 def as_tensor(label: str, value: Any, hint: tf.DType | None = None) -> tf.Tensor:
     try:
         # While tracing, TensorFlow cannot convert a list of arrays.

@@ -9,7 +9,15 @@ import tensorflow as tf
 
 from tf_glrender import lights
 from tf_glrender._batches import check_batches
-from tf_glrender._inputs import as_color, as_float, as_indices, check_choice, check_shape
+from tf_glrender._inputs import (
+    as_color,
+    as_float,
+    as_indices,
+    check_choice,
+    check_flag,
+    check_shape,
+    is_list,
+)
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender.cameras import Camera
 
@@ -70,10 +78,6 @@ def sample_grid(label: str, samples: Any) -> tuple[int, int]:
         raise ValueError(f"{label} must be 1 to {_MOST_SAMPLES}, got {count}; 4, 9 or 16 is usual")
     rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
     return rows, count // rows
-
-
-def is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) and not hasattr(value, "_fields")
 
 
 def as_kind(label: str, value: Any, *kinds: Any) -> Any:
@@ -164,11 +168,8 @@ class SceneInputs:
 
     def _light(self, label: str, light: Any) -> Any:
         light = self._convert(label, light)
-        if isinstance(light, lights.SphericalHarmonics) and light.coefficients.shape[-2] not in (
-            1,
-            4,
-            9,
-        ):
+        is_harmonic = isinstance(light, lights.SphericalHarmonics)
+        if is_harmonic and light.coefficients.shape[-2] not in (1, 4, 9):
             raise ValueError(
                 f"render_mesh: {label}.coefficients must have shape [B, N, C] with N = 1, 4 or 9, "
                 f"got {light.coefficients.shape.as_list()}; give whole bands, up to the third"
@@ -179,10 +180,7 @@ class SceneInputs:
         filters, wraps = ("trilinear", "linear", "nearest"), ("repeat", "clamp", "mirror", "zero")
         check_choice(f"render_mesh: {label}.filter", material.filter, filters)
         check_choice(f"render_mesh: {label}.wrap", material.wrap, wraps)
-        if not isinstance(material.two_sided, bool):
-            raise TypeError(
-                f"render_mesh: {label}.two_sided must be True or False, got {material.two_sided!r}"
-            )
+        check_flag(f"render_mesh: {label}.two_sided", material.two_sided)
         unset: dict[str, Any] = {
             name: None
             for name, value in material._asdict().items()

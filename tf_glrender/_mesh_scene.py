@@ -189,11 +189,9 @@ class MeshScene:
         if self._shading in ("auto", "smooth"):
             return _vectors.normalize(_ops.call("VertexNormals", **geometry)["normals"]), None
         cosine = 2.0 if self._shading == "flat" else math.cos(self._crease_angle)
-        sums = _ops.call("CornerNormals", **geometry, crease_cosine=tf.constant([cosine]))[
-            "normals"
-        ]
+        sums = _ops.call("CornerNormals", **geometry, crease_cosine=tf.constant([cosine]))
         # All first corners, then all second ones, then all third ones.
-        normals = _vectors.normalize(tf.concat(tf.unstack(sums, 3, axis=-2), axis=-2))
+        normals = _vectors.normalize(tf.concat(tf.unstack(sums["normals"], 3, axis=-2), axis=-2))
         count = _rows(mesh.triangles)
         corners = tf.range(count, dtype=tf.int64)[:, None] + count * tf.range(3, dtype=tf.int64)
         return normals, tf.cast(corners, tf.uint32)

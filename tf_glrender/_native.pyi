@@ -66,20 +66,9 @@ class SharedBuffer:
     def write(self, address: int, /) -> None: ...
     def close(self) -> None: ...
 
-class EglFrame:
-    planes: list[int]
-    width: int
-    height: int
-    pitch: int
-    plane_count: int
-    channels: int
-    type: int
-    color_format: int
-    element_format: int
-
 class EglImage:
     def __init__(self, ordinal: int, image: int, /) -> None: ...
-    def frame(self) -> EglFrame: ...
+    def frame(self) -> tuple[list[int], int, int, int, int, int, int, int, int]: ...
     def close(self) -> None: ...
 
 def set_draw_handler(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf_glrender._glsl.declarations import Shader, Variable, tensor_type
-from tf_glrender._inputs import as_color, as_float, as_tensor, check_shape
-from tf_glrender._raw_images import as_bytes, extents
+from tf_glrender._inputs import as_color, as_float, as_tensor, check_shape, extents
+from tf_glrender._raw_images import as_bytes
 
 ROLES = ("attribute", "uniform", "texture")
 

@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from tf_glrender._glsl.declarations import Shader, tensor_type
-from tf_glrender._inputs import as_indices, check_choice, check_pixel_type, check_shape
-from tf_glrender._raw_images import empty, extents
+from tf_glrender._inputs import as_indices, check_choice, check_pixel_type, check_shape, extents
+from tf_glrender._raw_images import empty
 
 PRIMITIVES = ("triangles", "triangle_strip", "lines", "line_strip", "points")
 BLENDS = ("none", "over", "premultiplied", "add", "max", "min")

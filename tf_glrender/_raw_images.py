@@ -9,11 +9,6 @@ import tensorflow as tf
 from tf_glrender._inputs import size_carrier
 
 
-def extents(tensor: tf.Tensor) -> list[Any]:
-    """Return its shape, as ints wherever they are known."""
-    return [tf.shape(tensor)[i] if n is None else n for i, n in enumerate(tensor.shape.as_list())]
-
-
 def as_bytes(tensor: tf.Tensor, shape: Sequence[Any]) -> tf.Tensor:
     """Return uint8 of shape [*shape, bytes of an element], without a copy."""
     data = tensor if tensor.dtype == tf.uint8 else tf.bitcast(tensor, tf.uint8)

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tf_glrender._edges import antialias, edge_gradients
 from tf_glrender._entry import entry_point
-from tf_glrender._inputs import as_size, check_background
+from tf_glrender._inputs import as_size, check_background, extents
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import SceneInputs, check_outputs, check_style, sample_grid
 from tf_glrender._mesh_scene import MeshScene
@@ -96,16 +97,10 @@ def render_mesh(
     if "color" in outputs and has_detail:
         images["color"] += (1 - images["mask"]) * background
     if "triangle_id" in outputs:
-        images["triangle_id"] = scene.fragments.triangle_id
-        if samples > 1:
-            images["triangle_id"] = images["triangle_id"][
-                ..., rows // 2 :: rows, columns // 2 :: columns
-            ]
+        ids = scene.fragments.triangle_id
+        middle = np.s_[..., rows // 2 :: rows, columns // 2 :: columns]
+        images["triangle_id"] = ids[middle] if samples > 1 else ids
     return {name: images[name] for name in outputs}
-
-
-def _extents(tensor: tf.Tensor) -> list[Any]:
-    return [tf.shape(tensor)[i] if n is None else n for i, n in enumerate(tensor.shape)]
 
 
 def _split_like(images: dict[str, tf.Tensor], joined: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -114,7 +109,7 @@ def _split_like(images: dict[str, tf.Tensor], joined: tf.Tensor) -> dict[str, tf
 
 
 def _average(image: tf.Tensor, rows: int, columns: int) -> tf.Tensor:
-    *batch, fine_height, fine_width, channels = _extents(image)
+    *batch, fine_height, fine_width, channels = extents(image)
     height, width = fine_height // rows, fine_width // columns
     blocks = tf.reshape(image, [-1, rows, width, columns, channels])
     return tf.reshape(tf.reduce_mean(blocks, axis=(1, 3)), [*batch, height, width, channels])

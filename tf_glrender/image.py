@@ -6,7 +6,6 @@ import tensorflow as tf
 
 from tf_glrender import _batches, _inputs
 from tf_glrender._entry import entry_point
-from tf_glrender._raw_images import extents
 
 __all__ = ["nv12_to_rgb"]
 
@@ -70,9 +69,9 @@ def _enlarge(half: tf.Tensor, luma: tf.Tensor) -> tf.Tensor:
                 f"nv12_to_rgb: chroma must be half of luma's {tuple(luma.shape[-3:-1])} a side, "
                 f"got {tuple(half.shape[-3:-1])}; reshape interleaved rows to [H/2, W/2, 2]"
             )
-    height, width = extents(luma)[-3:-1]
+    height, width = _inputs.extents(luma)[-3:-1]
     # With luma's own sides, so that a size that is wrong at run time fails here.
-    batch, rows, columns = extents(half)[:-3], (height + 1) // 2, (width + 1) // 2
+    batch, rows, columns = _inputs.extents(half)[:-3], (height + 1) // 2, (width + 1) // 2
     spread = tf.reshape(half, [*batch, rows, 1, columns, 1, 3])
     doubled = tf.concat([tf.concat([spread] * 2, -2)] * 2, -4)
     whole = tf.reshape(doubled, [*batch, 2 * rows, 2 * columns, 3])

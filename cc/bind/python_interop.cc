@@ -85,26 +85,21 @@ void define_buffers(py::module_& module) {
   module.def("address_in_dlpack", dlpack::address);
 }
 
+// In the order of the fields of _Frame, in tf_glrender/_interop/frames.py.
+auto frame_of(const cuda::EglImage& image) {
+  const CudaEglFrame frame = image.frame();
+  return std::tuple(std::array{number(frame.planes[0]), number(frame.planes[1])}, frame.width,
+                    frame.height, frame.pitch, frame.plane_count, frame.channels, frame.type,
+                    frame.color_format, frame.element_format);
+}
+
 void define_frames(py::module_& module) {
-  py::class_<CudaEglFrame>(module, "EglFrame")
-      .def_property_readonly("planes",
-                             [](const CudaEglFrame& frame) {
-                               return std::array{number(frame.planes[0]), number(frame.planes[1])};
-                             })
-      .def_readonly("width", &CudaEglFrame::width)
-      .def_readonly("height", &CudaEglFrame::height)
-      .def_readonly("pitch", &CudaEglFrame::pitch)
-      .def_readonly("plane_count", &CudaEglFrame::plane_count)
-      .def_readonly("channels", &CudaEglFrame::channels)
-      .def_readonly("type", &CudaEglFrame::type)
-      .def_readonly("color_format", &CudaEglFrame::color_format)
-      .def_readonly("element_format", &CudaEglFrame::element_format);
   py::class_<cuda::EglImage>(module, "EglImage")
       .def(py::init([](int ordinal, uintptr_t image) {
         const GilReleased released;
         return new cuda::EglImage(ordinal, handle(image));
       }))
-      .def("frame", &cuda::EglImage::frame, WithoutGil())
+      .def("frame", frame_of, WithoutGil())
       .def("close", &cuda::EglImage::close, WithoutGil());
   module.def(
       "copy_plane",

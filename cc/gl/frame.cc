@@ -69,4 +69,10 @@ void Frame::finish() {
   resources_.clear();
 }
 
+void set_culling(kernels::Cull cull) {
+  glFrontFace(GL_CW);
+  glCullFace(cull == kernels::Cull::kFront ? GL_FRONT : GL_BACK);
+  if (cull != kernels::Cull::kNone) glEnable(GL_CULL_FACE);
+}
+
 }  // namespace glr::gl

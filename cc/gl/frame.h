@@ -10,6 +10,7 @@
 #include "cc/gl/program.h"
 #include "cc/gl/target_cache.h"
 #include "cc/gl/user_program.h"
+#include "cuda_kernels/triangle.h"
 
 namespace glr::gl {
 
@@ -75,5 +76,8 @@ class Frame : Pinned {
   std::vector<std::shared_ptr<Resource>> resources_;
   std::vector<cuda::Registration*> registrations_;
 };
+
+// Among the commands of a draw whose vertex shader negates y, and so swaps the winding.
+void set_culling(kernels::Cull cull);
 
 }  // namespace glr::gl

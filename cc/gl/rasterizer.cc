@@ -10,7 +10,6 @@ namespace glr::gl {
 namespace {
 
 using kernels::Corners;
-using kernels::Cull;
 using kernels::FragmentBatch;
 using kernels::MeshBatch;
 using kernels::Vector4;
@@ -119,9 +118,7 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
   glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, 0, nullptr);
   if (peeled) measure_layer(slice, layout, *peeled);
 
-  glFrontFace(GL_CW);  // The vertex shader mirrors the image.
-  glCullFace(slice.cull == Cull::kFront ? GL_FRONT : GL_BACK);
-  if (slice.cull != Cull::kNone) glEnable(GL_CULL_FACE);
+  set_culling(slice.cull);
   draw_triangles(layout);
 }
 

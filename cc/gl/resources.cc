@@ -33,6 +33,32 @@ void Buffer::close_on_host() {
   }
 }
 
+TexelFormat format_of(int channels, int element_bytes) {
+  constexpr GLenum kInternal[3][3] = {
+      {GL_R8, GL_RG8, GL_RGBA8}, {GL_R16F, GL_RG16F, GL_RGBA16F}, {GL_R32F, GL_RG32F, GL_RGBA32F}};
+  constexpr GLenum kChannels[] = {GL_RED, GL_RG, GL_RGBA};
+  constexpr GLenum kTypes[] = {GL_UNSIGNED_BYTE, GL_HALF_FLOAT, GL_FLOAT};
+  const int type = element_bytes / 2, width = std::min(channels - 1, 2);
+  return {kInternal[type][width], kChannels[width], kTypes[type], element_bytes << width};
+}
+
+void read_back(GLuint texture, const TexelFormat& format, int layers, kernels::ImageSize size,
+               void* to) {
+  // GL takes a byte count as an int, so the rows are read in bands that fit one.
+  const int row_bytes = size.width * format.bytes, band = (1 << 30) / row_bytes;
+  char* next = static_cast<char*>(to);
+  for (int layer = 0; layer < layers; ++layer) {
+    for (int row = 0; row < size.height; row += band) {
+      const int rows = std::min(band, size.height - row);
+      glGetTextureSubImage(texture, 0, 0, row, layer, size.width, rows, 1, format.channels,
+                           format.type, rows * row_bytes, next);
+      next += rows * row_bytes;
+    }
+  }
+  check("reading pixels back");
+  counters.host_copy_bytes += next - static_cast<char*>(to);
+}
+
 TexelFormat Target::texel_format(Format format) {
   constexpr TexelFormat kFormats[] = {{GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, 4},
                                       {GL_RGBA32F, GL_RGBA, GL_FLOAT, 16},
@@ -61,8 +87,8 @@ Target::Target(const Shape& shape, const Device& device)
   if (device.is_gpu()) {
     registration_ = cuda::Registration::of_texture(color_.name(), GL_TEXTURE_2D_ARRAY);
   } else {
-    read_back_.resize(size_t{1} * shape.words() * shape.layers * shape.height * shape.width);
-    host_pixels_ = {read_back_.data(), {shape.height, shape.width}};
+    copy_on_host_.resize(size_t{1} * shape.words() * shape.layers * shape.height * shape.width);
+    host_pixels_ = {copy_on_host_.data(), {shape.height, shape.width}};
   }
   ++counters.targets_created;
 }
@@ -74,21 +100,8 @@ void Target::bind() {
 
 kernels::Surface Target::open(int layers) {
   if (registration_) return {registration_->surface()};
-  // GL takes a byte count as an int, so the rows are read in bands that fit one.
-  const int band_rows = std::min(shape_.height, (1 << 26) / shape_.width);
-  const TexelFormat texels = texel_format(shape_.format);
-  uint32_t* next = read_back_.data();
-  for (int layer = 0; layer < layers; ++layer) {
-    for (int row = 0; row < shape_.height; row += band_rows) {
-      const int rows = std::min(band_rows, shape_.height - row),
-                words = rows * shape_.width * shape_.words();
-      glGetTextureSubImage(color_.name(), 0, 0, row, layer, shape_.width, rows, 1, texels.channels,
-                           texels.type, 4 * words, next);
-      next += words;
-    }
-  }
-  check("reading pixels back");
-  counters.host_copy_bytes += 4 * (next - read_back_.data());
+  read_back(name(), texel_format(shape_.format), layers, {shape_.height, shape_.width},
+            copy_on_host_.data());
   return {reinterpret_cast<uint64_t>(&host_pixels_)};
 }
 

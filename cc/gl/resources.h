@@ -62,8 +62,15 @@ struct TexelFormat {
   int bytes;
 };
 
+// For uint8, float16 or float32, by their bytes. Three channels are stored as four.
+TexelFormat format_of(int channels, int element_bytes);
+
 inline constexpr TexelFormat kDepthAndStencil{GL_DEPTH24_STENCIL8, GL_DEPTH_STENCIL,
                                               GL_UNSIGNED_INT_24_8, 4};
+
+// Copies the first layers of a texture into host memory, where rows have GL's pack alignment.
+void read_back(GLuint texture, const TexelFormat& format, int layers, kernels::ImageSize size,
+               void* to);
 
 // Layers of pixels. GL draws into it, and kernels read it.
 class Target final : public Resource {
@@ -111,7 +118,7 @@ class Target final : public Resource {
   Object depth_ = Object::texture(GL_TEXTURE_2D_ARRAY);
   Object framebuffer_ = Object::framebuffer();
   std::unique_ptr<cuda::Registration> registration_;
-  std::vector<uint32_t> read_back_;
+  std::vector<uint32_t> copy_on_host_;
   kernels::HostPixels host_pixels_{};
 };
 

@@ -40,19 +40,10 @@ void check_texture(const ShaderInput& input, const Limits& limits) {
               describe(input.element, input.shape));
 }
 
-TexelFormat texel_format(const ShaderInput& texture) {
-  constexpr GLenum kInternal[3][3] = {
-      {GL_R32F, GL_RG32F, GL_RGBA32F}, {GL_R16F, GL_RG16F, GL_RGBA16F}, {GL_R8, GL_RG8, GL_RGBA8}};
-  constexpr GLenum kChannels[] = {GL_RED, GL_RG, GL_RGBA};
-  constexpr GLenum kTypes[] = {GL_FLOAT, GL_HALF_FLOAT, GL_UNSIGNED_BYTE};
-  const int type = static_cast<int>(texture.element), width = std::min(texture.shape[2] - 1, 2);
-  return {kInternal[type][width], kChannels[width], kTypes[type],
-          bytes_of(texture.element) << width};
-}
-
 ImageArray::Shape array_for(const ShaderInput& texture, int images) {
   return {texture.is_shared() ? 1 : images, texture.shape[0], texture.shape[1],
-          texel_format(texture), texture.filter == Filter::kMipMaps};
+          format_of(texture.shape[2], bytes_of(texture.element)),
+          texture.filter == Filter::kMipMaps};
 }
 
 void set_sampling(GLuint sampler, const ShaderInput& input) {

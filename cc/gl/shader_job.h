@@ -8,6 +8,7 @@
 #include "cc/cuda/launch.h"
 #include "cc/gl/user_program.h"
 #include "cuda_kernels/download_image.h"
+#include "cuda_kernels/triangle.h"
 
 namespace glr::gl {
 
@@ -17,7 +18,6 @@ enum class Filter { kLinear, kNearest, kMipMaps };
 enum class Wrap { kClamp, kRepeat, kMirror, kZero };
 enum class Primitive { kTriangles, kTriangleStrip, kLines, kLineStrip, kPoints };
 enum class Blending { kNone, kOver, kPremultiplied, kAdd, kMax, kMin };
-enum class Culling { kNone, kBack, kFront };
 
 // A tensor of three axes for each image: [1, vertices, components] for an attribute, [elements,
 // rows, columns] for a uniform, and [rows, columns, channels] for a texture.
@@ -54,7 +54,7 @@ struct ShaderJob {
   int corners;  // Indices for each primitive, or 0 to take the vertices in order.
 
   Primitive primitive;
-  Culling culling;
+  kernels::Cull cull;
   bool tests_depth;
   Blending blending;
   int samples;

@@ -59,15 +59,13 @@ void set_blending(Blending blending) {
   glBlendFuncSeparate(blending == Blending::kOver ? GL_SRC_ALPHA : GL_ONE, behind, GL_ONE, behind);
 }
 
-// The vertex shader mirrors the image, which swaps the winding and the rows of a point.
+// The vertex shader mirrors the image, which swaps the rows of a point.
 void set_state(const ShaderJob& job) {
   glViewport(0, 0, job.size.width, job.size.height);
   glDepthRange(0, 1);
   glDepthFunc(GL_LESS);
   if (job.tests_depth) glEnable(GL_DEPTH_TEST);
-  glFrontFace(GL_CW);
-  glCullFace(job.culling == Culling::kFront ? GL_FRONT : GL_BACK);
-  if (job.culling != Culling::kNone) glEnable(GL_CULL_FACE);
+  set_culling(job.cull);
   glEnable(GL_PROGRAM_POINT_SIZE);
   glPointParameteri(GL_POINT_SPRITE_COORD_ORIGIN, GL_LOWER_LEFT);
   set_blending(job.blending);

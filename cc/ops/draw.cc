@@ -47,11 +47,11 @@ struct DrawInputs : Operation {
   Choice<bool> antialias{this, "antialias", {"false", "true"}};
 
   void check() const override {
-    constexpr int kLongest = 32768;
-    if (std::max({extent("H"), extent("W"), extent("C")}) > kLongest) {
-      throw Error(Code::kInvalidArgument, "size and channels must each be at most ", kLongest,
-                  ", got (", extent("H"), ", ", extent("W"), ") and ", extent("C"),
-                  "; render the image in tiles");
+    constexpr int kMostChannels = 32768;
+    check_size(image_size());
+    if (extent("C") > kMostChannels) {
+      throw Error(Code::kInvalidArgument, "channels must be at most ", kMostChannels, ", got ",
+                  extent("C"), "; draw them in several calls");
     }
     for (const Group& group : groups) group.check_shapes();
   }

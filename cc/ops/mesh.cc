@@ -4,6 +4,23 @@
 
 namespace glr::ops {
 
+void check_vertex_indices(const Device& device, const Input<uint32_t>& indices, int vertex_count) {
+  const int64_t total = count_elements(indices.shape);
+  if (device.is_gpu() || total == 0) return;
+  const uint32_t* all = indices.batch().data;
+  const int corners = indices.extent(-1), each = indices.extent(-2);
+  for (int64_t first = 0; first < total; first += corners) {
+    const uint32_t highest = std::max({all[first], all[first + 1], all[first + corners - 1]});
+    const bool is_padding = highest > INT32_MAX;
+    if (highest < static_cast<uint32_t>(vertex_count) || is_padding) continue;
+    const char* kind = corners == 2 ? "line" : "triangle";
+    throw Error(Code::kInvalidArgument, kind, "s must index the ", vertex_count, " vertices, got ",
+                highest, " in ", kind, " ", first / corners % each,
+                indices.images > 1 ? concatenate(" of image ", first / corners / each) : "",
+                "; count from 0, and pad with -1");
+  }
+}
+
 kernels::Topology Triangles::topology() const {
   return {batch<kernels::Corners>(), static_cast<uint32_t>(owner_.extent("T")),
           static_cast<uint32_t>(owner_.extent(vertices_))};
@@ -13,23 +30,6 @@ void Triangles::check_count() const {
   if (owner_.extent("T") <= kernels::kMostTriangles) return;
   throw Error(Code::kInvalidArgument, "triangles must number at most ", kernels::kMostTriangles,
               ", got ", owner_.extent("T"), "; split the mesh");
-}
-
-void Triangles::check_indices(const Device& device) const {
-  if (device.is_gpu()) return;
-  const kernels::Topology all = topology();
-  for (int image = 0; image < images; ++image) {
-    for (uint32_t id = 0; id < all.triangle_count; ++id) {
-      const uint32_t* vertex = all.triangles[image][id].vertex;
-      const uint32_t highest = std::max({vertex[0], vertex[1], vertex[2]});
-      const bool is_padding = highest > INT32_MAX;
-      if (highest < all.vertex_count || is_padding) continue;
-      throw Error(Code::kInvalidArgument, "triangles must index the ", all.vertex_count,
-                  " vertices, got ", highest, " in triangle ", id,
-                  images > 1 ? concatenate(" of image ", image) : "",
-                  "; count from 0, and pad with -1");
-    }
-  }
 }
 
 }  // namespace glr::ops

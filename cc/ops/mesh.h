@@ -6,6 +6,10 @@
 
 namespace glr::ops {
 
+// On the host, throws if a line or a triangle has an index past the last vertex. On a GPU the check
+// would stall the stream, so there the kernels skip it.
+void check_vertex_indices(const Device& device, const Input<uint32_t>& indices, int vertex_count);
+
 // An input of triangles. `vertices` is the letter for the number of vertices that they index.
 class Triangles : public Input<uint32_t> {
  public:
@@ -19,9 +23,9 @@ class Triangles : public Input<uint32_t> {
   // Throws if their corners cannot be counted in an int.
   void check_count() const;
 
-  // On the host, throws for an index past the last vertex. On a GPU the check would stall the
-  // stream, so there the kernels skip such a triangle.
-  void check_indices(const Device& device) const;
+  void check_indices(const Device& device) const {
+    check_vertex_indices(device, *this, owner_.extent(vertices_));
+  }
 
  private:
   const Operation& owner_;

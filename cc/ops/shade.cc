@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "cc/gl/shading.h"
+#include "cc/ops/mesh.h"
 #include "cc/ops/raw_images.h"
 
 namespace glr::ops {
@@ -94,7 +95,7 @@ struct Shade final : Operation {
   Text fragment_source{this, "fragment_source"};
   Choice<gl::Primitive> primitive{
       this, "primitive", {"triangles", "triangle_strip", "lines", "line_strip", "points"}};
-  Choice<gl::Culling> cull{this, "cull", {"none", "back", "front"}};
+  Choice<kernels::Cull> cull{this, "cull", {"none", "back", "front"}};
   Choice<bool> depth_test{this, "depth_test", {"false", "true"}};
   Choice<gl::Blending> blend{this, "blend", {"none", "over", "premultiplied", "add", "max", "min"}};
   Choice<int> samples{this, "samples", {"1", "2", "4", "8", "16"}};
@@ -142,21 +143,8 @@ struct Shade final : Operation {
     return job;
   }
 
-  // A GPU cannot report them, and skips their primitives.
-  void check_indices() const {
-    const uint32_t* all = indices.batch().data;
-    const auto vertex_count = static_cast<uint32_t>(extent("V"));
-    const int corners = indices.extent(-1);
-    for (int64_t first = 0, end = count_elements(indices.shape); first < end; first += corners) {
-      const uint32_t highest = *std::max_element(all + first, all + first + corners);
-      if (highest < vertex_count || highest > INT32_MAX) continue;
-      throw Error(Code::kInvalidArgument, corners == 2 ? "lines" : "triangles", " must index the ",
-                  vertex_count, " vertices, got ", highest, "; count from 0, and pad with -1");
-    }
-  }
-
   void run(const Device& device) const override {
-    if (!device.is_gpu()) check_indices();
+    check_vertex_indices(device, indices, extent("V"));
     gl::shade(device, job());
   }
 };

@@ -41,9 +41,9 @@ struct Group {
   Input<float> miter_limit{owner, "miter_limit", "n"};
   Input<float> pen{owner, "pen", "n 2 2"};
 
-  int shape_count() const { return static_cast<int>(points.shape.end()[-3]); }
-  int point_count() const { return static_cast<int>(points.shape.end()[-2]); }
-  int color_count() const { return static_cast<int>(color.shape.back()); }
+  int shape_count() const { return points.extent(-3); }
+  int point_count() const { return points.extent(-2); }
+  int color_count() const { return color.extent(-1); }
 
   kernels::ShapeGroup view(const Argument& transform, int first_image) const;
 

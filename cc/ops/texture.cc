@@ -41,9 +41,7 @@ struct TextureInputs : Arguments {
   using Arguments::texels;
   using Chart = typename Arguments::Chart;
 
-  kernels::ImageSize texture_size() const {
-    return {static_cast<int>(texels.shape.end()[-3]), static_cast<int>(texels.shape.end()[-2])};
-  }
+  kernels::ImageSize texture_size() const { return {texels.extent(-3), texels.extent(-2)}; }
 
   bool has_mip_maps() const { return steps.shape.back() > 0; }
 

@@ -24,7 +24,7 @@ _ORDERS = {0x0E: "rgba", 0x06: "bgra", 0x0F: "argb", 0x07: "abgr"}
 
 
 class _Frame(NamedTuple):
-    """The fields of a native.EglFrame."""
+    """What matters of a CUeglFrame."""
 
     planes: list[int]
     width: int
@@ -66,8 +66,7 @@ def from_egl_image(image: Any, *, order: str | None = None, device: Any = None) 
                 return tf.constant(np.frombuffer(data, dtype).reshape(shape))
         registered = native.EglImage(found.ordinal, handle)
         try:
-            mapped = registered.frame()
-            frame = _Frame(*(getattr(mapped, field) for field in _Frame._fields))
+            frame = _Frame(*registered.frame())
             _check(function, frame)
             return _copy(frame, found, order, LEGACY_STREAM)
         finally:
@@ -178,9 +177,8 @@ def _copy(frame: _Frame, device: Device, order: str | None, stream: int) -> Plan
             # Nothing else holds the new tensor yet, so it may still be written.
             native.copy_plane(device.ordinal, source, *layout, address_of(plane), stream)
         if len(planes) == 2:
-            return planes[0], tf.reverse(planes[1], [2]) if frame.color_format in _NV21 else planes[
-                1
-            ]
+            luma, chroma = planes
+            return luma, tf.reverse(chroma, [2]) if frame.color_format in _NV21 else chroma
         order = order or _ORDERS.get(frame.color_format, "rgba")
         if frame.channels < 4 or order == "rgba":
             return planes[0]

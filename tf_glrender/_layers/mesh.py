@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_glrender import _mesh_inputs
 from tf_glrender._entry import entry_point
-from tf_glrender._inputs import as_size
+from tf_glrender._inputs import as_size, is_list
 from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import AXES, LIGHTS
@@ -147,9 +147,9 @@ def _name_records(
         value = kind(None, None) if value is None else value
         return [(argument, "", _mesh_inputs.as_kind(f"MeshRenderer: {argument}", value, kind))]
 
-    is_list = _mesh_inputs.is_list(mesh) and len(mesh) > 0
+    are_many = is_list(mesh) and len(mesh) > 0
     return [
-        *(numbered("mesh", "mesh", mesh, Mesh) if is_list else alone("mesh", mesh, Mesh)),
+        *(numbered("mesh", "mesh", mesh, Mesh) if are_many else alone("mesh", mesh, Mesh)),
         *alone("camera", camera, Camera),
         *numbered("lights", "light", lights, *LIGHTS.values()),
         *numbered("materials", "material", materials, Material),
