@@ -1,5 +1,7 @@
 """Exact coverage from Shapely's geometry, and blending in NumPy."""
 
+import functools
+
 import numpy as np
 import shapely
 
@@ -61,6 +63,7 @@ def box(x, y, length, width, yaw):
     return shapely.Polygon(np.stack([x + corners.real, y + corners.imag], -1))
 
 
+@functools.cache  # Each engine and mode asks again.
 def coverage(region, size):
     rows, columns = np.indices(size)
     return shapely.area(

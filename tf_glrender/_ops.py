@@ -1,7 +1,7 @@
 """Calls native operations. Checks, routes and gradients all follow from their declarations."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -12,6 +12,7 @@ from tf_glrender._library import native, raw_ops
 
 # By name: a tensor, or a list of them for an argument that has several items.
 Tensors = dict[str, Any]
+_Attributes = tuple[tuple[str, str], ...]
 
 
 def _tracing_a_dataset() -> bool:
@@ -42,6 +43,10 @@ def _gather(slots: list[_Slot], tensors: Iterable[tf.Tensor]) -> Tensors:
     return values
 
 
+def _specs(tensors: Iterable[tf.Tensor]) -> tuple[tf.TensorSpec, ...]:
+    return tuple(tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in tensors)
+
+
 class _Operation:
     def __init__(self, signature: native.Signature) -> None:
         self.signature = signature
@@ -50,6 +55,7 @@ class _Operation:
         # Of a gradient: the inputs that it is for.
         self.sources = [self.inputs[s.source] for s in signature.outputs if s.source is not None]
         self.input_types = {slot.name: slot.dtype for slot in self.inputs}
+        self._output_types = [tf.as_dtype(slot.dtype) for slot in self.outputs]
         self._input_names = tuple(self.input_types)
         self._attribute_names = tuple(spec.name for spec in signature.attributes)
         self._last_check: tuple[Any, list[list[int | None]]] = (None, [])
@@ -62,7 +68,7 @@ class _Operation:
         shapes = self.check(values)
         if tf.executing_eagerly() or _tracing_a_dataset() or not self._has_xla_route:
             return self._run_kernel(values)
-        attributes = {name: values[name] for name in self._attribute_names}
+        attributes = tuple((name, values[name]) for name in self._attribute_names)
         return self._add_to_graph(_flatten(self.inputs, values), attributes, shapes)
 
     def check(self, values: Mapping[str, Any]) -> list[list[int | None]]:
@@ -86,7 +92,7 @@ class _Operation:
                 raise TypeError(f"{spec.name} must be a Python string, got {value!r}")
             spec.check(value)
 
-    def _infer_shapes(self, inputs: list[tf.Tensor]) -> list[list[int | None]]:
+    def _infer_shapes(self, inputs: Sequence[tf.Tensor]) -> list[list[int | None]]:
         known = [[-1 if n is None else n for n in tensor.shape] for tensor in inputs]
         return [[None if n < 0 else n for n in s] for s in self.signature.infer_shapes(known)]
 
@@ -95,43 +101,57 @@ class _Operation:
         results = self._kernel(**{name: values[name] for name in names})
         return list(results) if self._returns_flat else tf.nest.flatten(results)
 
-    def _add_to_graph(
-        self, inputs: list[tf.Tensor], attributes: dict[str, str], shapes: list[list[int | None]]
-    ) -> list[tf.Tensor]:
-        """Add both routes, and leave the choice to wherever the graph runs.
+    def switch(self, attributes: _Attributes) -> Any:
+        """Return a tf.function that holds both routes, and chooses wherever the graph runs.
 
         A graph traced or saved today may be compiled by XLA tomorrow. DeviceIndex gives 0 or 1
         under TensorFlow's own executor and 2 under XLA. Grappler then removes the switch.
         """
 
-        def trace(route: Callable[[list[tf.Tensor]], list[tf.Tensor]]) -> Any:
-            specs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in inputs]
-            function = tf.function(lambda *tensors: route(list(tensors)), autograph=False)
-            return function.get_concrete_function(*specs)
+        def kernel(*tensors: tf.Tensor) -> list[tf.Tensor]:
+            return self._run_kernel(_gather(self.inputs, tensors) | dict(attributes))
 
-        kernel = trace(lambda tensors: self._run_kernel(_gather(self.inputs, tensors) | attributes))
-        compiled = trace(lambda tensors: _xla.call(self.signature, tensors, attributes, shapes))
-        types = [tf.as_dtype(spec.dtype) for spec in self.outputs]
-        switch = trace(
-            lambda tensors: tf.raw_ops.Case(
+        def compiled(*tensors: tf.Tensor) -> list[tf.Tensor]:
+            shapes = self._infer_shapes(tensors)
+            return _xla.call(self.signature, tensors, dict(attributes), shapes)
+
+        def choose(*tensors: tf.Tensor) -> list[tf.Tensor]:
+            plain, for_xla = (
+                tf.function(route, autograph=False).get_concrete_function(*_specs(tensors))
+                for route in (kernel, compiled)
+            )
+            return tf.raw_ops.Case(
                 branch_index=tf.raw_ops.DeviceIndex(device_names=["CPU", "GPU"]),
                 input=tensors,
-                Tout=types,
-                branches=[kernel, kernel, compiled],
-                output_shapes=shapes,
+                Tout=self._output_types,
+                branches=[plain, plain, for_xla],
+                output_shapes=self._infer_shapes(tensors),
             )
-        )
+
+        return tf.function(choose, autograph=False)
+
+    def _add_to_graph(
+        self, inputs: list[tf.Tensor], attributes: _Attributes, shapes: list[list[int | None]]
+    ) -> list[tf.Tensor]:
+        specs = _specs(inputs)
+        switch = _cached_switch(self, attributes, specs).get_concrete_function(*specs)
 
         def add(tensors: list[tf.Tensor]) -> list[tf.Tensor]:
             # Grappler folds only the stateful kind of Case. Inside a stateless call, it is still
             # pruned if nothing uses its results.
-            results = tf.raw_ops.PartitionedCall(args=tensors, Tout=types, f=switch)
+            results = tf.raw_ops.PartitionedCall(args=tensors, Tout=self._output_types, f=switch)
             for result, shape in zip(results, shapes, strict=True):
                 result.set_shape(shape)
             _vectorizing.loop_over(results[0].op, add)
             return results
 
         return add(inputs)
+
+
+@functools.lru_cache(maxsize=512)
+def _cached_switch(operation: _Operation, attributes: _Attributes, _: Hashable) -> Any:
+    """Tracing it takes most of the time of tracing an op. One for each shape bounds the memory."""
+    return operation.switch(attributes)
 
 
 _DECLARATIONS = {each.signature(1).name.removeprefix("Glr"): each for each in native.declarations()}
