@@ -51,6 +51,25 @@ def test_vectorized_map_gives_the_batchs_images_and_gradients(run, family):
         assert_close(found, wanted)
 
 
+@pytest.mark.parametrize("family", [*FAMILIES, "edges alone"])
+def test_a_loaded_function_is_refused_by_vectorized_map_and_served_by_map_fn(tmp_path, family):
+    fragments = glr.rasterize(scenes.GOOD, scenes.ONE, (8, 8))
+    mask = np.float32(fragments.triangle_id >= 0)[..., None]
+    function, batch = FAMILIES.get(family) or (
+        lambda x: glr.edge_gradients(mask, fragments._replace(positions=x)),
+        np.float32([scenes.GOOD] * 2),
+    )
+    module = tf.Module()
+    module.render = tf.function(function, input_signature=[tf.TensorSpec(batch.shape[1:])])
+    tf.saved_model.save(module, tmp_path)
+    loaded, batch = tf.saved_model.load(tmp_path), tf.constant(batch)
+    with pytest.raises((AssertionError, LookupError)):
+        gradients(lambda x: tf.vectorized_map(loaded.render, x))(batch)
+    (wanted,) = gradients(function)(batch)
+    assert np.any(wanted)
+    assert_close(gradients(lambda x: tf.map_fn(loaded.render, x))(batch)[0], wanted)
+
+
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
 def test_every_layer_trains_under_mixed_precision(policy):
     def shifted(width, start):

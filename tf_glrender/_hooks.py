@@ -1,4 +1,4 @@
-"""All that the package takes from TensorFlow beyond its public API. Each has a slower safe route,
+"""All that the package calls in TensorFlow beyond its public API. Each has a slower safe route,
 and importing warns once if any is missing.
 """
 

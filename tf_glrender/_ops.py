@@ -204,8 +204,16 @@ def attach_gradient(name: str, key: str, source: str, **arguments: Any) -> tf.Te
         values = dict(zip(names, tensors, strict=True)) | {f"{key}_gradient": gradient}
         return [gradient, *backward(values), *[None] * (len(names) - 2)]
 
-    sources = [arguments[name] for name in names]
-    return with_gradient(lambda tensors: [tf.identity(tensors[0])], differentiate, sources)[0]
+    def unchanged(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        if tf.executing_eagerly():
+            return [tf.identity(tensors[0])]
+        # If anything drops the custom gradient, the plain one must not pass for it.
+        message = f"{backward.signature.function} has lost its gradient; use tf.map_fn"
+        result = tf.raw_ops.PreventGradient(input=tf.identity_n(tensors[:2])[0], message=message)
+        _vectorizing.pass_through(result.op)
+        return [result]
+
+    return with_gradient(unchanged, differentiate, [arguments[name] for name in names])[0]
 
 
 def _count_items(arguments: Mapping[str, Any]) -> int:

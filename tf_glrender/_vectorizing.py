@@ -37,6 +37,11 @@ def loop_over(op: tf.Operation, again: Function) -> None:
     op.pfor_converter = convert
 
 
+def pass_through(op: tf.Operation) -> None:
+    """For an op that returns its inputs, and would otherwise become a loop."""
+    op.pfor_converter = lambda call: list(call.inputs)
+
+
 def keep_gradient(
     identity: tf.Operation, results: int, differentiate: Callable[..., Sequence[Any]], attach: Any
 ) -> None:
