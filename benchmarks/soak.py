@@ -2,6 +2,8 @@
 
 Each pass visits every shape. The first warms up, and the later ones must match the second within 2%
 in memory and 10% in time, or it exits with 1. TensorFlow keeps its default allocator.
+
+A step that renders nothing is timed too, and not judged: it shows how steady the machine is.
 """
 
 import argparse
@@ -27,6 +29,7 @@ void main() { color = tint * texture(photo, uv).rgb; }"""
 class Pass(NamedTuple):
     milliseconds: float  # For a step, at the median of the shapes.
     host_mebibytes: float
+    heap_mebibytes: float
     free_gpu_mebibytes: float
     tensorflow_gpu_mebibytes: float
 
@@ -71,17 +74,27 @@ def make_steps(batch: int) -> list[Step]:
     return [*on("gl"), *on("compute"), training(shader, np.ones((batch, 3)))]
 
 
-def run_pass(steps: list[Step], sizes: list[tf.Tensor], repeats: int) -> Pass:
-    times = []
+def plain(size: tf.Tensor, colors: tf.Tensor) -> tf.Tensor:
+    return tf.tile(colors, tf.concat([[1], size, [1]], 0))
+
+
+def run_pass(
+    steps: list[Step], control: Step, sizes: list[tf.Tensor], repeats: int
+) -> tuple[Pass, float]:
+    """Also return the milliseconds of the control."""
+    times, control_times = [], []
     for size in sizes:
         begin = time.perf_counter()
         losses = [step(size).numpy() for step in steps * repeats]
         times.append(1000 * (time.perf_counter() - begin) / len(losses))
+        begin = time.perf_counter()
+        control(size).numpy()
+        control_times.append(1000 * (time.perf_counter() - begin))
         if not np.isfinite(losses).all():
             sys.exit(f"a loss is not finite at size {size}")
     in_use = tf.config.experimental.get_memory_info("GPU:0")["current"] if timing.on_gpu() else 0
-    memory = timing.host_mebibytes(), timing.free_gpu_mebibytes(), in_use / 2**20
-    return Pass(statistics.median(times), *memory)
+    memory = timing.host_mebibytes(), timing.heap_mebibytes(), timing.free_gpu_mebibytes()
+    return Pass(statistics.median(times), *memory, in_use / 2**20), statistics.median(control_times)
 
 
 def drifts(passes: list[Pass]) -> list[str]:
@@ -95,19 +108,20 @@ def drifts(passes: list[Pass]) -> list[str]:
 
 def soak(count: int, shapes: int, passes: int, batch: int, side: int) -> list[Pass]:
     """Print a line for each pass, and return those after the first."""
-    steps = make_steps(batch)
+    steps, control = make_steps(batch), training(plain, np.ones((batch, 1, 1, 3)))
     repeats = max(count // (passes * shapes * len(steps)), 1)
     sizes = [tf.constant([side + 3 * (n // 25), side + 3 * (n % 25)]) for n in range(shapes)]
-    print("| steps | ms | host MiB | free GPU MiB | TensorFlow MiB | registered | bytes copied |")
-    print("|--:" * 7 + "|")
+    print("| steps | ms | host MiB | heap MiB | free GPU MiB | TensorFlow MiB", end=" ")
+    print("| control ms | registered | bytes copied |\n" + "|--:" * 9 + "|")
     results = []
     for number in range(1, passes + 1):
-        results.append(run_pass(steps, sizes, repeats))
+        result, control_time = run_pass(steps, control, sizes, repeats)
+        results.append(result)
         stats = glr.stats()
         counts = stats["registrations"] - stats["unregistrations"], stats["host_copy_bytes"]
         cells = [
             number * shapes * repeats * len(steps),
-            *(f"{x:.2f}" for x in results[-1]),
+            *(f"{x:.2f}" for x in (*result, control_time)),
             *counts,
         ]
         print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -1,5 +1,6 @@
 """How every benchmark takes a time, and names the machine."""
 
+import ctypes
 import os
 import platform
 import re
@@ -37,6 +38,19 @@ def name_the_machine() -> None:
 
 def host_mebibytes() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") >> 20
+
+
+class _HeapCounts(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_uint * 10),)
+
+
+def heap_mebibytes() -> float:
+    """What glibc's malloc has handed out and not got back, touched or not. It wraps at 4 GiB."""
+    read = ctypes.CDLL("libc.so.6").mallinfo
+    read.restype = _HeapCounts
+    counts = read().counts
+    in_own_mappings, in_arenas = counts[4], counts[7]
+    return (in_own_mappings + in_arenas) / 2**20
 
 
 def free_gpu_mebibytes() -> int:
