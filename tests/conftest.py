@@ -1,5 +1,6 @@
 """Every test runs on the device that --device names. Most run in each of TensorFlow's modes."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -29,6 +30,10 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("device") == "cpu":
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
         items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Each full collection would otherwise sweep all of TensorFlow's modules.
 
 
 @pytest.fixture(scope="session")

@@ -28,7 +28,9 @@ def in_new_process(function, *arguments, **environment):
     Returns what the process wrote to stderr.
     """
     module = inspect.getmodule(function).__name__
-    code = f"import sys, {module}; {module}.{function.__name__}(*sys.argv[1:]); print('returned')"
+    # Freezing what the imports made spares the collector a second of sweeping it at exit.
+    call = f"gc.freeze(); {module}.{function.__name__}(*sys.argv[1:])"
+    code = f"import gc, sys, {module}; {call}; print('returned')"
     finished = python("-c", code, *arguments, **environment)
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout.endswith("returned\n")
