@@ -5,6 +5,7 @@ import pytest
 import reference
 import reference_texture
 import tensorflow as tf
+from processes import in_new_process
 from scenes import assert_close, gradients
 
 import tf_glrender as glr
@@ -144,12 +145,7 @@ def test_an_empty_batch_gives_a_shared_texture_no_gradient(run):
     np.testing.assert_array_equal(actual[2], np.zeros_like(steps))
 
 
-@pytest.mark.gpu
-def test_offsets_beyond_32_bits():
-    if tf.config.experimental.get_device_details(tf.config.list_physical_devices("GPU")[0])[
-        "compute_capability"
-    ][0] not in (9, 10):
-        pytest.skip("it needs the 50 GiB of a data-centre card")
+def check_offsets_beyond_32_bits():
     rows, columns, channels = 1040, 1024, 4096
     image = tf.broadcast_to(
         tf.range(rows, dtype=tf.float32)[:, None, None], (rows, columns, channels)
@@ -162,3 +158,12 @@ def test_offsets_beyond_32_bits():
     last = tf.slice(tape.gradient(result, image), (rows - 2, 0, 0), (2, columns, channels)).numpy()
     assert last[0, -1].min() == 1
     assert last.sum() == channels
+
+
+@pytest.mark.gpu
+def test_offsets_beyond_32_bits():
+    details = tf.config.experimental.get_device_details(tf.config.list_physical_devices("GPU")[0])
+    if details["compute_capability"][0] not in (9, 10):
+        pytest.skip("it needs the 50 GiB of a data-centre card")
+    # TensorFlow never returns the memory, which the other tests' processes need.
+    in_new_process(check_offsets_beyond_32_bits)
