@@ -32,7 +32,7 @@ def main() -> None:
             if name in rows:
                 x = np.arange(len(scenes)) + 0.17 * (place - 1.5)
                 label = name.replace("`", "")
-                panel.scatter(x, rows[name], 45, color, "osD^"[place], label=label, zorder=2)
+                panel.scatter(x, rows[name], 45, color, marker="osD^"[place], label=label, zorder=2)
         for between in range(1, len(scenes)):
             panel.axvline(between - 0.5, color="#d8d8d8", linewidth=0.8)
         panel.set(yscale="log", ylabel=title, xticks=range(len(scenes)), xticklabels=scenes)
