@@ -74,6 +74,11 @@ def interpolate(attributes, triangles, hits):
     return np.einsum("hwk,hwkc->hwc", hits.barycentrics, corners)
 
 
+def unit(vectors):
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
 def finite_differences(function, point, step=1e-6):
     """The gradient of a scalar function, by central differences."""
     point = np.asarray(point, np.float64)

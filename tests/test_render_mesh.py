@@ -3,6 +3,7 @@ import pytest
 import reference
 import scenes
 import tensorflow as tf
+from reference import unit
 from scenes import assert_close, gradients
 
 import tf_glrender as glr
@@ -10,11 +11,6 @@ import tf_glrender as glr
 SIZE = (24, 20)
 OUTPUTS = ("color", "normal", "depth", "mask", "triangle_id")
 MESH, CAMERA = scenes.octahedron(), scenes.camera()
-
-
-def unit(vectors):
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
 
 
 def clip_positions(vertices, view, projection):

@@ -7,6 +7,7 @@ import pytest
 import reference
 import scenes
 import tensorflow as tf
+from reference import unit
 from scenes import assert_close, gradients
 
 import tf_glrender as glr
@@ -14,10 +15,6 @@ from tf_glrender import _ops
 
 SIZE = (20, 20)
 CAMERA = glr.Camera(glr.cameras.look_at((1, 2, 3), (0, 0, 0)).numpy(), scenes.camera().projection)
-
-
-def unit(vectors):
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def bumpy():

@@ -7,13 +7,10 @@ import json
 import struct
 
 import numpy as np
-import pytest
 import trimesh
 from PIL import Image
 
 import tf_glrender as glr
-
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 URL = "http://127.0.0.1:9"
 TEXTURE = np.arange(18, dtype=np.uint8).reshape(2, 3, 3)

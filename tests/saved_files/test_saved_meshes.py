@@ -37,6 +37,8 @@ from saved_files.samples import (
 )
 from tf_glrender._cli import main
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
 
 def test_the_clean_files_hold_what_they_say(load):
     for name in ("a.obj", "a.ply", "a.stl"):

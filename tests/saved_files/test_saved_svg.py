@@ -7,6 +7,8 @@ import pytest
 from saved_files.samples import SVG, URL, WHOLE, assert_same
 from tf_glrender._svg import source
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
 
 def with_doctype(doctype, body=""):
     return SVG.replace("?>", f"?><!DOCTYPE svg {doctype}>").replace("</svg>", f"{body}</svg>")
