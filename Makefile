@@ -8,7 +8,7 @@ BAZEL := PYTHON=$(CURDIR)/.tools/build/bin/python JAVA_HOME=$(BAZEL_HOME)/lib/jv
 	PATH="$$PATH:$(BAZEL_HOME)/bin" $(BAZEL_HOME)/bin/bazel --batch
 
 # TensorFlow's CUDA libraries are large, so they come only where there is a card.
-EXTRAS := test,bench,lint$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,cuda)
+EXTRAS := test,lint$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,cuda)
 NATIVE_SOURCES := $(shell find cc cuda_kernels -type f) $(wildcard tools/*.py)
 CXX_FILES := $(shell find cc cuda_kernels tests -name '*.cc' -o -name '*.h')
 INSTALLED := $(VENV)/installed
@@ -26,7 +26,7 @@ test: gl $(INSTALLED)
 test-gpu: gl $(INSTALLED)
 	$(BIN)/pytest -q --device=gpu
 
-bench: gl $(INSTALLED)
+bench: gl $(VENV)/peers
 	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
 	$(BIN)/python -m benchmarks.own_gl
@@ -59,6 +59,11 @@ compiler gl gtest:
 $(INSTALLED): pyproject.toml setup.py $(NATIVE_SOURCES) | compiler
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --editable ".[$(EXTRAS)]"
+	touch $@
+
+# Only on request: where matplotlib is installed, Keras imports it in every process.
+$(VENV)/peers: $(INSTALLED)
+	$(BIN)/pip install $$(sed -n 's/^bench = //p' pyproject.toml | tr -d '[]",')
 	touch $@
 
 # Bazel runs tools/generate.py, which needs the package's build requirements.

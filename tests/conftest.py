@@ -17,6 +17,7 @@ def pytest_configure(config):
     # Set before TensorFlow starts, and inherited by the processes that tests start.
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on others' cores.
     if config.getoption("device") == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
         return

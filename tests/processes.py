@@ -28,9 +28,9 @@ def in_new_process(function, *arguments, **environment):
     Returns what the process wrote to stderr.
     """
     module = inspect.getmodule(function).__name__
-    # Freezing what the imports made spares the collector a second of sweeping it at exit.
-    call = f"gc.freeze(); {module}.{function.__name__}(*sys.argv[1:])"
-    code = f"import gc, sys, {module}; {call}; print('returned')"
+    # The collector would spend two seconds on what the imports make, during them and at exit.
+    start = f"import gc, sys; gc.disable(); import {module}; gc.freeze(); gc.enable()"
+    code = f"{start}; {module}.{function.__name__}(*sys.argv[1:]); print('returned')"
     finished = python("-c", code, *arguments, **environment)
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout.endswith("returned\n")
