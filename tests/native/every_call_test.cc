@@ -22,6 +22,9 @@ namespace {
 using Names = std::set<std::string>;
 using Route = std::function<std::vector<Array>()>;
 
+// A cache budget with which three images of 16 x 16 take two slices.
+constexpr int64_t kTwoSlices = 2 * 2 * (16 * 16 * 12 + 60);
+
 thread_local bool is_users_code = false;
 
 // A GL call that fails does nothing but set the error flag.
@@ -169,6 +172,7 @@ class EveryCall : public Drawing {
   static std::map<std::string, Route> routes(const Device& device) {
     std::map<std::string, Route> all = {
         {"rasterize", [=] { return rasterize_with_gl(device, scene(2, 8)); }},
+        {"slices", [=] { return rasterize_with_gl(device, scene(3, 16)); }},
         {"peel", [=] { return peel(device); }},
         {"paint", [=] { return paint(device); }},
         {"shade", [=] { return shade(device, false); }},
@@ -198,6 +202,7 @@ class EveryCall : public Drawing {
   // Fails the first matching call of each route, then the second, and so on.
   void fail_each_in_turn(const Device& device, const char* prefix, int code) {
     for (const auto& [name, route] : routes(device)) {
+      gl::set_cache_budget(name == "slices" ? std::optional(kTwoSlices) : std::nullopt);
       const std::vector<Array> wanted = route();
       const int contexts = fake_egl_live_contexts();
       for (int skip = 0;; ++skip) {
@@ -211,6 +216,12 @@ class EveryCall : public Drawing {
         if (!error) {
           EXPECT_EQ(found, wanted);
           survived_.insert(name);
+        } else if (name == "slices") {
+          const std::string message = error->what();
+          EXPECT_EQ(message.rfind("rasterize: ", 0), 0) << message;
+          const bool lost_contents = fake_last_failed() == std::string("glUnmapNamedBuffer");
+          const char* remedy = lost_contents ? "call again" : "doctor";
+          EXPECT_NE(message.find(remedy), std::string::npos) << message;
         }
         EXPECT_EQ(route(), wanted);
         expect_no_leak();
