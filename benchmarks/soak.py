@@ -140,7 +140,9 @@ def main() -> None:
         parser.error("--passes must be at least 3: one to warm up, and two to compare")
     timing.name_the_machine()
     passes = soak(options.steps, options.shapes, options.passes, options.batch, options.side)
-    sys.exit(f"not flat: {', '.join(found)}" if (found := drifts(passes)) else print("\nflat"))
+    if found := drifts(passes):
+        sys.exit(f"not flat: {', '.join(found)}")
+    print("\nflat")
 
 
 if __name__ == "__main__":

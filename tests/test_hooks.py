@@ -47,7 +47,7 @@ def check(folder, *missing):
             36, 1e-3
         )
     (message,) = (str(w.message) for w in caught if "tf_glrender" in str(w.message))
-    assert [name for name in dict(SYMBOLS, **MODULES) if f"{name}" in message] == list(missing)
+    assert [name for name in dict(SYMBOLS, **MODULES) if name in message] == list(missing)
 
 
 def test_without_the_native_symbols(tmp_path):

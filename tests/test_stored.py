@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from processes import TESTS
+from scenes import both_compilers
 
 import tf_glrender as glr
 from tf_glrender._library import native
@@ -29,7 +30,7 @@ def assert_matches(found, path):
 
 
 @each_format
-@pytest.mark.parametrize("jit", [False, True], ids=["function", "xla"])
+@both_compilers
 def test_the_saved_model_gives_what_it_gave(folder, jit):
     model = tf.saved_model.load(folder / "saved_model")
     step = tf.function(lambda inputs: model.step(**inputs), jit_compile=jit, autograph=False)
@@ -70,10 +71,8 @@ def describe(name, thing):
     yield f"{name}{parameters(thing)}" if callable(thing) else name
     for member, value in vars(thing).items() if inspect.isclass(thing) else ():
         is_inherited = any(hasattr(base, member) for base in (keras.layers.Layer, tuple))
-        if (not member.startswith("_") and not is_inherited) or (member, thing) == (
-            "__call__",
-            glr.Program,
-        ):
+        is_programs_call = thing is glr.Program and member == "__call__"
+        if is_programs_call or not (member.startswith("_") or is_inherited):
             yield from describe(f"{name}.{member}", value)
 
 
