@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import every_op
+import every_record
 import keras
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from scenes import both_compilers
 import tf_glrender as glr
 from tf_glrender._library import native
 
-STORED = sorted(path for path in (TESTS / "stored").iterdir() if path.is_dir())
+STORED = sorted(path for path in (TESTS / "stored").iterdir() if path.name.isdecimal())
 each_format = pytest.mark.parametrize("folder", STORED, ids=lambda path: path.name)
 
 
@@ -45,6 +46,12 @@ def test_the_keras_file_gives_what_it_gave(folder):
     assert_matches(
         model.predict(dict(np.load(folder / "inputs.npz")), verbose=0), folder / "model.npz"
     )
+
+
+@pytest.mark.parametrize("folder", sorted(TESTS.glob("stored/*-records")), ids=lambda p: p.name)
+def test_a_saved_function_takes_and_returns_records(folder):
+    model = tf.saved_model.load(folder / "saved_model")
+    assert_matches(every_record.results(model), folder / "saved_model.npz")
 
 
 def test_the_newest_files_hold_every_op_and_layer():
