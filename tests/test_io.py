@@ -137,5 +137,5 @@ def test_the_truck_shows_its_logo_its_glass_and_all_its_wheels(data, engine):
     )
     images = glr.render_mesh(meshes, camera, (80, 120), outputs=("color", "mask"), engine=engine)
     red, green, blue = images["color"].numpy()[images["mask"][..., 0] > 0].T
-    for share in (green > blue + 0.2, blue > red + 0.2, green < 0.1, red > 0.8):
+    for share in (green > blue + 0.2, blue > red + 0.2, green < 0.3, red > 0.8):
         assert share.mean() > 0.02

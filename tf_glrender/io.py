@@ -10,29 +10,38 @@ from tf_glrender._readers import parts
 __all__ = ["Drawing", "load_mesh", "load_meshes", "load_svg"]
 
 
-def load_mesh(path: str | os.PathLike[str]) -> Mesh:
+def load_mesh(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None) -> Mesh:
     """Read an OBJ, PLY, STL, GLB or glTF file as one mesh of NumPy arrays.
 
-    Vertices keep the file's units, with its node transforms applied, and polygons become triangles.
+    Vertices keep the file's units, in the pose that a viewer shows, and polygons become triangles.
     A vertex is repeated where the file gives it several normals, texture coordinates or colours.
-    `colors` are RGB from 0 to 1, `texture` is uint8 RGB, and a field that the file lacks is None.
-    Where the parts of a file do not share one texture, their materials become vertex colours;
-    `load_meshes` keeps them. A material file or texture that is missing gets a warning, and no URL
-    is opened.
+    `vertices` are float32, or float64 where float32 would lose their shape, as in map coordinates.
+    `colors` are RGB in which 1 is full, encoded as textures are (sRGB). `texture` is uint8 RGB, or
+    float32 from an image of floats. A field that the file lacks is None, but a glTF primitive with
+    no normals gets zeros, which are drawn flat. Where the parts of a file do not share one texture,
+    their materials become vertex colours; `load_meshes` keeps them.
+
+    Args:
+        path: the file.
+        root: a further folder from which it may take textures, materials and buffers. Nothing else
+            outside its own folder is opened, and no URL. What is left out gets a warning.
 
     Raises:
         OSError: the file cannot be opened.
-        ValueError: it is of another type, is damaged or cut off, or holds no triangles.
+        ValueError: it is of another type, is damaged or cut off, holds no triangles, or passes a
+            bound on what one file may ask for.
     """
-    return parts.merge(_mesh_files.read_meshes("load_mesh", path))
+    return parts.merge(_mesh_files.read_meshes("load_mesh", path, root))
 
 
-def load_meshes(path: str | os.PathLike[str]) -> list[Mesh]:
+def load_meshes(
+    path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None
+) -> list[Mesh]:
     """Read a file as `load_mesh` does, but as one mesh for each material, with its own texture.
 
     `render_mesh` takes the list as it is.
     """
-    return _mesh_files.read_meshes("load_meshes", path)
+    return _mesh_files.read_meshes("load_meshes", path, root)
 
 
 def load_svg(path: str | os.PathLike[str]) -> Drawing:

@@ -100,11 +100,11 @@ def test_obj_faces_with_and_without_coordinates_and_colours_up_to_255(load):
     [
         ("maps\\old wood.png", "maps/old wood.png"),
         (".\\\\Maps\\\\WOOD.PNG", "maps/wood.png"),
-        ("..\\maps\\wood.png", "../maps/wood.png"),
+        ("..\\maps\\wood.png", "maps/wood.png"),
         ("C:\\Users\\Zoë\\My Model\\maps\\skin.png", "maps/skin.png"),
         ("\\\\server\\share\\wood.png", "wood.png"),
         ("/home/absent/wood.png", "wood.png"),
-        ("{folder}/maps/wood.png", "../maps/wood.png"),
+        ("{folder}/model/maps/wood.png", "maps/wood.png"),
         ("file:///C:/maps/old%20wood.png", "old wood.png"),
         ('"wood #2.png"', "wood #2.png"),
         ("-bm 0.5 -s 1 1 1 -clamp on -mm 0 1 2 wood.png # oak", "2 wood.png"),
@@ -296,7 +296,7 @@ def test_a_file_that_is_cut_off_is_never_partly_read(load, name):
         ("a.stl", binary_stl() + binary_stl()[84:], "more than the 3 triangles"),
         ("a.stl", STL.replace("vertex 2.0 0.0 0.0\n", ""), "facet 2 is incomplete"),
         ("a.stl", "<html>Not found</html>", "no 'solid' line"),
-        ("a.gltf", '{"extensionsRequired": ["EXT_meshopt_compression"]}', "compressed with"),
+        ("a.gltf", "[]", "its JSON is not an object"),
     ],
     ids=lambda value: value if len(value) < 20 and str(value).isprintable() else "",
 )

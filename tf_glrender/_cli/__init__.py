@@ -45,6 +45,9 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("-o", "--output", type=_picture_path, required=True, metavar="PNG")
     command.add_argument("--size", type=_positive, nargs=2, default=(512, 512), metavar=("H", "W"))
     command.add_argument("--engine", default="auto", metavar="NAME", help="auto, gl or compute")
+    command.add_argument(
+        "--root", type=Path, metavar="FOLDER", help="a further folder that textures may come from"
+    )
     command.set_defaults(run=render.run)
     return parser
 

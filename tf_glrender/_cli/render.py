@@ -50,38 +50,44 @@ def _frame(meshes: list[glr.Mesh], size: Sequence[int]) -> tuple[list[glr.Mesh],
     return moved, glr.Camera(view, crop @ projection)
 
 
-def run(file: Path, output: Path, size: Sequence[int], engine: str) -> int:
+def run(file: Path, output: Path, size: Sequence[int], engine: str, root: Path | None) -> int:
     """Write the picture."""
     types = (*_mesh_files.FILE_TYPES, *_SVG_TYPES)
     if file.suffix[1:].lower() not in types:
         raise ValueError(f"the file must end in one of {types}, got '{file}'; convert it")
-    render = _render_svg if file.suffix[1:].lower() in _SVG_TYPES else _render_mesh
-    picture, contents = render(file, size, engine)
+    if file.suffix[1:].lower() in _SVG_TYPES:
+        picture, contents = _render_svg(_load(lambda: glr.io.load_svg(file)), size, engine)
+    else:
+        meshes = _load(lambda: glr.io.load_meshes(file, root=root))
+        picture, contents = _render_meshes(meshes, size, engine)
     picture.save(output)
     print(f"Wrote {output}: {contents} at {size[0]} x {size[1]}.")
     return 0
 
 
-def _load(reader: Callable[[Path], _Contents], file: Path) -> _Contents:
+def _load(reader: Callable[[], _Contents]) -> _Contents:
     """Print each of the reader's warnings as one line."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        contents = reader(file)
+        contents = reader()
     for warning in caught:
         print(f"warning: {warning.message}", file=sys.stderr)
     return contents
 
 
-def _render_svg(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
-    drawing = _load(glr.io.load_svg, file)
+def _render_svg(
+    drawing: glr.io.Drawing, size: Sequence[int], engine: str
+) -> tuple[Image.Image, str]:
     image = glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4, engine=engine)
     color, alpha = np.split(image.numpy().reshape(*size, 4), [3], axis=-1)
     picture = to_picture(np.concatenate([color / np.maximum(alpha, 1e-6), alpha], axis=-1))
     return picture, f"{sum(len(group.points) for group in drawing.shapes):,} shapes"
 
 
-def _render_mesh(file: Path, size: Sequence[int], engine: str) -> tuple[Image.Image, str]:
-    meshes, camera = _frame(_load(glr.io.load_meshes, file), size)
+def _render_meshes(
+    meshes: list[glr.Mesh], size: Sequence[int], engine: str
+) -> tuple[Image.Image, str]:
+    meshes, camera = _frame(meshes, size)
     is_small = math.prod(size) <= _MOST_SUPERSAMPLED_PIXELS and max(size) <= 4096
     images = glr.render_mesh(
         meshes,

@@ -1,8 +1,4 @@
-"""Reads Wavefront OBJ files.
-
-trimesh counts negative indices from the end of the file, not from the face, and skips indented
-lines, so it reads some valid files wrongly and in silence.
-"""
+"""Reads Wavefront OBJ files."""
 
 from array import array
 from collections.abc import Iterator
@@ -10,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tf_glrender._mesh import Mesh
-from tf_glrender._readers import mtl, parts, text
+from tf_glrender._readers import images, mtl, parts, text
 from tf_glrender._readers.links import Links
 from tf_glrender._readers.polygons import triangulate
 
@@ -35,27 +31,35 @@ def read(data: bytes, links: Links) -> list[Mesh]:
         )
 
     corners = indices[triangulate(points[indices[:, 0]], sizes)]
-    material_of = np.repeat(material_of, np.maximum(sizes - 2, 0))
-    materials = _materials(file, links)
     uv = np.append(uv[:, :2], [[0, 0]], axis=0)  # For the corners that have none.
-    normals, colors = parts.unit(normals), parts.rgb(np.reshape(file.colors, (-1, 3)))
-    meshes = []
-    for name, index in file.materials.items():
-        v, vt, vn = np.moveaxis(corners[material_of == index], -1, 0)
-        if not len(v):
-            continue
+    normals, colors = parts.unit(normals), np.ones_like(points)
+    colors[file.colored] = parts.vertex_colors(np.reshape(file.colors, (-1, 3)), links.warn)
+    is_colored = np.zeros(len(points), bool)
+    is_colored[file.colored] = True
+    names, meshes = list(file.materials), {}
+    for index, chosen in parts.groups(np.repeat(material_of, np.maximum(sizes - 2, 0))):
+        v, vt, vn = np.moveaxis(corners[chosen], -1, 0)
         fields = {"vertices": (points, v)}
-        if len(colors) == len(points):
+        if is_colored[v].any():
             fields["colors"] = colors, v
         if vt.max() >= 0:
             fields["uv"] = uv, vt % len(uv)
         if vn.min() >= 0:
             fields["normals"] = normals, vn
-        mesh = parts.from_corners(**fields)
-        if name in materials:
-            mesh = materials[name].paint(mesh, links)
-        meshes.append(mesh if mesh.uv is None else mesh._replace(uv=parts.from_top(mesh.uv)))
-    return meshes
+        meshes[names[index]] = parts.from_corners(**fields)
+    return _paint(meshes, file.libraries, links)
+
+
+def _paint(meshes: dict[str, Mesh], libraries: list[str], links: Links) -> list[Mesh]:
+    """Give each mesh the material that its key names."""
+    materials = _materials(list(meshes), libraries, links)
+    sources = {name: each.find_texture(meshes[name], links) for name, each in materials.items()}
+    textures = images.decode(sources, links)
+    painted = (
+        materials[name].paint(mesh, textures.get(name)) if name in materials else mesh
+        for name, mesh in meshes.items()
+    )
+    return [x if x.uv is None else x._replace(uv=parts.from_top(x.uv)) for x in painted]
 
 
 def _lines(content: str) -> Iterator[tuple[int, str]]:
@@ -76,6 +80,7 @@ class _Statements:
     def __init__(self, content: str) -> None:
         self.tables = {key: array("d") for key in _TABLES}  # Three numbers a row.
         self.colors = array("d")
+        self.colored = array("q")  # The vertex of each colour.
         self.faces = array("q")  # Line, corners, material, and the length of each table so far.
         self.libraries: list[str] = []
         self.materials = {"": 0}
@@ -103,6 +108,7 @@ class _Statements:
             self.tables[key].extend(values[:3])
             if key == "v" and len(words) >= 6:
                 self.colors.extend(values[3:6])
+                self.colored.append(len(self.tables[key]) // 3 - 1)
         elif key == "usemtl":  # A name may hold "#".
             name = " ".join(line.split()[1:])
             self._material = self.materials.setdefault(name, len(self.materials))
@@ -158,14 +164,21 @@ def _warn_of_losses(file: _Statements, sizes: np.ndarray, links: Links) -> None:
         links.warn("free-form surfaces are left out; export them as polygons")
 
 
-def _materials(file: _Statements, links: Links) -> dict[str, mtl.Material]:
-    libraries = [mtl.read(names, links) for names in dict.fromkeys(file.libraries)]
-    materials = {name: each for library in libraries for name, each in (library or {}).items()}
-    # Blender writes the last two for faces without a material.
-    missing = sorted(file.materials.keys() - materials.keys() - {"", "None", "(null)"})
-    if missing and libraries and None not in libraries:
+def _materials(names: list[str], libraries: list[str], links: Links) -> dict[str, mtl.Material]:
+    """Return those of the named materials that the libraries have. "" is before any usemtl."""
+    materials, is_whole = mtl.read(libraries, links)
+    if names == [""] and len(materials) == 1:  # Scanners leave out the usemtl of their one texture.
+        return {"": next(iter(materials.values()))}
+    if names == [""] and materials and "" not in materials:
         links.warn(
-            f"the materials {missing} are not in {file.libraries}, so their faces have no colour; "
+            f"it has no usemtl line to choose among the {len(materials)} materials of {libraries}, "
+            "so its faces have no colour; add one"
+        )
+    # Blender writes the last two for faces without a material.
+    missing = sorted(set(names) - materials.keys() - {"", "None", "(null)"})
+    if missing and libraries and is_whole:
+        links.warn(
+            f"the materials {missing} are not in {libraries}, so their faces have no colour; "
             "export both files again"
         )
-    return materials
+    return {name: materials[name] for name in names if name in materials}

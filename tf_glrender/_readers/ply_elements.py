@@ -1,12 +1,9 @@
-"""Reads the tables of a PLY file, whatever they mean.
-
-trimesh takes every list of a binary file to be as long as the first, and reads what there is of
-an ASCII file that is cut off.
-"""
+"""Reads the tables of a PLY file, whatever they mean."""
 
 import codecs
 import re
 import struct
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +23,9 @@ class Column(NamedTuple):
     sizes: np.ndarray  # How many belong to each row.
 
 
+Tables = dict[str, dict[str, Column]]
+
+
 class _Property(NamedTuple):
     name: str
     code: str
@@ -38,7 +38,7 @@ class _Element(NamedTuple):
     properties: list[_Property]
 
 
-def read(data: bytes) -> tuple[dict[str, dict[str, Column]], list[str]]:
+def read(data: bytes, warn: Callable[[str], None]) -> tuple[Tables, list[str]]:
     """Return the columns of each element, and the header's comments."""
     if b"\0" in data[:4]:  # UTF-16 or UTF-32, so not binary.
         data = text.decode(data).encode()
@@ -49,10 +49,45 @@ def read(data: bytes) -> tuple[dict[str, dict[str, Column]], list[str]]:
     # After a header with bare CR line ends, an LF is the first byte of the data.
     start = end.end() - (end[1] == b"\r\n" and end[0].startswith(b"\r"))
     order, elements, comments = _parse_header(text.decode(data[: end.start()]))
-    body = data[start:]
-    if order == "=":  # As doubles, the numbers of an ASCII file are a binary file.
-        body = text.numbers(text.decode(body).split()).tobytes()
+    if order != "=":
+        return _read_tables(data[start:], order, elements), comments
+    body = text.decode(data[start:])
+    try:
+        return _read_ascii(body.split(), elements), comments
+    except ValueError:
+        if (words := _trim_rows(body, elements)) is None:
+            raise
+    warn("its rows hold more numbers than its header names, and the extra ones are left out")
+    return _read_ascii(words, elements), comments
 
+
+def _read_ascii(words: list[str], elements: list[_Element]) -> Tables:
+    """As doubles, the numbers of an ASCII file are a binary file."""
+    return _read_tables(text.numbers(words).tobytes(), "=", elements)
+
+
+def _trim_rows(body: str, elements: list[_Element]) -> list[str] | None:
+    """Return the words that the header names, if each row is one line that has them all.
+
+    Some versions of MeshLab write colours for each corner, and declare them for each face.
+    """
+    lines = [words for line in body.split("\n") if (words := line.split())]
+    if len(lines) != sum(element.rows for element in elements):
+        return None
+    kept = []
+    owners = (element for element in elements for _ in range(element.rows))
+    for element, words in zip(owners, lines, strict=True):
+        end = 0
+        for each in element.properties:
+            is_list = each.size_code and end < len(words) and words[end].isdecimal()
+            end += 1 + int(words[end]) if is_list else 1
+        if end > len(words):
+            return None
+        kept += words[:end]
+    return kept
+
+
+def _read_tables(body: bytes, order: str, elements: list[_Element]) -> Tables:
     tables, at = {}, 0
     for element in elements:
         stored = element.properties
@@ -72,13 +107,12 @@ def read(data: bytes) -> tuple[dict[str, dict[str, Column]], list[str]]:
     if body[at:] if order == "=" else body[at:].strip():
         hint = "" if order == "=" else ", as happens when a binary file is copied as text"
         raise ValueError(f"it holds more than its header promises{hint}")
-    return tables, comments
+    return tables
 
 
 def _as_declared(values: np.ndarray, code: str) -> np.ndarray:
     """An ASCII file may hold what its declared type cannot, and that stays as it is written."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        cast = values.astype(code)
+    cast = values.astype(code)
     return cast if np.array_equal(cast, values) else values
 
 

@@ -15,13 +15,18 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute
 
 def read(data: bytes, links: Links) -> list[Mesh]:
     count = int.from_bytes(data[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
-    # Binary headers often start with "solid" too, so only the length and zero bytes tell.
-    if len(data) != _HEADER_BYTES + count * _FACET.itemsize and "\0" not in text.decode(data[:512]):
+    if len(data) != _HEADER_BYTES + count * _FACET.itemsize and _is_text(data[:512]):
         points, sizes = _read_ascii(text.decode(data).lower())
     else:
         points, sizes = _read_binary(data, count), np.full(count, 3)
-    triangles = triangulate(points, sizes).astype(np.int32)
-    return [Mesh(points.astype(np.float32), triangles)] if len(triangles) else []
+    triangles = triangulate(points, sizes)
+    return [Mesh(points, triangles)] if len(triangles) else []
+
+
+def _is_text(start: bytes) -> bool:
+    """Binary headers often start with "solid" too, so only zero bytes tell. UTF-16 has those."""
+    words = text.decode(start).lower()
+    return b"\0" not in start or ("solid" in words and "\0" not in words)
 
 
 def _read_binary(data: bytes, count: int) -> np.ndarray:

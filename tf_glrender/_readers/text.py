@@ -1,27 +1,25 @@
 """Turns the bytes of a text file into text, and its words into numbers."""
 
 import io
-import json
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-# Python keeps a byte that is not UTF-8 as a surrogate, both in text and in the names of files.
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
-}
+# Latin-1 takes the five bytes that Windows-1252 leaves undefined.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
 def decode(data: bytes) -> str:
-    """Return Unicode or Windows-1252 text, with no byte-order mark and with LF line ends."""
-    encoding = json.detect_encoding(data)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    return legible(io.TextIOWrapper(io.BytesIO(data), encoding, errors).read()).removesuffix("\x1a")
+    """Return the text, with no byte-order mark or DOS end mark, and with LF line ends."""
+    from charset_normalizer import from_bytes
 
-
-def legible(text: str) -> str:
-    """Read the bytes that were not UTF-8 as Windows-1252."""
-    return text if text.isascii() else text.translate(_WINDOWS_1252)
+    # Tables of numbers look less like prose than any threshold allows. Editors keep a declared
+    # encoding when they save in another, so it does not count.
+    text = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    return io.StringIO(str(text), newline=None).read().removesuffix("\x1a")
 
 
 def number(word: str) -> float:

@@ -16,7 +16,16 @@ from tools.release.wheels import DIST
 
 TENSORFLOWS = ("2.19", "2.20", "2.21", "2.22")
 MAIN_PYTHON = "3.12"
-OTHERS = ("pillow", "pyopengl>=4", "svgelements", "trimesh", "pytest", "pytest-timeout")
+OTHERS = (
+    "charset-normalizer",
+    "mapbox-earcut",
+    "pillow",
+    "pyopengl>=4",
+    "svgelements",
+    "trimesh",
+    "pytest",
+    "pytest-timeout",
+)
 
 
 class Row(NamedTuple):
