@@ -99,9 +99,7 @@ class ShapeReader {
       from_pen = linear * pen;
     }
     if (group.kind == ShapeKind::kBoxes) {
-      // Brought into one turn first, so that float is precise enough.
-      const double yaw = points_[4] - 6.283185307179586 * floor(points_[4] / 6.283185307179586);
-      heading = {cosf(static_cast<float>(yaw)), sinf(static_cast<float>(yaw))};
+      heading = {cos(points_[4]), sin(points_[4])};
     }
   }
 
@@ -154,6 +152,11 @@ class ShapeReader {
     return sum;
   }
 
+  GLR_INLINE Point to_exact_pixels(Point p) const {
+    return {transform_[0] * p.x + transform_[1] * p.y + transform_[2],
+            transform_[3] * p.x + transform_[4] * p.y + transform_[5]};
+  }
+
   // In lengths and widths from the centre.
   static GLR_INLINE Vector2 box_corner(int corner) {
     return {corner == 1 || corner == 2 ? 0.5f : -0.5f, corner >= 2 ? 0.5f : -0.5f};
@@ -165,12 +168,12 @@ class ShapeReader {
   Matrix2 pen;       // From the space where the pen is round to the units of the width.
   Matrix2 to_pen;    // From the scene to that space.
   Matrix2 from_pen;  // From that space to pixels.
-  Vector2 heading = {1, 0};
+  Point heading = {1, 0};
 
  private:
   GLR_INLINE Vector2 to_pixels(Point p) const {
-    return {static_cast<float>(transform_[0] * p.x + transform_[1] * p.y + transform_[2]),
-            static_cast<float>(transform_[3] * p.x + transform_[4] * p.y + transform_[5])};
+    const Point pixel = to_exact_pixels(p);
+    return {static_cast<float>(pixel.x), static_cast<float>(pixel.y)};
   }
 
   // Points the node at `to`. False if that is too near to give a stroke a direction.
@@ -178,8 +181,10 @@ class ShapeReader {
     const Vector2 step = {static_cast<float>(to.x - from.x), static_cast<float>(to.y - from.y)};
     const Vector2 seen = linear * step, drawn = to_pen * step;
     if (dot(seen, seen) < 1e-6f) return false;
-    node.length = length(drawn);
-    node.direction = (1 / node.length) * drawn;
+    const float scale = fabsf(drawn.x) + fabsf(drawn.y) < 1e18f ? 1 : 0x1p-70f;  // For the squares.
+    const float scaled_length = length(scale * drawn);
+    node.length = scaled_length / scale;
+    node.direction = (1 / scaled_length) * (scale * drawn);
     return true;
   }
 

@@ -5,9 +5,6 @@
 
 namespace glr::kernels {
 
-// Two steps of the depth buffer, as z / w.
-constexpr float kDepthNoise = 2.4e-7f;
-
 // A pixel, and the one to its right or below it.
 struct Pair {
   int row, column;
@@ -35,6 +32,7 @@ struct Crossing {
   // `back` runs from the other pixel, so its s is 1 - s.
   Span front, back;
   bool front_is_first;
+  float depth_noise;
   float margin;  // By how much a surface must lie before the back plane to be apart from it.
   Kind kind;
   float at;  // From the front's pixel.
@@ -45,13 +43,14 @@ struct Crossing {
     back.axes = Axes(size, pair.second_row(), pair.second_column(), pair.is_vertical, -1);
     front.load(geometry, image, first_id);
     back.load(geometry, image, second_id);
+    depth_noise = geometry.depth_noise(smaller(front.depth.value, back.depth.value));
     front_is_first = !back.exists || (front.exists && leads());
     if (!front_is_first) {
       const Span first = front;
       front = back;
       back = first;
     }
-    margin = 2 * kDepthNoise;
+    margin = 2 * depth_noise;
     if (back.exists) {
       margin = larger(2 * noise() + 0.1f * fabsf(back.depth.along), gap(front.end) / 8);
     }
@@ -121,7 +120,7 @@ struct Crossing {
 
   GLR_INLINE float gap(float s) const { return back.depth.at(1 - s) - front.depth.at(s); }
   GLR_INLINE float steepness() const { return front.depth.steepness() + back.depth.steepness(); }
-  GLR_INLINE float noise() const { return kDepthNoise + kSnap * steepness(); }
+  GLR_INLINE float noise() const { return depth_noise + kSnap * steepness(); }
   GLR_INLINE bool overlap() const { return front.end > 1 - back.end + kSnap; }
 
   // The front's depth less the back's.
@@ -149,7 +148,7 @@ struct Crossing {
   GLR_INLINE bool leads() const {
     const float lead = overlap() ? gap(0.5f * (front.end + 1 - back.end))
                                  : back.depth.at(back.end) - front.depth.at(front.end);
-    if (fabsf(lead) > (overlap() && front.ends != back.ends ? noise() : kDepthNoise))
+    if (fabsf(lead) > (overlap() && front.ends != back.ends ? noise() : depth_noise))
       return lead > 0;
     return front.ends != back.ends ? front.ends : front.id < back.id;
   }
@@ -160,12 +159,12 @@ struct Crossing {
     if (!front.exists || !back.exists) return;
     const float begin = 1 - back.end;
     const Affine difference = depth_difference();
-    const float angle = difference.steepness() - 2 * kDepthNoise;
+    const float angle = difference.steepness() - 2 * depth_noise;
     const float root = quotient(-difference.value, difference.along);
     // The front surface may reach the back plane with triangles beyond this one.
     const bool is_apart = gap(at) > margin;
     const bool planes_meet =
-        !is_apart && angle > 0.2f * steepness() + 16 * kDepthNoise && fabsf(root - 0.5f) < 0.6f;
+        !is_apart && angle > 0.2f * steepness() + 16 * depth_noise && fabsf(root - 0.5f) < 0.6f;
     if (overlap()) {
       // GL compared snapped triangles, so their intersection may lie just beyond a centre.
       const bool is_crossed = angle > 1e-3f * steepness() &&

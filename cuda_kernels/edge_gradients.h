@@ -59,7 +59,7 @@ struct ScatterBoundaryGradient {
     if (!is_front) return crossing.back.exists ? 1 - crossing.at : 0;
     if (crossing.kind != Crossing::kContour) return crossing.at;
     const float depth = depth_at(image, layer, inner), step = depth - depth_at(image, layer, outer);
-    if (fabsf(step) < 16 * kDepthNoise) return crossing.at;
+    if (fabsf(step) < 16 * crossing.depth_noise) return crossing.at;
     constexpr float kOnACircle = 2.5f;  // At most 1 / (sqrt(2) - 1).
     return clamp((crossing.front.depth.at(crossing.at) - depth) / step, crossing.at, kOnACircle);
   }
@@ -69,7 +69,7 @@ struct ScatterBoundaryGradient {
     Corners corners;
     Vector4 corner[3];
     if (!map.geometry.find(image, map.id_at(image, layer, pair.row, pair.column), corners, corner))
-      return 1;
+      return map.geometry.far_depth;
     return Sample(corner, map.size, pair.row, pair.column).depth;
   }
 };

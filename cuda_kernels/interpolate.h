@@ -88,6 +88,7 @@ struct BlendAttributes {
   GLR_INLINE void blend(int image, uint32_t id, const Vector3& b, float* values) const {
     const float* corner[3] = {};
     const bool is_covered = lookup.find(image, id, corner);
+    if (!is_covered) lookup.topology.report(image, id);
     const auto value = [&](int c) { return is_covered ? dot(b, lookup.values(corner, c)) : 0; };
     if (lookup.channels == 3) {
       *reinterpret_cast<Vector3*>(values) = {value(0), value(1), value(2)};

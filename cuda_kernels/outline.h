@@ -1,8 +1,9 @@
 // Builds the records of a Scene, one shape to a thread.
 #pragma once
 
+#include "cuda_kernels/bad_values.h"
+#include "cuda_kernels/clipper.h"
 #include "cuda_kernels/orientation.h"
-#include "cuda_kernels/tracer.h"
 
 namespace glr::kernels {
 
@@ -10,6 +11,10 @@ namespace glr::kernels {
 struct Placement {
   int first_shape, first_vertex, first_node, first_color;
   int vertex_room, node_room;
+};
+
+struct BadShapeValues {
+  BadValue length, channel;
 };
 
 // Grid: (shapes, 1, images).
@@ -20,18 +25,17 @@ struct BuildOutlines {
   Batch<Node> nodes;
   ImageSize size;
   int channels;
+  BadShapeValues bad;
 
   struct Writer {
     Vector2* vertices;
     int room;
-    Matrix2 offset_to_pixels;
-    bool is_drawable = true;
     bool is_one_contour = true;
     Rectangle bounds = Rectangle::empty();
 
-    GLR_INLINE void operator()(int vertex, const Contour& contour, const Corner& corner) {
-      const Vector2 v = contour.nodes[corner.node].pixel + offset_to_pixels * corner.offset;
-      is_drawable &= fabsf(v.x) + fabsf(v.y) < 1e18f;  // So that products stay finite.
+    GLR_INLINE void follow(int, const Contour&, const Corner&, float) {}
+
+    GLR_INLINE void place(int vertex, Vector2 v) {
       bounds.include(v);
       if (vertex < room) vertices[vertex] = v;
     }
@@ -51,6 +55,7 @@ struct BuildOutlines {
     Shape shape;
     shape.opacity = group.opacity(image, index);
     const uint32_t channel = group.channel(image, index);
+    report_bad_values(image, index);
     if (!is_finite(shape.opacity) || channel >= static_cast<uint32_t>(channels)) return {};
     const ShapeReader reader(group, image, index);
     const float radius = reader.is_stroke ? 0.5f * group.width(image, index) : 0;
@@ -61,15 +66,15 @@ struct BuildOutlines {
     shape.first_vertex = placement.first_vertex + index * placement.vertex_room;
     Vector2* vertices = scene.vertices[image] + shape.first_vertex;
     Node* own_nodes = nodes[image] + placement.first_node + index * placement.node_room;
-    const Writer blank{vertices, placement.vertex_room,
-                       reader.from_pen * Matrix2{radius, 0, 0, radius}};
+    const Writer blank{vertices, placement.vertex_room};
     Writer writer = blank;
     for (shape.coarseness = 1;; shape.coarseness *= 1.5f, writer = blank) {
-      Tracer<Writer> tracer(group, image, index, reader, shape.coarseness, writer);
+      Clipper<Writer> clipper(reader, radius, size, writer);
+      Tracer<Clipper<Writer>> tracer(group, image, index, reader, shape.coarseness, clipper);
       const bool fits = reader.for_each_contour(own_nodes, placement.node_room, shape.coarseness,
                                                 [&](const Contour& each) { tracer.trace(each); });
-      shape.edge_count = tracer.vertex_count() - 1;
-      if (!writer.is_drawable || shape.coarseness > 2048) return {};
+      shape.edge_count = clipper.vertex_count() - 1;
+      if (!clipper.is_finite() || shape.coarseness > 2048) return {};
       if (fits && shape.edge_count < placement.vertex_room) break;
     }
 
@@ -102,6 +107,15 @@ struct BuildOutlines {
     shape.even_odd = reader.mode == Mode::kEvenOdd;
     scene.shapes[image][placement.first_shape + index] = shape;
     return footprint;
+  }
+
+  GLR_INLINE void report_bad_values(int image, int index) const {
+    const uint32_t length = group.lengths(image, index), channel = group.channel(image, index);
+    if (length > static_cast<uint32_t>(group.point_count))
+      bad.length.report(length, group.point_count);
+    const auto first = static_cast<int>(channel);
+    if (length > 0 && (first < 0 || first > channels - group.color_count))
+      bad.channel.report(channel, channels);
   }
 
   static GLR_INLINE void measure(Shape& shape, const Vector2* vertices, bool is_one_contour) {

@@ -39,6 +39,7 @@ struct GatherOutlineGradient {
   Batch<NodeGradient> node_gradients;
   SceneGradient incoming;
   GroupGradient result;
+  ImageSize size;
 
   // A vertex is node + from_pen * (radius * offset).
   struct Collector {
@@ -51,8 +52,10 @@ struct GatherOutlineGradient {
 
     GLR_INLINE void separate(int) {}
 
-    GLR_INLINE void operator()(int vertex, const Contour& contour, const Corner& corner) {
-      const Vector2 g = incoming[vertex];
+    GLR_INLINE void place(int, Vector2) {}
+
+    GLR_INLINE void follow(int vertex, const Contour& contour, const Corner& corner, float weight) {
+      const Vector2 g = weight * incoming[vertex];
       if (g.x == 0 && g.y == 0) return;
       nodes[corner.node].pixel = nodes[corner.node].pixel + g;
       if (!reader.is_stroke) return;
@@ -88,7 +91,8 @@ struct GatherOutlineGradient {
     const int first_node = placement.first_node + index * placement.node_room;
     Collector collector{reader, incoming.vertices[image] + shape.first_vertex,
                         node_gradients[image] + first_node, 0.5f * group.width(image, index)};
-    Tracer<Collector> tracer(group, image, index, reader, shape.coarseness, collector);
+    Clipper<Collector> clipper(reader, reader.is_stroke ? collector.radius : 0, size, collector);
+    Tracer<Clipper<Collector>> tracer(group, image, index, reader, shape.coarseness, clipper);
     double transform[6] = {};
     const auto gather = [&](const Contour& contour) {
       for (int node = 0; node < contour.count; ++node) collector.nodes[node] = {};
@@ -141,7 +145,9 @@ struct GatherOutlineGradient {
     }
     const double* box = &group.points(image, index);
     const Vector2 corner = ShapeReader::box_corner(node.source);
-    const double along = dot(reader.heading, g), across = cross(reader.heading, g);
+    const Point heading = reader.heading;
+    const double along = heading.x * g.x + heading.y * g.y,
+                 across = heading.x * g.y - heading.y * g.x;
     const double parts[5] = {g.x, g.y, corner.x * along, corner.y * across,
                              corner.x * box[2] * across - corner.y * box[3] * along};
     for (int i = 0; i < 5; ++i) add(total[i], parts[i]);

@@ -34,6 +34,7 @@ struct DifferentiateAttributes {
     const float* attributes[3];
     if (!lookup.find(image, id, attributes) || !geometry.find(image, id, corners, corner)) {
       for (int c = 0; c < lookup.channels; ++c) slopes[c] = {0, 0};
+      lookup.topology.report(image, id);
       return;
     }
     const Sample sample(corner, lookup.size, row, column);
@@ -81,8 +82,8 @@ struct ScatterDerivativeGradient {
       if (c >= lookup.channels - first) continue;
       const Slopes upstream = result_gradient[image][pixel * lookup.channels + first + c];
       const auto term = [&](int i) {
-        return scale.column * upstream.column * area_per_x(s, i) +
-               scale.row * upstream.row * area_per_y(s, i);
+        return scale.column * upstream.column * s.area_per_x(i) +
+               scale.row * upstream.row * s.area_per_y(i);
       };
       terms[c] = {term(0), term(1), term(2)};
     }
@@ -103,8 +104,9 @@ struct ScatterDerivativeGradient {
       const Slopes upstream = result_gradient[image][pixel * lookup.channels + c];
       const Vector3 a = lookup.values(attributes, c);
       if (upstream.column == 0 && upstream.row == 0) continue;
-      const float rise[3] = {0, a.y - a.x, a.z - a.x};
-      for (int i = 1; i < 3; ++i) {
+      const float base = s.of_heaviest(a.x, a.y, a.z);
+      const float rise[3] = {a.x - base, a.y - base, a.z - base};
+      for (int i = 0; i < 3; ++i) {
         gx[i] += scale.column * upstream.column * rise[i];
         gy[i] += scale.row * upstream.row * rise[i];
       }
@@ -114,18 +116,10 @@ struct ScatterDerivativeGradient {
     s.pull_back(corner, {of_w * corner[0].w, of_w * corner[1].w, of_w * corner[2].w}, 0, terms);
     for (int i = 0; i < 3; ++i) {
       const int next = (i + 1) % 3, last = (i + 2) % 3;
-      const float of_qx = (gy[next] - gy[last]) * s.inverse_area - loss * area_per_x(s, i);
-      const float of_qy = (gx[last] - gx[next]) * s.inverse_area - loss * area_per_y(s, i);
+      const float of_qx = (gy[next] - gy[last]) * s.inverse_area - loss * s.area_per_x(i);
+      const float of_qy = (gx[last] - gx[next]) * s.inverse_area - loss * s.area_per_y(i);
       add_to_corner(terms, i, {of_qx, of_qy, 0, s.weight[i] * of_w - s.u * of_qx - s.v * of_qy});
     }
-  }
-
-  // The derivatives of log E with respect to qx_i and qy_i, which are also the factors of a_i.
-  static GLR_INLINE float area_per_x(const Sample& s, int i) {
-    return (s.qy[(i + 1) % 3] - s.qy[(i + 2) % 3]) * s.inverse_area;
-  }
-  static GLR_INLINE float area_per_y(const Sample& s, int i) {
-    return (s.qx[(i + 2) % 3] - s.qx[(i + 1) % 3]) * s.inverse_area;
   }
 };
 GLR_KERNEL(ScatterDerivativeGradient)

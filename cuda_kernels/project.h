@@ -11,17 +11,23 @@ namespace glr::kernels {
 struct Matrix4 {
   float at[4][4];
 
+  GLR_INLINE Matrix4 read() const {
+    Matrix4 copy;
+    for (int i = 0; i < 16; ++i) copy.at[i / 4][i % 4] = read_only(at[i / 4][i % 4]);
+    return copy;
+  }
+
   GLR_INLINE void times(const float (&vector)[4], float (&result)[4]) const {
     for (int i = 0; i < 4; ++i) {
       result[i] = 0;
-      for (int j = 0; j < 4; ++j) result[i] += read_only(at[i][j]) * vector[j];
+      for (int j = 0; j < 4; ++j) result[i] += at[i][j] * vector[j];
     }
   }
 
   GLR_INLINE void transposed_times(const float (&vector)[4], float (&result)[4]) const {
     for (int j = 0; j < 4; ++j) {
       result[j] = 0;
-      for (int i = 0; i < 4; ++i) result[j] += read_only(at[i][j]) * vector[i];
+      for (int i = 0; i < 4; ++i) result[j] += at[i][j] * vector[i];
     }
   }
 };
@@ -29,6 +35,16 @@ struct Matrix4 {
 struct SeenVertices {
   Batch<const Vector3> vertices;
   Batch<const Matrix4> view, projection;
+  DepthRange range;
+
+  // For the half range, z becomes (z - w) / 2. Only here is that difference still exact.
+  GLR_INLINE Matrix4 to_clip(int image) const {
+    Matrix4 matrix = projection[image]->read();
+    if (range == DepthRange::kHalf) {
+      for (int j = 0; j < 4; ++j) matrix.at[2][j] = 0.5f * (matrix.at[2][j] - matrix.at[3][j]);
+    }
+    return matrix;
+  }
 
   // False for a vertex that is not finite.
   GLR_INLINE bool find(int image, int index, float (&point)[4], float (&in_view)[4]) const {
@@ -37,7 +53,7 @@ struct SeenVertices {
     point[1] = vertex.y;
     point[2] = vertex.z;
     point[3] = 1;
-    view[image]->times(point, in_view);
+    view[image]->read().times(point, in_view);
     return is_finite(vertex);
   }
 };
@@ -51,7 +67,7 @@ struct ProjectVertices {
   GLR_INLINE void operator()(int index, int, int image) const {
     float point[4], in_view[4], p[4];
     const bool exists = seen.find(image, index, point, in_view);
-    seen.projection[image]->times(in_view, p);
+    seen.to_clip(image).times(in_view, p);
     const float nan = float_of(0x7FC00000u);
     positions[image][index] =
         exists ? Vector4{p[0], p[1], p[2], p[3]} : Vector4{nan, nan, nan, nan};
@@ -79,11 +95,15 @@ struct ScatterProjectionGradient {
       float point[4], in_view[4], of_view[4], of_point[4];
       if (index >= count || !seen.find(image, index, point, in_view)) return ~0u;
       const Vector4 g = read_only(positions_gradient[image][index]);
-      const float of_position[4] = {g.x, g.y, g.z, g.w};
-      seen.projection[image]->transposed_times(of_position, of_view);
+      float of_position[4] = {g.x, g.y, g.z, g.w};
+      seen.to_clip(image).transposed_times(of_position, of_view);
       of_view[2] -= read_only(distances_gradient[image][index]);
-      seen.view[image]->transposed_times(of_view, of_point);
+      seen.view[image]->read().transposed_times(of_view, of_point);
       vertices_gradient.add(image, index, {of_point[0], of_point[1], of_point[2]});
+      if (seen.range == DepthRange::kHalf) {
+        of_position[2] *= 0.5f;
+        of_position[3] -= of_position[2];
+      }
       for (int i = 0; i < 16; ++i) {
         terms[i] = of_view[i / 4] * point[i % 4];
         terms[16 + i] = of_position[i / 4] * in_view[i % 4];

@@ -41,13 +41,21 @@ struct Sample {
     for (float& b : weight) b = usable ? b * inverse_sum : 1.0f / 3;
     if (!usable) inverse_area = 0;
 
-    // Relative to corner 0, so that a constant z or w comes out exactly.
-    const float z = corner[0].z + weight[1] * (corner[1].z - corner[0].z) +
-                    weight[2] * (corner[2].z - corner[0].z);
-    w = corner[0].w + weight[1] * (corner[1].w - corner[0].w) +
-        weight[2] * (corner[2].w - corner[0].w);
+    const float z = blend(corner[0].z, corner[1].z, corner[2].z);
+    w = blend(corner[0].w, corner[1].w, corner[2].w);
     inverse_w = w > 0 ? quotient(1, w) : 0;
     depth = clamp(z * inverse_w, -1, 1);
+  }
+
+  // Values are taken relative to that of the heaviest corner. So a constant comes out exactly, and
+  // a corner that is very far away rounds none of the others off.
+  GLR_INLINE float of_heaviest(float a0, float a1, float a2) const {
+    return weight[2] > larger(weight[0], weight[1]) ? a2 : weight[1] > weight[0] ? a1 : a0;
+  }
+
+  GLR_INLINE float blend(float a0, float a1, float a2) const {
+    const float base = of_heaviest(a0, a1, a2);
+    return base + weight[0] * (a0 - base) + weight[1] * (a1 - base) + weight[2] * (a2 - base);
   }
 
   // Adds to `sum` what the gradients g_i of the b_i, and that of the depth, give the corners.
@@ -70,13 +78,23 @@ struct Sample {
     }
   }
 
-  // The three differences of q sum to zero, so g_0 can be taken out: a flat g gives exactly 0.
+  // The derivatives of log(e_0 + e_1 + e_2) with respect to qx_i and qy_i. Each three sum to zero.
+  GLR_INLINE float area_per_x(int i) const {
+    return (qy[(i + 1) % 3] - qy[(i + 2) % 3]) * inverse_area;
+  }
+
+  GLR_INLINE float area_per_y(int i) const {
+    return (qx[(i + 2) % 3] - qx[(i + 1) % 3]) * inverse_area;
+  }
+
   GLR_INLINE float slope_x(float g0, float g1, float g2) const {
-    return ((g1 - g0) * (qy[2] - qy[0]) + (g2 - g0) * (qy[0] - qy[1])) * inverse_area;
+    const float base = of_heaviest(g0, g1, g2);
+    return (g0 - base) * area_per_x(0) + (g1 - base) * area_per_x(1) + (g2 - base) * area_per_x(2);
   }
 
   GLR_INLINE float slope_y(float g0, float g1, float g2) const {
-    return ((g1 - g0) * (qx[0] - qx[2]) + (g2 - g0) * (qx[1] - qx[0])) * inverse_area;
+    const float base = of_heaviest(g0, g1, g2);
+    return (g0 - base) * area_per_y(0) + (g1 - base) * area_per_y(1) + (g2 - base) * area_per_y(2);
   }
 };
 

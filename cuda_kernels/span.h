@@ -70,7 +70,7 @@ struct Span {
     depth = {};
     Vector4 corner[3];
     exists = geometry.find(image, id, corners, corner) && fit(corner);
-    if (exists) find_end();
+    if (exists) find_end(geometry.far_depth);
   }
 
   GLR_INLINE bool is_clockwise() const {
@@ -137,7 +137,7 @@ struct Span {
     return is_finite(depth.value + depth.steepness());
   }
 
-  GLR_INLINE void find_end() {
+  GLR_INLINE void find_end(float far_depth) {
     float first = 3e38f;
     exit = kClipPlane;
     border = {1, 0, 0};
@@ -151,7 +151,8 @@ struct Span {
     };
     for (int i = 0; i < 3; ++i) consider(i, weight[i]);
     const float toward = depth.along > 0 ? 1 : -1;  // The far plane, or the near one.
-    consider(kClipPlane, {1 - toward * depth.value, -toward * depth.along, -toward * depth.across});
+    const float room = toward > 0 ? far_depth - depth.value : 1 + depth.value;
+    consider(kClipPlane, {room, -toward * depth.along, -toward * depth.across});
     ends = border.at(1) < kSnap * border.steepness();
     end = clamp(first, 0, 1);
   }

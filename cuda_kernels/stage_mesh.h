@@ -27,10 +27,27 @@ GLR_INLINE bool may_be_visible(const Vector4& a, const Vector4& b, const Vector4
   return has_area(a, b, c);
 }
 
+GLR_INLINE bool comes_first(const Vector4& a, const Vector4& b) {
+  return a.w != b.w ? a.w < b.w : a.x != b.x ? a.x < b.x : a.y < b.y;
+}
+
+// GL's depths depend on the corners' order, so copies of a triangle tie only if they all get one.
+GLR_INLINE Corners in_order(const Corners& corners, const Vector4 (&at)[3], bool keeps_winding) {
+  const bool rises[3] = {comes_first(at[0], at[1]), comes_first(at[1], at[2]),
+                         comes_first(at[2], at[0])};
+  const auto from = [&](int i) GLR_INLINED {
+    const uint32_t next = corners.vertex[(i + 1) % 3], last = corners.vertex[(i + 2) % 3];
+    return keeps_winding || rises[(i + 1) % 3] ? Corners{{corners.vertex[i], next, last}}
+                                               : Corners{{corners.vertex[i], last, next}};
+  };
+  return rises[0] && !rises[2] ? from(0) : rises[1] && !rises[0] ? from(1) : from(2);
+}
+
 // Grid: (the larger of the vertex and triangle counts, 1, images).
 struct StageMesh {
   Geometry geometry;
   ImageSize size;
+  Cull cull;
   Batch<Vector4> staged_positions;
   Batch<Corners> staged_triangles;
 
@@ -46,8 +63,12 @@ struct StageMesh {
   GLR_INLINE Corners stage(int image, uint32_t triangle_id) const {
     Corners corners;
     Vector4 corner[3];
-    if (!geometry.find(image, triangle_id, corners, corner)) return {};
+    if (!geometry.find(image, triangle_id, corners, corner)) {
+      geometry.topology.report(image, triangle_id);
+      return {};
+    }
     if (!may_be_visible(corner[0], corner[1], corner[2], size)) return {};
+    corners = in_order(corners, corner, cull != Cull::kNone);
     for (uint32_t& vertex : corners.vertex)
       vertex += static_cast<uint32_t>(image) * geometry.topology.vertex_count;
     return corners;

@@ -1,6 +1,7 @@
 // Copies the inputs of users' shaders into a GL buffer and textures, in the layouts that GL reads.
 #pragma once
 
+#include "cuda_kernels/bad_values.h"
 #include "cuda_kernels/surface.h"
 
 namespace glr::kernels {
@@ -56,11 +57,14 @@ struct StageIndices {
   int corners;
   uint32_t vertex_count;
   Batch<uint32_t> staged;
+  BadValue bad_index;
 
   GLR_INLINE void operator()(int primitive, int, int image) const {
     const uint32_t* from = indices[image] + primitive * corners;
     bool is_valid = true;
     for (int i = 0; i < corners; ++i) is_valid &= from[i] < vertex_count;
+    if (!is_valid)
+      bad_index.report_index(from[0], from[corners / 2], from[corners - 1], vertex_count);
     for (int i = 0; i < corners; ++i)
       staged[image][primitive * corners + i] = is_valid ? from[i] : 0;
   }

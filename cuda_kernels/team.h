@@ -38,7 +38,7 @@ struct Team {
 
   static GLR_INLINE void add(uint32_t& total, uint32_t value) { atomicAdd(&total, value); }
   static GLR_INLINE uint32_t count(uint32_t& total) { return atomicAdd(&total, 1u); }
-  static GLR_INLINE void lower(uint32_t& bound, uint32_t value) { atomicMin(&bound, value); }
+  static GLR_INLINE void raise(uint32_t& bound, uint32_t value) { atomicMax(&bound, value); }
   static GLR_INLINE void set_bits(uint32_t& mask, uint32_t bits) { atomicOr(&mask, bits); }
 
   template <class Visit>
@@ -112,7 +112,7 @@ struct Team {
 
   static void add(uint32_t& total, uint32_t value) { total += value; }
   static uint32_t count(uint32_t& total) { return total++; }
-  static void lower(uint32_t& bound, uint32_t value) { bound = value < bound ? value : bound; }
+  static void raise(uint32_t& bound, uint32_t value) { bound = value > bound ? value : bound; }
 
   template <class Mask>
   static void set_bits(Mask& mask, Mask bits) {

@@ -19,7 +19,8 @@ struct Corner {
   float spread;
 };
 
-// Calls sink(vertex, contour, corner) for each vertex, and sink.separate(vertex) between contours.
+// Calls sink.add(contour, corner, is_first) for each corner, and for the first one again at the end
+// of each loop, and then sink.close().
 template <class Sink>
 class Tracer {
  public:
@@ -37,8 +38,6 @@ class Tracer {
     arc_step_ = smaller(clamp(step, 0.005f, 0.2f) * coarseness, 1.58f);
     arc_cosine_ = cosf(arc_step_);
   }
-
-  GLR_INLINE int vertex_count() const { return vertex_; }
 
   GLR_INLINE void trace(const Contour& contour) {
     const int count = contour.count;
@@ -65,16 +64,14 @@ class Tracer {
 
  private:
   GLR_INLINE void emit(const Contour& contour, const Corner& corner) {
-    if (!is_open_) {
-      if (vertex_ > 0) sink_.separate(vertex_++);
-      first_ = corner;
-      is_open_ = true;
-    }
-    sink_(vertex_++, contour, corner);
+    if (!is_open_) first_ = corner;
+    sink_.add(contour, corner, !is_open_);
+    is_open_ = true;
   }
 
   GLR_INLINE void close(const Contour& contour) {
-    sink_(vertex_++, contour, first_);
+    sink_.add(contour, first_, false);
+    sink_.close();
     is_open_ = false;
   }
 
@@ -141,7 +138,6 @@ class Tracer {
   float radius_;
   float arc_step_ = 1;
   float arc_cosine_ = 1;
-  int vertex_ = 0;
   bool is_open_ = false;
   Corner first_ = {};
 };

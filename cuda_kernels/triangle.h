@@ -1,6 +1,7 @@
 // Triangles, as every mesh kernel sees them.
 #pragma once
 
+#include "cuda_kernels/bad_values.h"
 #include "cuda_kernels/sums.h"
 
 namespace glr::kernels {
@@ -97,6 +98,11 @@ struct VertexSums {
 
 enum class Cull : int { kNone, kBack, kFront };
 
+// The z / w that are visible. OpenGL's range is from -1 to 1. The other is from -1 to 0, where
+// floats are densest at the far plane. That offsets how perspective crowds z / w there, so that
+// depths are told apart by the same share of their distance everywhere.
+enum class DepthRange : int { kFull, kHalf };
+
 struct Corners {
   uint32_t vertex[3];
 };
@@ -107,6 +113,7 @@ struct Topology {
   Batch<const Corners> triangles;
   uint32_t triangle_count;
   uint32_t vertex_count;
+  BadValue bad_index = {};
 
   // For a triangle that `find` has accepted.
   GLR_INLINE Corners corners_of(int image, uint32_t triangle_id) const {
@@ -121,12 +128,25 @@ struct Topology {
     return (corners.vertex[0] < vertex_count) & (corners.vertex[1] < vertex_count) &
            (corners.vertex[2] < vertex_count);
   }
+
+  // For a triangle that `find` has refused.
+  GLR_INLINE void report(int image, uint32_t triangle_id) const {
+    if (triangle_id >= triangle_count || !bad_index.is_wanted()) return;
+    const Corners corners = corners_of(image, triangle_id);
+    bad_index.report_index(corners.vertex[0], corners.vertex[1], corners.vertex[2], vertex_count);
+  }
 };
 
 // Triangles with their clip-space positions.
 struct Geometry {
   Batch<const Vector4> positions;
   Topology topology;
+  float far_depth = 1;  // z / w on the far plane.
+
+  // Two steps of the depth buffer, as z / w near `depth`.
+  GLR_INLINE float depth_noise(float depth) const {
+    return 2.4e-7f * (far_depth > 0 ? 1 : smaller(16 * fabsf(depth), 0.5f));
+  }
 
   GLR_INLINE bool find(int image, uint32_t triangle_id, Corners& corners,
                        Vector4 (&corner)[3]) const {
@@ -136,8 +156,10 @@ struct Geometry {
   }
 
   GLR_INLINE Geometry from(int image) const {
-    return {positions.from(image),
-            {topology.triangles.from(image), topology.triangle_count, topology.vertex_count}};
+    Geometry rest = *this;
+    rest.positions = positions.from(image);
+    rest.topology.triangles = topology.triangles.from(image);
+    return rest;
   }
 };
 

@@ -8,7 +8,7 @@
 // Several kernels set up the same triangle, and must agree to the bit. Hence `unfused`.
 #pragma once
 
-#include "cuda_kernels/triangle.h"
+#include "cuda_kernels/depth_plane.h"
 
 namespace glr::kernels {
 
@@ -18,20 +18,6 @@ struct Box {
 
   GLR_INLINE int width() const { return right - left; }
   GLR_INLINE int height() const { return bottom - top; }
-};
-
-// 1 + z / w, which is from 0 to 2 between the clip planes.
-struct DepthPlane {
-  float base, column, row;
-  float per_column, per_row;
-
-  GLR_INLINE float along_row(int at) const {
-    return unfused(per_row, static_cast<float>(at) - row);
-  }
-  GLR_INLINE float along_column(int at) const {
-    return unfused(per_column, static_cast<float>(at) - column);
-  }
-  GLR_INLINE float at(float of_row, float of_column) const { return base + (of_row + of_column); }
 };
 
 // A centre is inside where a * column + b * row + c >= 0. |a| and |b| are at most 2^24.
@@ -50,7 +36,7 @@ struct Edge {
 // In subpixels from the first pixel's centre.
 struct SnappedVertex {
   int x, y;
-  float depth;
+  ScreenPoint exact;
   bool exists;
 
   SnappedVertex() = default;
@@ -63,7 +49,7 @@ struct SnappedVertex {
     // Past a depth of 16, float32 would lose the part between the planes.
     exists =
         (fabsf(right) < kGuard) & (fabsf(down) < kGuard) & (fabsf(p.z) < 16 * p.w) & (p.w < 1e37f);
-    depth = unfused(p.z, inverse);
+    exact = {right, down, unfused(p.z, inverse)};
     x = round_to_int(exists ? right : 0) + 128 * (size.width - 1);
     y = round_to_int(exists ? down : 0) + 128 * (size.height - 1);
   }
@@ -83,7 +69,11 @@ class TriangleSetup : public Planes {
   // False if the triangle can cover no centre.
   GLR_INLINE bool find_box(const Geometry& geometry, ImageSize size, int image, uint32_t id) {
     Corners corners;
-    if (!geometry.find(image, id, corners, corner_)) return false;
+    if (!geometry.find(image, id, corners, corner_)) {
+      geometry.topology.report(image, id);
+      return false;
+    }
+    far_depth_ = geometry.far_depth;
     for (int i = 0; i < 3; ++i) at_[i] = SnappedVertex(corner_[i], size);
     box = {0, 0, size.width, size.height};
     if (!is_snapped()) return may_meet_the_view();
@@ -98,25 +88,19 @@ class TriangleSetup : public Planes {
 
   // After `find_box`. False for a triangle that is culled or has no area.
   GLR_INLINE bool finish(Cull cull, ImageSize size) {
-    return is_snapped() ? finish_snapped(cull) : finish_homogeneous(cull, size);
+    return is_snapped() ? finish_snapped(cull, size) : finish_homogeneous(cull, size);
   }
 
   // Whether `for_each_span` serves.
-  GLR_INLINE bool is_small() const {
-    const int width =
-        most(at_[0].x, most(at_[1].x, at_[2].x)) - least(at_[0].x, least(at_[1].x, at_[2].x));
-    const int height =
-        most(at_[0].y, most(at_[1].y, at_[2].y)) - least(at_[0].y, least(at_[1].y, at_[2].y));
-    return is_snapped() & (most(width, height) < kLargestSmall * 256);
-  }
+  GLR_INLINE bool is_small() const { return is_snapped() & (extent() < kLargestSmall * 256); }
 
   // In place of `finish`: calls visit(row, first column, end column) for the covered pixels.
   //
   // An edge function is below 2^22 here, so float32 holds it exactly. It is not negative up to
   // (value + 1/2) / |a| columns away, and that half keeps the quotient clear of whole numbers.
   template <class Visit>
-  GLR_INLINE void for_each_span(Cull cull, const Visit& visit) {
-    const int sign = find_depth<int>(cull);
+  GLR_INLINE void for_each_span(Cull cull, ImageSize size, const Visit& visit) {
+    const int sign = find_depth<int, float>(cull, size);
     if (sign == 0) return;
     float value[3], per_row[3], reach[3];
     bool bounds_left[3];
@@ -156,23 +140,32 @@ class TriangleSetup : public Planes {
     return cull == (is_positive ? Cull::kBack : Cull::kFront);
   }
 
+  // The longer side of the snapped corners' box.
+  GLR_INLINE int extent() const {
+    const int width =
+        most(at_[0].x, most(at_[1].x, at_[2].x)) - least(at_[0].x, least(at_[1].x, at_[2].x));
+    const int height =
+        most(at_[0].y, most(at_[1].y, at_[2].y)) - least(at_[0].y, least(at_[1].y, at_[2].y));
+    return most(width, height);
+  }
+
   // Returns the sign of the area, or 0 for a triangle that is not drawn.
-  template <class Area>
-  GLR_INLINE int find_depth(Cull cull) {
+  template <class Area, class Real>
+  GLR_INLINE int find_depth(Cull cull, ImageSize size) {
     const int x1 = at_[1].x - at_[0].x, y1 = at_[1].y - at_[0].y;
     const int x2 = at_[2].x - at_[0].x, y2 = at_[2].y - at_[0].y;
     const Area area = Area{x1} * y2 - Area{y1} * x2;
     if (area == 0 || is_culled(cull, area > 0)) return 0;
-    const auto as_float = [](auto value) { return static_cast<float>(value); };
-    const float sides =
-        fabsf(as_float(x1)) + fabsf(as_float(y1)) + fabsf(as_float(x2)) + fabsf(as_float(y2));
-    const bool may_be_from_snapping = fabsf(as_float(area)) <= 2 * sides;
-    if (may_be_from_snapping && !has_area(corner_[0], corner_[1], corner_[2])) return 0;
-    const float z1 = at_[1].depth - at_[0].depth, z2 = at_[2].depth - at_[0].depth;
-    const float scale = quotient(256, as_float(area));
-    depth = {1 + at_[0].depth, as_float(at_[0].x) / 256, as_float(at_[0].y) / 256,
-             unfused(unfused(z1, as_float(y2)) - unfused(z2, as_float(y1)), scale),
-             unfused(unfused(z2, as_float(x1)) - unfused(z1, as_float(x2)), scale)};
+    ScreenPoint points[3] = {at_[0].exact, at_[1].exact, at_[2].exact};
+    // A sliver's area may be all from snapping, and its exact plane far off at a centre beside it.
+    if ((area < 0 ? -area : area) <= Area{8} * extent()) {
+      if (!has_area(corner_[0], corner_[1], corner_[2])) return 0;
+      for (int i = 0; i < 3; ++i) {
+        points[i].right = static_cast<float>(at_[i].x - 128 * (size.width - 1));
+        points[i].down = static_cast<float>(at_[i].y - 128 * (size.height - 1));
+      }
+    }
+    depth = DepthPlane::through<Real>(points, far_depth_, size);
     return area > 0 ? 1 : -1;
   }
 
@@ -184,8 +177,9 @@ class TriangleSetup : public Planes {
     return through(p, sign * (p.y - q.y), sign * (q.x - p.x));
   }
 
-  GLR_INLINE bool finish_snapped(Cull cull) {
-    const int sign = find_depth<int64_t>(cull);
+  GLR_INLINE bool finish_snapped(Cull cull, ImageSize size) {
+    const int sign =
+        is_small() ? find_depth<int, float>(cull, size) : find_depth<int64_t, double>(cull, size);
     for (int i = 0; i < 3; ++i) edges[i] = between(at_[(i + 1) % 3], at_[(i + 2) % 3], sign);
     return sign != 0;
   }
@@ -232,23 +226,13 @@ class TriangleSetup : public Planes {
     }
     if (determinant == 0 || is_culled(cull, determinant > 0)) return false;
 
-    // Relative to one corner's depth, so that a constant depth comes out exactly.
-    const double base = fabsf(corner_[0].z) < 16 * corner_[0].w ? corner_[0].z / corner_[0].w : 0;
-    Triple plane = {0, 0, 0};
-    for (int i = 0; i < 3; ++i) {
+    for (int i = 0; i < 3; ++i)
       edges[i] = rounded(lines[i], at_[(i + 1) % 3], at_[(i + 2) % 3], determinant > 0 ? 1 : -1);
-      const double z = (corner_[i].z - unfused(base, double{corner_[i].w})) / determinant;
-      plane = {plane.x + unfused(z, lines[i].x), plane.y + unfused(z, lines[i].y),
-               plane.w + unfused(z, lines[i].w)};
-    }
-    const double middle =
-        plane.w + unfused(plane.x, 128.0 * size.width) + unfused(plane.y, 128.0 * size.height);
-    depth = {static_cast<float>(1 + base + middle), 0.5f * static_cast<float>(size.width),
-             0.5f * static_cast<float>(size.height), static_cast<float>(256 * plane.x),
-             static_cast<float>(256 * plane.y)};
+    depth = DepthPlane::through(corner_, far_depth_, size);
     return true;
   }
 
+  float far_depth_;
   Vector4 corner_[3];
   SnappedVertex at_[3];
 };
@@ -286,8 +270,8 @@ struct alignas(16) Patch {
     return signs >= 0;
   }
 
-  // The least or the greatest depth in the square. Rounding keeps the order, so it is exact.
-  GLR_INLINE float extreme_depth(int top, int left, bool greatest) const {
+  // The least or the greatest nearness in the square. Rounding keeps the order, so it is exact.
+  GLR_INLINE float extreme_nearness(int top, int left, bool greatest) const {
     return depth.at(
         depth.along_row(top + ((depth.per_row > 0) == greatest ? kSide - 1 : 0)),
         depth.along_column(left + ((depth.per_column > 0) == greatest ? kSide - 1 : 0)));

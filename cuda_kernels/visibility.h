@@ -20,13 +20,10 @@ namespace glr::kernels {
 struct Claim {
   uint64_t bits;
 
-  static GLR_INLINE Claim of(float depth, uint32_t id) {
-    return {~(uint64_t{bits_of(depth)} << 32 | id)};
+  static GLR_INLINE Claim of(float nearness, uint32_t id) {
+    return {uint64_t{bits_of(nearness)} << 32 | ~id};
   }
-  GLR_INLINE float depth() const {
-    const uint32_t own = ~static_cast<uint32_t>(bits >> 32);
-    return float_of(own < bits_of(2) ? own : bits_of(2));
-  }
+  GLR_INLINE float nearness() const { return float_of(static_cast<uint32_t>(bits >> 32)); }
   GLR_INLINE uint32_t id() const { return ~static_cast<uint32_t>(bits); }
 };
 
@@ -55,6 +52,7 @@ struct Visibility {
   uint32_t most_large;
   Batch<const uint64_t> peeled;  // Claims that all others must lie behind, or null.
 
+  GLR_INLINE float near_plane() const { return 1 + geometry.far_depth; }  // As a nearness.
   GLR_INLINE bool is_few() const { return !claims.data; }
   GLR_INLINE uint32_t count_large(int image) const {
     const uint32_t count = is_few() ? most_large : lengths[image]->large;
@@ -73,9 +71,9 @@ struct Visibility {
     const int start = row * size.width;
     const float of_row = plane.along_row(row);
     for (int column = first_column; column < end_column; column += step) {
-      const float depth = plane.at(of_row, plane.along_column(column));
-      if (bits_of(depth) > bits_of(2)) continue;  // Also if it is negative.
-      const uint64_t claim = Claim::of(depth, id).bits;
+      const float nearness = plane.at(of_row, plane.along_column(column));
+      if (bits_of(nearness) > bits_of(near_plane())) continue;  // Also if it is negative.
+      const uint64_t claim = Claim::of(nearness, id).bits;
       if (peeled.data && claim >= peeled[image][start + column]) continue;
       uint64_t* const held = claims[image] + (start + column);
       if constexpr (kIsAlone) {
@@ -103,7 +101,7 @@ struct DrawSmallTriangles {
     TriangleSetup triangle;
     if (!triangle.find_box(v.geometry, v.size, image, id)) return;
     if (triangle.is_small()) {
-      triangle.for_each_span(v.cull, [&](int row, int first, int end) GLR_INLINED {
+      triangle.for_each_span(v.cull, v.size, [&](int row, int first, int end) GLR_INLINED {
         v.draw<kIsAlone>(image, id, triangle.depth, row, first + lane, end, lanes);
       });
     } else if (lane == 0) {
@@ -180,12 +178,12 @@ struct FinishTiles {
     Patch patches[kPage];
     float nearest[kPage];
     uint32_t count;
-    uint32_t cover;  // The bits of a depth behind which the whole tile is hidden.
+    uint32_t cover;  // The bits of a nearness behind which the whole tile is hidden.
   };
 
   // As int, the ids of the background and of no triangle at all order rightly.
   struct Pixels {
-    float depth[kRows][kColumns];
+    float nearness[kRows][kColumns];
     int id[kRows][kColumns];
   };
 
@@ -204,7 +202,7 @@ struct FinishTiles {
               claims.data && i < rows && j < columns
                   ? claims[image][v.size.offset(top + own_top + i, left + own_left + j)]
                   : 0};
-          pixels.depth[i][j] = claim.depth();
+          pixels.nearness[i][j] = claim.nearness();
           pixels.id[i][j] = static_cast<int>(claim.id() & 0x7FFFFFFF);
         }
       }
@@ -217,7 +215,7 @@ struct FinishTiles {
     for (int first = 0; first < listed; first += kPage) {
       if (team.lane() == 0) {
         memory.count = 0;
-        if (first == 0) memory.cover = bits_of(2);
+        if (first == 0) memory.cover = 0;
       }
       team.sync();
       team.for_each(least(kPage, listed - first), [&](int item) {
@@ -231,18 +229,19 @@ struct FinishTiles {
       team.sync();
       const auto draw_all = [&](const auto& is_allowed) GLR_INLINED {
         for (uint32_t i = 0; i < memory.count; ++i) {
-          if (memory.nearest[i] > float_of(memory.cover)) continue;
+          if (memory.nearest[i] < float_of(memory.cover)) continue;
           draw(memory.patches[i], top, left, own_top, own_left, is_allowed, nearest);
         }
       };
       if (v.peeled.data) {
         Pixels front;
         read(v.peeled, front);
-        draw_all([&](int i, int j, float depth, int id) GLR_INLINED {
-          return comes_before(front.depth[i][j], front.id[i][j], depth, id);
+        draw_all([&](int i, int j, float nearness, int id) GLR_INLINED {
+          return comes_before(front.nearness[i][j], front.id[i][j], nearness, id);
         });
       } else {
-        draw_all([](int, int, float depth, int) GLR_INLINED { return depth >= 0; });
+        const float near_plane = v.near_plane();
+        draw_all([=](int, int, float nearness, int) GLR_INLINED { return nearness <= near_plane; });
       }
       team.sync();
     }
@@ -252,19 +251,20 @@ struct FinishTiles {
     }
   }
 
-  static GLR_INLINE bool comes_before(float depth, int id, float other_depth, int other_id) {
-    return (depth < other_depth) | ((depth == other_depth) & (id < other_id));
+  static GLR_INLINE bool comes_before(float nearness, int id, float other, int other_id) {
+    return (nearness > other) | ((nearness == other) & (id < other_id));
   }
 
   GLR_INLINE void offer(Memory& memory, const Patch& patch, int top, int left) const {
     if (!patch.may_cover_any()) return;
     const uint32_t place = Team::count(memory.count);
-    const float nearest = patch.extreme_depth(top, left, false),
-                farthest = patch.extreme_depth(top, left, true);
+    const float nearest = patch.extreme_nearness(top, left, true),
+                farthest = patch.extreme_nearness(top, left, false);
     memory.patches[place] = patch;
     memory.nearest[place] = nearest;
-    if (patch.covers_all() && nearest >= 0 && !visibility.peeled.data)
-      Team::lower(memory.cover, bits_of(farthest));
+    const bool is_unclipped = (farthest > 0) & (nearest <= visibility.near_plane());
+    if (patch.covers_all() && is_unclipped && !visibility.peeled.data)
+      Team::raise(memory.cover, bits_of(farthest));
   }
 
   template <class Allowed>
@@ -273,11 +273,11 @@ struct FinishTiles {
     for (int i = 0; i < kRows; ++i) {
       const float of_row = patch.depth.along_row(top + own_top + i);
       for (int j = 0; j < kColumns; ++j) {
-        const float depth = patch.depth.at(of_row, patch.depth.along_column(left + own_left + j));
+        const float own = patch.depth.at(of_row, patch.depth.along_column(left + own_left + j));
         const bool wins = patch.covers(own_top + i, own_left + j) &
-                          is_allowed(i, j, depth, patch.id) &
-                          comes_before(depth, patch.id, nearest.depth[i][j], nearest.id[i][j]);
-        nearest.depth[i][j] = wins ? depth : nearest.depth[i][j];
+                          is_allowed(i, j, own, patch.id) &
+                          comes_before(own, patch.id, nearest.nearness[i][j], nearest.id[i][j]);
+        nearest.nearness[i][j] = wins ? own : nearest.nearness[i][j];
         nearest.id[i][j] = wins ? patch.id : nearest.id[i][j];
       }
     }
@@ -296,15 +296,16 @@ struct RestoreClaims {
   GLR_INLINE void operator()(int column, int row, int image) const {
     const int64_t pixel = size.offset(row, column);
     uint32_t id = layer.triangle_id[image][pixel];
-    float depth = id == kNoTriangle ? 2 : 1 + layer.depth[image][pixel];
+    float nearness = id == kNoTriangle ? 0 : 1 - layer.depth[image][pixel];
     TriangleSetup triangle;
     if (layer.is_of(geometry, size, image, row, column) &&
         triangle.find_box(geometry, size, image, id) && triangle.finish(Cull::kNone, size)) {
-      depth = triangle.depth.at(triangle.depth.along_row(row), triangle.depth.along_column(column));
+      nearness =
+          triangle.depth.at(triangle.depth.along_row(row), triangle.depth.along_column(column));
     } else {
       id = kNoTriangle;
     }
-    claims[image][pixel] = Claim::of(clamp(depth, 0, 2), id).bits;
+    claims[image][pixel] = Claim::of(clamp(nearness, 0, 2), id).bits;
   }
 };
 GLR_KERNEL(RestoreClaims)

@@ -74,7 +74,7 @@ def test_the_gradient_of_look_at_matches_finite_differences(run):
 @pytest.mark.parametrize(
     ("function", "arguments", "message"),
     [
-        (look_at, [(0, 5, 0), (0, 0, 0)], "up must not lie along"),
+        (look_at, [(0, 5, 0), (0, 0, 0), (0, 0, 0)], "up must not be zero"),
         (look_at, [(1, 1, 1), (1, 1, 1)], "eye and target must differ"),
         (look_at, [(1, 1), (0, 0, 0)], r"eye must have shape \[B, 3\], got \[2\]"),
         (perspective, [45, 1, 1, 10], "got 45.*radians"),

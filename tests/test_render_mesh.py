@@ -270,13 +270,12 @@ def test_samples_average_a_finer_image_over_the_background(run, engine, samples,
     fine = render(
         MESH.vertices, fine_size, background=background.repeat(rows, 0).repeat(columns, 1)
     )
-    for name in OUTPUTS[:4]:
+    for name in ("color", "mask"):
         assert_close(
             images[name], np.reshape(fine[name], (SIZE[0], rows, SIZE[1], columns, -1)).mean((1, 3))
         )
-    np.testing.assert_array_equal(
-        images["triangle_id"], fine["triangle_id"][1::rows, columns // 2 :: columns]
-    )
+    for name in ("normal", "depth", "triangle_id"):
+        assert_close(images[name], fine[name][1::rows, columns // 2 :: columns])
 
 
 @scenes.both_compilers

@@ -25,11 +25,17 @@ def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf
         fragments: the result of `rasterize`; or the peeled layers of one mesh, nearest first, for
             an image that shows them all.
     """
+    return add_edge_gradients(image, fragments, "full")
+
+
+def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> tf.Tensor:
     arguments = _arguments("edge_gradients", image, fragments)
     ids = arguments["fragments"]
     if ids.shape.rank == 4 and arguments["image"].shape.rank in (3, 4):
         arguments["image"] = _batches.with_batch_of([ids], arguments["image"], 3)
-    return _ops.attach_gradient("BoundaryGradient", "image", "positions", **arguments)
+    return _ops.attach_gradient(
+        "BoundaryGradient", "image", "positions", arguments, depth_range=depth_range
+    )
 
 
 @entry_point
@@ -39,7 +45,12 @@ def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tens
     It takes the same arguments. Each value stays within the range of its own and its four
     neighbours'. The gradient, for the image and the positions, is that of this blend.
     """
-    return _ops.call("Antialias", **_arguments("antialias", image, fragments))["result"]
+    return blend_edges(image, fragments, "full")
+
+
+def blend_edges(image: Any, fragments: Any, depth_range: str) -> tf.Tensor:
+    arguments = _arguments("antialias", image, fragments)
+    return _ops.call("Antialias", **arguments, depth_range=depth_range)["result"]
 
 
 @entry_point

@@ -23,6 +23,14 @@ def is_on_host(value: Any) -> bool:
     )
 
 
+def as_constant(value: Any) -> np.ndarray | None:
+    """Return a value that converts without error, if reading it makes no call wait for a GPU."""
+    if is_on_host(value):
+        return np.asarray(value)
+    is_readable = isinstance(value, tf.Tensor) and not tf.executing_eagerly()
+    return tf.get_static_value(value) if is_readable else None
+
+
 def is_ready(value: Any, dtype: tf.DType) -> bool:
     return isinstance(value, tf.Tensor) and value.dtype is dtype and value.shape.rank is not None
 
@@ -70,10 +78,17 @@ def as_float(label: str, value: Any) -> tf.Tensor:
 
 
 def as_color(label: str, value: Any) -> tf.Tensor:
-    """Return float32. uint8 counts from 0 to 1."""
+    """Return float32. uint8 counts from 0 to 1, also as the items of a list."""
+    if hasattr(value, "__array_interface__"):  # Such as a Pillow image.
+        value = np.asarray(value)
+    if is_list(value) and any(map(_is_bytes, tf.nest.flatten(value))):
+        value = tf.nest.map_structure(lambda x: as_color(label, x), value)
     tensor = as_float(label, value)
-    is_bytes = hasattr(value, "dtype") and tf.as_dtype(value.dtype) == tf.uint8
-    return tensor / 255 if is_bytes else tensor
+    return tensor / 255 if _is_bytes(value) else tensor
+
+
+def _is_bytes(value: Any) -> bool:
+    return getattr(value, "dtype", None) == "uint8"
 
 
 def as_double(label: str, value: Any) -> tf.Tensor:
@@ -96,8 +111,24 @@ def as_gl_data(label: str, value: Any) -> tf.Tensor:
     if _require_real(label, tensor).dtype.is_floating:
         return tf.cast(tensor, tf.float32)
     if tensor.dtype.size == 8:
-        return tf.cast(tensor, tf.uint32 if tensor.dtype.is_unsigned else tf.int32)
+        return narrow(label, tensor, tf.uint32 if tensor.dtype.is_unsigned else tf.int32)
     return tensor
+
+
+def narrow(label: str, tensor: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
+    """Cast integers, and raise for one that would wrap round. XLA drops that check of a tensor."""
+    low, high = max(dtype.min, tensor.dtype.min), min(dtype.max, tensor.dtype.max)
+    if (low, high) == (tensor.dtype.min, tensor.dtype.max):
+        return tf.cast(tensor, dtype)
+    message = f"{label} must lie from {dtype.min} to {dtype.max}"
+    remedy = "GL's integers have 32 bits, so reduce it first"
+    if (known := tf.get_static_value(tensor)) is not None:
+        if (wild := np.extract((known < low) | (known > high), known)).size:
+            raise ValueError(f"{message}, got {wild[0]}; {remedy}")
+        return tf.cast(tensor, dtype)
+    fits = tf.reduce_all((tensor >= low) & (tensor <= high))
+    with tf.control_dependencies([tf.debugging.Assert(fits, [f"{message}; {remedy}"])]):
+        return tf.cast(tensor, dtype)
 
 
 def check_flag(label: str, value: Any) -> str:
@@ -173,6 +204,30 @@ def as_indices(label: str, value: Any) -> tf.Tensor:
         return tf.bitcast(tensor, tf.uint32)
     # Clipping keeps a wild index from wrapping round to a valid one.
     return tf.cast(tf.clip_by_value(tf.cast(tensor, tf.int64), -1, _LARGEST_INDEX), tf.uint32)
+
+
+def check_indices(label: str, indices: Any, count: int | None) -> None:
+    """Raise for a constant index past the last vertex, as the ops do for CPU tensors."""
+    known = None if count is None else as_constant(indices)
+    if known is None or known.ndim < 2 or known.max(initial=0) < count:
+        return
+    signed = known.view(np.int32) if known.dtype == np.uint32 else known
+    highest = np.where(signed.min(axis=-1) < 0, -1, signed.max(axis=-1))
+    if len(places := np.argwhere(highest >= count)):
+        *image, index = places[0]
+        where = f" of image {image[0]}" if image and len(known) > 1 else ""
+        raise tf.errors.InvalidArgumentError(
+            None,
+            None,
+            f"{label} must index the {count} vertices, got {highest[tuple(places[0])]} in "
+            f"{'line' if known.shape[-1] == 2 else 'triangle'} {index}{where}; count from 0, and "
+            "pad with -1",
+        )
+
+
+def count_rows(tensor: tf.Tensor) -> int | None:
+    """Return V of [B,V,C], if that is known."""
+    return tensor.shape[-2] if tensor.shape.rank >= 2 else None
 
 
 def as_size(label: str, size: Any) -> tuple[int | tf.Tensor, int | tf.Tensor]:

@@ -5,16 +5,20 @@ import numbers
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
-from tf_glrender import lights
+from tf_glrender import _origin, lights
 from tf_glrender._batches import check_batches
 from tf_glrender._inputs import (
     as_color,
+    as_constant,
+    as_double,
     as_float,
     as_indices,
     check_choice,
     check_flag,
+    check_indices,
     check_shape,
     is_list,
 )
@@ -44,8 +48,10 @@ AXES: dict[str, tuple[int | str, ...]] = {
 }
 
 
-def converter_for(name: str) -> Callable[[str, Any], tf.Tensor]:
-    """Return the function that converts a field."""
+def converter_for(name: str, in_doubles: bool) -> Callable[[str, Any], tf.Tensor]:
+    """Return the function that converts a field. `in_doubles` is `_origin.needs_doubles`."""
+    if in_doubles and name in _origin.PLACES:
+        return as_double
     if name == "triangles":
         return as_indices
     return as_color if AXES[name][-1:] == ("C",) else as_float
@@ -112,14 +118,17 @@ class SceneInputs:
         self._tensors: dict[str, tuple[str, tf.Tensor]] = {}
         if is_list(mesh) and not any(hasattr(each, "_fields") for each in mesh):
             as_kind("render_mesh: mesh", mesh, Mesh)
-        self.meshes = [
-            self._mesh(*item) for item in name_items("render_mesh", "mesh", mesh, Mesh).items()
-        ]
-        self.camera = self._convert("camera", as_kind("render_mesh: camera", camera, Camera))
-        self.lights = None
-        if lights is not None:
-            named = name_items("render_mesh", "lights", lights, *LIGHTS.values())
-            self.lights = [self._light(*item) for item in named.items()]
+        meshes = name_items("render_mesh", "mesh", mesh, Mesh)
+        camera = as_kind("render_mesh: camera", camera, Camera)
+        lamps = name_items(
+            "render_mesh", "lights", [] if lights is None else lights, *LIGHTS.values()
+        )
+        records = [*meshes.values(), camera, *lamps.values()]
+        self._in_doubles = _origin.needs_doubles(x for r in records for x in r._asdict().items())
+        self._given_normals = [each.normals for each in meshes.values()]
+        self.meshes = [self._mesh(*item) for item in meshes.items()]
+        self.camera = self._convert("camera", camera)
+        self.lights = None if lights is None else [self._light(*item) for item in lamps.items()]
         named = name_items(
             "render_mesh", "materials", Material() if materials is None else materials, Material
         )
@@ -140,6 +149,16 @@ class SceneInputs:
         batched = {k: t for k, (name, t) in self._tensors.items() if t.shape.rank > len(AXES[name])}
         check_batches("render_mesh", {label: tensor.shape[0] for label, tensor in batched.items()})
         self.batched = list(batched.values())
+        if self._in_doubles:
+            self.meshes, self.camera, self.lights = _origin.move_to_origin(
+                self.meshes, self.camera, self.lights
+            )
+
+    def has_every_normal(self, index: int) -> bool:
+        """Whether a mesh is known to have normals, of which none is zero."""
+        given = self._given_normals[index]
+        known = None if given is None else as_constant(given)
+        return known is not None and bool((np.abs(known) @ np.ones(3, np.float32) > 1e-20).all())
 
     def _convert(self, owner: str, record: Any, optional: Iterable[str] = ()) -> Any:
         tensors = {}
@@ -147,7 +166,7 @@ class SceneInputs:
             if name not in AXES or (value is None and name in optional):
                 continue
             label = f"render_mesh: {owner}.{name}"
-            tensor = converter_for(name)(label, value)
+            tensor = converter_for(name, self._in_doubles)(label, value)
             if AXES[name] == ("C",) and tensor.shape.rank == 0:
                 tensor = tensor[None]
             tensors[name] = check_shape(label, tensor, *AXES[name])
@@ -155,7 +174,8 @@ class SceneInputs:
         return record._replace(**tensors)
 
     def _mesh(self, label: str, mesh: Mesh) -> Mesh:
-        mesh = self._convert(label, mesh, optional=Mesh._field_defaults)
+        given, mesh = mesh, self._convert(label, mesh, optional=Mesh._field_defaults)
+        check_indices(f"render_mesh: {label}.triangles", given.triangles, mesh.vertices.shape[-2])
         if mesh.texture is not None and mesh.uv is None:
             raise ValueError(f"render_mesh: {label}.texture needs {label}.uv, got None")
         counts = {

@@ -10,11 +10,22 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender import _batches, _lighting, _ops, _vectors
+from tf_glrender._inputs import extents
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import SceneInputs
-from tf_glrender._primitives import Fragments, covered, interpolate, pixel_derivatives, rasterize
+from tf_glrender._primitives import (
+    Fragments,
+    covered,
+    find_fragments,
+    interpolate,
+    pixel_derivatives,
+)
 from tf_glrender._textures import texture
 from tf_glrender.lights import Point
+
+
+# In it, depths are told apart by their distance alone, wherever the near and far planes are.
+DEPTH_RANGE = "half"
 
 
 @dataclasses.dataclass
@@ -28,6 +39,10 @@ class _Part:
     @functools.cached_property
     def mask(self) -> tf.Tensor:
         return covered(self.fragments)
+
+
+# Normals, and their triangles if they belong to corners.
+_Normals = tuple[tf.Tensor, tf.Tensor | None]
 
 
 def _total(images: Iterable[Any]) -> Any:
@@ -62,11 +77,14 @@ class MeshScene:
     ) -> None:
         self._inputs, self._shading, self._crease_angle = inputs, shading, crease_angle
         self._vertices = _join([mesh.vertices for mesh in inputs.meshes])
-        projected = _ops.call("Project", vertices=self._vertices, **inputs.camera._asdict())
+        projected = _ops.call(
+            "Project", vertices=self._vertices, **inputs.camera._asdict(), depth_range=DEPTH_RANGE
+        )
         self._distances = projected["distances"]
         # With a batch that only the shading has, all outputs still share it.
         positions = _batches.with_batch_of(inputs.batched, projected["positions"], 2)
-        self.fragments = rasterize(positions, _join_triangles(inputs.meshes), size, engine=engine)
+        triangles = _join_triangles(inputs.meshes)
+        self.fragments = find_fragments(positions, triangles, size, engine, depth_range=DEPTH_RANGE)
 
     @functools.cached_property
     def mask(self) -> tf.Tensor:
@@ -171,27 +189,40 @@ class MeshScene:
         return _lighting.Surface(position, normal, toward_eye, shininess)
 
     def _blend_normals(self, convert: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
-        images = (
-            interpolate(convert(normals), part.fragments, triangles)
-            for part, (normals, triangles) in zip(self._parts, self._normals, strict=True)
-        )
-        return _vectors.normalize(_total(images))
+        def blend(part: _Part, choices: list[_Normals]) -> tf.Tensor:
+            image, *spare = (interpolate(convert(n), part.fragments, own) for n, own in choices)
+            return tf.where(_vectors.is_usable(image), image, *spare) if spare else image
+
+        return _vectors.normalize(_total(map(blend, self._parts, self._normals)))
 
     @functools.cached_property
-    def _normals(self) -> list[tuple[tf.Tensor, tf.Tensor | None]]:
-        """For each mesh, its normals, and their triangles if they belong to corners."""
-        return [self._normals_of(mesh) for mesh in self._inputs.meshes]
+    def _normals(self) -> list[list[_Normals]]:
+        """For each mesh, its normals; and then its faces', to stand in where those may be zero."""
+        return [self._normals_of(*item) for item in enumerate(self._inputs.meshes)]
 
-    def _normals_of(self, mesh: Mesh) -> tuple[tf.Tensor, tf.Tensor | None]:
-        if self._shading == "auto" and mesh.normals is not None:
-            return mesh.normals, None
-        geometry = {"vertices": mesh.vertices, "triangles": mesh.triangles}
-        if self._shading in ("auto", "smooth"):
-            return _vectors.normalize(_ops.call("VertexNormals", **geometry)["normals"]), None
-        cosine = 2.0 if self._shading == "flat" else math.cos(self._crease_angle)
-        sums = _ops.call("CornerNormals", **geometry, crease_cosine=tf.constant([cosine]))
-        # All first corners, then all second ones, then all third ones.
-        normals = _vectors.normalize(tf.concat(tf.unstack(sums["normals"], 3, axis=-2), axis=-2))
-        count = _rows(mesh.triangles)
-        corners = tf.range(count, dtype=tf.int64)[:, None] + count * tf.range(3, dtype=tf.int64)
-        return normals, tf.cast(corners, tf.uint32)
+    def _normals_of(self, index: int, mesh: Mesh) -> list[_Normals]:
+        if self._shading == "flat":
+            return [_corner_normals(mesh, None)]
+        if self._shading == "creased":
+            normals = _corner_normals(mesh, self._crease_angle)
+            is_whole = self._crease_angle < math.pi / 2  # Only opposed faces cancel.
+        elif self._shading == "auto" and mesh.normals is not None:
+            normals, is_whole = (mesh.normals, None), self._inputs.has_every_normal(index)
+        else:
+            sums = _ops.call("VertexNormals", vertices=mesh.vertices, triangles=mesh.triangles)
+            normals, is_whole = (_vectors.normalize(sums["normals"]), None), False
+        return [normals] if is_whole else [normals, _corner_normals(mesh, None)]
+
+
+def _corner_normals(mesh: Mesh, crease_angle: float | None) -> _Normals:
+    """Without an angle, each corner has its own face's."""
+    sums = _ops.call(
+        "CornerNormals",
+        vertices=mesh.vertices,
+        triangles=mesh.triangles,
+        crease_cosine=tf.constant([2.0 if crease_angle is None else math.cos(crease_angle)]),
+    )["normals"]
+    count = _rows(mesh.triangles)
+    normals = tf.reshape(sums, [*extents(sums)[:-3], 3 * extents(sums)[-3], 3])
+    corners = tf.reshape(tf.range(3 * count, dtype=tf.int64), [-1, 3])
+    return _vectors.normalize(normals), tf.cast(corners, tf.uint32)

@@ -193,16 +193,18 @@ def with_gradient(
     return results
 
 
-def attach_gradient(name: str, key: str, source: str, **arguments: Any) -> tf.Tensor:
+def attach_gradient(
+    name: str, key: str, source: str, arguments: Tensors, **attributes: str
+) -> tf.Tensor:
     """Return the argument `key` unchanged, with a gradient for `source` that an operation gives."""
     backward = _operation(name, 1)
-    backward.check(arguments | {f"{key}_gradient": arguments[key]})
+    backward.check(arguments | attributes | {f"{key}_gradient": arguments[key]})
     names = [key, source, *(name for name in arguments if name not in (key, source))]
 
     def differentiate(tensors: Sequence[Any], _: Any, upstream: Sequence[Any]) -> list[Any]:
         gradient = tf.convert_to_tensor(upstream[0])
         values = dict(zip(names, tensors, strict=True)) | {f"{key}_gradient": gradient}
-        return [gradient, *backward(values), *[None] * (len(names) - 2)]
+        return [gradient, *backward(values | attributes), *[None] * (len(names) - 2)]
 
     def unchanged(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         if tf.executing_eagerly():

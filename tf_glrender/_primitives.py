@@ -6,7 +6,15 @@ import tensorflow as tf
 
 from tf_glrender import _ops
 from tf_glrender._entry import entry_point
-from tf_glrender._inputs import as_float, as_indices, as_size, is_ready, size_carrier
+from tf_glrender._inputs import (
+    as_float,
+    as_indices,
+    as_size,
+    check_indices,
+    count_rows,
+    is_ready,
+    size_carrier,
+)
 
 
 class Fragments(NamedTuple):
@@ -80,7 +88,9 @@ def rasterize(
         engine: "compute", "gl" or "auto".
     """
     positions = as_float("rasterize: positions", positions)
-    triangles = as_indices("rasterize: triangles", triangles)
+    indices = as_indices("rasterize: triangles", triangles)
+    if indices is not triangles or not tf.executing_eagerly():
+        check_indices("rasterize: triangles", triangles, count_rows(positions))
     front = {}
     if behind is not None:
         behind = as_fragments("rasterize: behind", behind)
@@ -88,14 +98,29 @@ def rasterize(
             "behind_triangle_id": behind.raw_triangle_id,
             "behind_depth": tf.stop_gradient(behind.depth),
         }
+    size = as_size("rasterize: size", size)
+    return find_fragments(positions, indices, size, engine, cull=cull, **front)
+
+
+def find_fragments(
+    positions: tf.Tensor,
+    triangles: tf.Tensor,
+    size: Any,
+    engine: str,
+    cull: str = "none",
+    depth_range: str = "full",
+    **front: tf.Tensor,
+) -> Fragments:
+    """`rasterize`, of converted arguments. cuda_kernels/triangle.h explains `depth_range`."""
     results = _ops.call(
         "RasterizeBehind" if front else "Rasterize",
         gradient_name="RasterizeGradient",
         positions=positions,
         triangles=triangles,
-        size=size_carrier(*as_size("rasterize: size", size)),
+        size=size_carrier(*size),
         cull=cull,
         engine=engine,
+        depth_range=depth_range,
         **front,
     )
     return Fragments(
@@ -167,10 +192,11 @@ def _convert(
                 "each vertex, or pass triangles= for attributes with indices of their own"
             )
         return attributes, fragments, drawn
-    triangles = as_indices(f"{function}: triangles", triangles)
+    given, triangles = triangles, as_indices(f"{function}: triangles", triangles)
     if not triangles.shape[-2:-1].is_compatible_with(drawn.shape[-2:-1]):
         raise ValueError(
             f"{function}: triangles has shape {triangles.shape.as_list()}, but fragments.triangles "
             f"has shape {drawn.shape.as_list()}; give one for each triangle that was drawn"
         )
+    check_indices(f"{function}: triangles", given, count_rows(attributes))
     return attributes, fragments, triangles

@@ -14,7 +14,14 @@ from tf_glrender._batches import check_batches
 from tf_glrender._entry import entry_point
 from tf_glrender._glsl.adapt import adapt, full_screen, with_version
 from tf_glrender._glsl.declarations import Shader
-from tf_glrender._inputs import as_size, check_choice, check_flag, is_on_host, size_carrier
+from tf_glrender._inputs import (
+    as_size,
+    check_choice,
+    check_flag,
+    check_indices,
+    is_on_host,
+    size_carrier,
+)
 from tf_glrender._program_inputs import ROLES, Input, Inputs, root
 from tf_glrender._raw_images import empty, from_bytes, image_like
 from tf_glrender._user_gradients import Named, check_gradient, differentiable
@@ -129,6 +136,9 @@ class Program:
         vertex_count = options.count_vertices(
             function, {name: tensors[name] for name in attributes or ()}, vertex_count
         )
+        if isinstance(vertex_count, int) and indices.shape.rank > 1:
+            given = triangles if lines is None else lines
+            check_indices(f"{function}: {primitive}", given, vertex_count)
         sampling = {
             option: options.choices_by_name(f"{function}: {option}", value, textures or (), choices)
             for option, value, choices in [

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf_glrender._glsl.declarations import Shader, Variable, tensor_type
-from tf_glrender._inputs import as_color, as_float, as_tensor, check_shape, extents
+from tf_glrender._inputs import as_color, as_float, as_tensor, check_shape, extents, narrow
 from tf_glrender._raw_images import as_bytes
 
 ROLES = ("attribute", "uniform", "texture")
@@ -144,7 +144,11 @@ def _as_numbers(label: str, value: Any, dtype: str) -> tf.Tensor:
         raise TypeError(
             f"{label} must hold integers or bools, got {tensor.dtype.name}; use tf.cast"
         )
-    return tensor if tensor.dtype.size == 4 else tf.cast(tensor, tf.uint32)
+    if dtype == "bool" or tensor.dtype == tf.bool:
+        return tf.cast(tf.cast(tensor, tf.bool), tf.uint32)
+    if tensor.dtype.size == 4 and hasattr(value, "dtype"):  # Its bits count, as in GLSL's casts.
+        return tensor
+    return tf.bitcast(narrow(label, tensor, tf.as_dtype(dtype)), tf.uint32)
 
 
 def _as_texture(label: str, value: Any) -> tf.Tensor:

@@ -4,18 +4,20 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
-from tf_glrender._edges import antialias, edge_gradients
+from tf_glrender._edges import add_edge_gradients, blend_edges
 from tf_glrender._entry import entry_point
 from tf_glrender._inputs import as_size, check_background, extents
 from tf_glrender._mesh import Material, Mesh
 from tf_glrender._mesh_inputs import SceneInputs, check_outputs, check_style, sample_grid
-from tf_glrender._mesh_scene import MeshScene
+from tf_glrender._mesh_scene import DEPTH_RANGE, MeshScene
 from tf_glrender.cameras import Camera
 
 CREASE_ANGLE = math.radians(30)
+
+# A mean of two surfaces' values would belong to neither.
+_OF_ONE_SAMPLE = ("normal", "depth")
 
 
 @entry_point
@@ -47,20 +49,22 @@ def render_mesh(
 
     Args:
         mesh: a `Mesh`, or a list of them.
-        camera: the camera.
+        camera: the camera. If it or the vertices are float64, the scene may lie anywhere, as in map
+            coordinates: it is moved to the origin before it is rounded.
         size: (height, width), as ints or a tensor.
         outputs: the names of the images to make.
         lights: one of `glr.lights`, or a list of them. With None, the colour is unlit.
         materials: a `Material` for all meshes, or a list with one for each.
         background: the colour behind the meshes: a number, [C], [H,W,C] or [B,H,W,C].
-        samples: how many to shade in each pixel, on a grid. Float images are their mean, so normal
-            and depth fade with the mask. "triangle_id" is that of a middle sample.
+        samples: how many to shade in each pixel, on a grid. Colour and mask are their means, and
+            the other outputs are those of one middle sample.
         edges: "gradients" applies `edge_gradients`, and "antialias" `antialias`. "none" leaves only
             the gradients inside triangles, for a loss that ignores outlines; the mask is then a
             constant.
         shading: where normals come from. "smooth" averages the faces that meet at a place, "flat"
             takes each face's own, and "creased" averages those within `crease_angle` of it. "auto"
-            takes the mesh's normals, or smooth ones if it has none.
+            takes the mesh's normals, or smooth ones if it has none. Where normals are zero or
+            cancel, the face's own stands in.
         crease_angle: in radians.
         engine: "compute", "gl" or "auto".
     """
@@ -84,9 +88,17 @@ def render_mesh(
     if "mask" in outputs or ("color" in outputs and has_detail):
         images["mask"] = scene.mask
 
+    def pick(image: tf.Tensor) -> tf.Tensor:
+        return image[..., rows // 2 :: rows, columns // 2 :: columns, :]
+
+    # These still take the gradient of the edges from all samples, through a term that is zero.
+    picked = {n: pick(images[n]) for n in _OF_ONE_SAMPLE if n in images and samples > 1}
+    images |= {name: tf.stop_gradient(images[name]) for name in picked}
+
     def finish(image: tf.Tensor) -> tf.Tensor:
         if edges != "none":
-            image = (antialias if edges == "antialias" else edge_gradients)(image, scene.fragments)
+            treat = blend_edges if edges == "antialias" else add_edge_gradients
+            image = treat(image, scene.fragments, DEPTH_RANGE)
         return _average(image, rows, columns) if samples > 1 else image
 
     if len(images) > 1 and edges != "none":
@@ -94,12 +106,12 @@ def render_mesh(
         images = _split_like(images, finish(tf.concat(list(images.values()), -1)))
     else:
         images = {name: finish(image) for name, image in images.items()}
+    images |= {n: x + (images[n] - tf.stop_gradient(images[n])) for n, x in picked.items()}
     if "color" in outputs and has_detail:
         images["color"] += (1 - images["mask"]) * background
     if "triangle_id" in outputs:
         ids = scene.fragments.triangle_id
-        middle = np.s_[..., rows // 2 :: rows, columns // 2 :: columns]
-        images["triangle_id"] = ids[middle] if samples > 1 else ids
+        images["triangle_id"] = pick(ids[..., None])[..., 0] if samples > 1 else ids
     return {name: images[name] for name in outputs}
 
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tf_glrender._inputs import (
     as_bools,
     as_color,
+    as_constant,
     as_double,
     as_float,
     as_indices,
@@ -98,7 +99,7 @@ class GroupInputs:
         """Return one more than the last channel that a valid shape paints, if that is known."""
         names = ("channel", "valid", "lengths")
         given = [self._fields.get(name) for name in names]
-        if not may_read_tensors and not all(map(is_on_host, given)):
+        if not may_read_tensors and any(as_constant(each) is None for each in given):
             return None
         first, valid, lengths = (tf.get_static_value(self.tensors[name]) for name in names)
         count = self.tensors["color"].shape[-1]
@@ -153,8 +154,12 @@ class GroupInputs:
         if given is None:
             return self._read("lengths", tf.shape(points)[-2] if most is None else most, "")
         lengths = self._read("lengths", None, "")
-        if most is not None and is_on_host(given) and self._fields["valid"] is True:
-            wild = np.asarray(given)[(np.asarray(given) < 0) | (np.asarray(given) > most)]
+        known, valid = as_constant(given), as_constant(self._fields["valid"])
+        if most is not None and known is not None and valid is not None:
+            self._read("valid", True, "")  # It may not fit the shapes.
+            signed = known.view(np.int32) if known.dtype == np.uint32 else known
+            counted = np.where(valid, signed, 0)
+            wild = counted[(counted < 0) | (counted > most)]
             if wild.size:
                 raise ValueError(
                     f"{self._label}lengths must be from 0 to the {most} points, got {wild[0]}; pad "

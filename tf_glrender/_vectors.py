@@ -6,6 +6,8 @@ which would move vertices by whole pixels.
 
 import tensorflow as tf
 
+_SHORTEST = 1e-30
+
 
 def dot(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     """[...,N], [...,N] -> [...,1]."""
@@ -18,11 +20,16 @@ def cross(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     return tf.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
 
 
+def is_usable(vectors: tf.Tensor) -> tf.Tensor:
+    """[...,N] -> [...,1]: whether `normalize` finds a direction."""
+    return tf.reduce_any(tf.abs(vectors) > _SHORTEST, axis=-1, keepdims=True)
+
+
 def normalize(vectors: tf.Tensor) -> tf.Tensor:
     """Scale to length 1, whatever the units. A zero vector stays zero, and its gradient too."""
     # The result does not depend on this scale, which keeps the squares within float32.
     largest = tf.stop_gradient(tf.reduce_max(tf.abs(vectors), axis=-1, keepdims=True))
-    usable = largest > 1e-30
+    usable = largest > _SHORTEST
     scaled = vectors * tf.where(usable, 1 / largest, 0.0)
     return scaled * tf.math.rsqrt(tf.where(usable, dot(scaled, scaled), 1.0))
 

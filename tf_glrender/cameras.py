@@ -1,10 +1,13 @@
 """Camera matrices in OpenGL's conventions. They act on column vectors, and are differentiable.
 
 Every argument may have a leading batch axis. The result is [B,4,4], or [4,4] if none has.
+
+`dtype` is float32 or float64. By default it is float32, unless the arguments are known and lie so
+far from the origin, as map coordinates do, that float32 would move the view.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +17,9 @@ from tf_glrender import _inputs, _vectors
 from tf_glrender._entry import entry_point
 
 __all__ = ["Camera", "from_opencv", "look_at", "orthographic", "perspective"]
+
+# float32 loses a view if its rounding is this share of what is seen: a pixel in two thousand.
+_LOST_SHARE = 5e-4
 
 
 class Camera(NamedTuple):
@@ -30,7 +36,7 @@ class Camera(NamedTuple):
 
 def _convert(function: str, *axes: int, **arguments: Any) -> list[tf.Tensor]:
     labelled = {f"{function}: {name}": value for name, value in arguments.items()}
-    return [_inputs.check_shape(k, _inputs.as_float(k, v), *axes) for k, v in labelled.items()]
+    return [_inputs.check_shape(k, _inputs.as_double(k, v), *axes) for k, v in labelled.items()]
 
 
 def _require(message: str, condition: Callable[..., Any], *tensors: tf.Tensor) -> None:
@@ -40,11 +46,31 @@ def _require(message: str, condition: Callable[..., Any], *tensors: tf.Tensor) -
         raise ValueError(message.format(*(np.array2string(v, precision=6) for v in values)))
 
 
-def _matrix(*rows: list[Any]) -> tf.Tensor:
+def _choose_type(
+    function: str, dtype: Any, given: Sequence[Any] = (), in_views: Any = None, *tensors: tf.Tensor
+) -> tf.DType:
+    """`in_views(*tensors)` is how far the view is from the origin, in the sizes of what it shows.
+
+    It counts only if the arguments that place the view, `given`, were not float32 already.
+    """
+    if dtype is not None:
+        if not (tf.float32 == dtype or tf.float64 == dtype):
+            raise TypeError(f"{function}: dtype must be float32 or float64, got {dtype!r}")
+        return tf.as_dtype(dtype)
+    if all(tf.float32 == getattr(value, "dtype", None) for value in given):
+        return tf.float32
+    values = [tf.get_static_value(tensor) for tensor in tensors]
+    is_lost = all(x is not None for x in values) and np.any(
+        in_views(*values) * 2**-24 > _LOST_SHARE
+    )
+    return tf.float64 if is_lost else tf.float32
+
+
+def _matrix(dtype: tf.DType, *rows: list[Any]) -> tf.Tensor:
     """Build [...,4,4] from numbers and tensors that broadcast to [...]."""
     entries = [entry for row in rows for entry in row]
     zero = sum(tf.zeros_like(entry) for entry in entries if tf.is_tensor(entry))
-    return tf.stack([tf.stack([entry + zero for entry in row], -1) for row in rows], -2)
+    return tf.cast(tf.stack([tf.stack([x + zero for x in row], -1) for row in rows], -2), dtype)
 
 
 def _require_depth_range(function: str, near: tf.Tensor, far: tf.Tensor) -> None:
@@ -52,34 +78,47 @@ def _require_depth_range(function: str, near: tf.Tensor, far: tf.Tensor) -> None
     _require(message, lambda n, f: (n > 0) & (n < f), near, far)
 
 
-def _depth_row(near: tf.Tensor, far: tf.Tensor) -> list[Any]:
+def _depth_row(near: tf.Tensor, far: tf.Tensor, dtype: tf.DType) -> list[Any]:
     """The row that maps -near to -w and -far to w. In this form, far may be infinite."""
     ratio = near / far
-    return [0, 0, -(1 + ratio) / (1 - ratio), -2 * near / (1 - ratio)]
+    excess = 2 * ratio / (1 - ratio)
+    if dtype == tf.float32:  # Rounding 1 + excess up could bring the far plane halfway in.
+        excess -= tf.stop_gradient(excess % 2**-23)
+    return [0, 0, -1 - excess, -2 * near / (1 - ratio)]
 
 
 @entry_point
-def look_at(eye: Any, target: Any, up: Any = (0, 1, 0)) -> tf.Tensor:
+def look_at(eye: Any, target: Any, up: Any = (0, 1, 0), *, dtype: Any = None) -> tf.Tensor:
     """Return the view matrix of a camera at `eye` [B,3] that faces `target` [B,3].
 
-    `up` [B,3] is the direction that should appear upward. It must not lie along the line of sight.
+    `up` [B,3] is the direction that should appear upward. Where it lies along the line of sight, -z
+    serves, or +y for a camera that looks along z.
     """
+    given = eye, target
     eye, target, up = _convert("look_at", 3, eye=eye, target=target, up=up)
-    _require(
-        "look_at: eye and target must differ, and up must not lie along the line between them, "
-        "got {}, {} and {}; for a view from above, try up=(0, 0, -1)",
-        lambda e, t, u: np.cross(e - t, u).any(axis=-1),
-        *(eye, target, up),
-    )
+    message = "look_at: eye and target must differ, got {} and {}"
+    _require(message, lambda e, t: (e != t).any(axis=-1), eye, target)
+    _require("look_at: up must not be zero, got {}", lambda u: u.any(axis=-1), up)
+
+    def in_views(eye: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return np.abs(eye).max(axis=-1) / np.linalg.norm(eye - target, axis=-1)
+
+    dtype = _choose_type("look_at", dtype, given, in_views, eye, target)
     back = _vectors.normalize(eye - target)
-    right = _vectors.normalize(_vectors.cross(up, back))
+    right = _vectors.cross(up, back)
+    # Beside an `up` that is an axis, even the least tilt is exact, and says which way is up.
+    lengths = tf.abs(up * tf.roll(back, 1, axis=-1))
+    rounding = 1e-10 * tf.reduce_sum(lengths, axis=-1, keepdims=True)
+    is_clear = tf.reduce_max(tf.abs(right), axis=-1, keepdims=True) > rounding + 1e-30
+    spare_up = tf.where(tf.abs(back[..., 2:]) > 0.7, np.float64([0, 1, 0]), np.float64([0, 0, -1]))
+    right = _vectors.normalize(tf.where(is_clear, right, _vectors.cross(spare_up, back)))
     axes = (right, _vectors.cross(back, right), back)
     rows = ([*tf.unstack(axis, 3, axis=-1), -_vectors.dot(axis, eye)[..., 0]] for axis in axes)
-    return _matrix(*rows, [0, 0, 0, 1])
+    return _matrix(dtype, *rows, [0, 0, 0, 1])
 
 
 @entry_point
-def perspective(fov_y: Any, aspect: Any, near: Any, far: Any) -> tf.Tensor:
+def perspective(fov_y: Any, aspect: Any, near: Any, far: Any, *, dtype: Any = None) -> tf.Tensor:
     """Return a perspective projection.
 
     Args:
@@ -95,22 +134,34 @@ def perspective(fov_y: Any, aspect: Any, near: Any, far: Any) -> tf.Tensor:
     _require(message, lambda angle: (angle > 0) & (angle < math.pi), fov_y)
     _require("perspective: aspect must be positive, got {}", lambda ratio: ratio > 0, aspect)
     _require_depth_range("perspective", near, far)
-    focal = 1 / tf.tan(fov_y / 2)
+    dtype, focal = _choose_type("perspective", dtype), 1 / tf.tan(fov_y / 2)
     return _matrix(
-        [focal / aspect, 0, 0, 0], [0, focal, 0, 0], _depth_row(near, far), [0, 0, -1, 0]
+        dtype,
+        [focal / aspect, 0, 0, 0],
+        [0, focal, 0, 0],
+        _depth_row(near, far, dtype),
+        [0, 0, -1, 0],
     )
 
 
 @entry_point
-def orthographic(left: Any, right: Any, bottom: Any, top: Any, near: Any, far: Any) -> tf.Tensor:
+def orthographic(
+    left: Any, right: Any, bottom: Any, top: Any, near: Any, far: Any, *, dtype: Any = None
+) -> tf.Tensor:
     """Return the projection that shows a box of view space. All are [B], in scene units."""
+    given = left, right, bottom, top
     left, right, bottom, top, near, far = _convert(
         "orthographic", left=left, right=right, bottom=bottom, top=top, near=near, far=far
     )
     width, height, depth = right - left, top - bottom, far - near
     message = "orthographic: the box must not be flat, got a width of {}, height {} and depth {}"
     _require(message, lambda w, h, d: (w != 0) & (h != 0) & (d != 0), width, height, depth)
+
+    def in_views(left: Any, bottom: Any, width: Any, height: Any) -> np.ndarray:
+        return np.maximum(np.abs(left / width), np.abs(bottom / height))
+
     return _matrix(
+        _choose_type("orthographic", dtype, given, in_views, left, bottom, width, height),
         [2 / width, 0, 0, -(right + left) / width],
         [0, 2 / height, 0, -(top + bottom) / height],
         [0, 0, -2 / depth, -(far + near) / depth],
@@ -119,7 +170,9 @@ def orthographic(left: Any, right: Any, bottom: Any, top: Any, near: Any, far: A
 
 
 @entry_point
-def from_opencv(K: Any, rotation: Any, translation: Any, size: Any, near: Any, far: Any) -> Camera:
+def from_opencv(
+    K: Any, rotation: Any, translation: Any, size: Any, near: Any, far: Any, *, dtype: Any = None
+) -> Camera:
     """Return the camera that draws each point at the pixel where OpenCV projects it.
 
     OpenCV's camera looks down +z with y down, and its pixel centres lie at whole numbers.
@@ -132,21 +185,28 @@ def from_opencv(K: Any, rotation: Any, translation: Any, size: Any, near: Any, f
         near: [B] the distance of the near plane, in scene units.
         far: [B] that of the far plane. It may be infinite.
     """
+    given = [translation]
     k, rotation = _convert("from_opencv", 3, 3, K=K, rotation=rotation)
     (translation,) = _convert("from_opencv", 3, translation=translation)
     near, far = _convert("from_opencv", near=near, far=far)
     _require_depth_range("from_opencv", near, far)
-    height, width = (tf.cast(n, tf.float32) for n in _inputs.as_size("from_opencv: size", size))
+    height, width = (tf.cast(n, tf.float64) for n in _inputs.as_size("from_opencv: size", size))
+
+    def in_views(translation: np.ndarray, near: Any, far: Any) -> np.ndarray:
+        return np.abs(translation).max(axis=-1) / np.sqrt(near * np.minimum(far, 1e4 * near))
+
+    dtype = _choose_type("from_opencv", dtype, given, in_views, translation, near, far)
 
     def view_row(i: int, sign: int) -> list[tf.Tensor]:
         return [*(sign * rotation[..., i, j] for j in range(3)), sign * translation[..., i]]
 
-    view = _matrix(view_row(0, 1), view_row(1, -1), view_row(2, -1), [0, 0, 0, 1])
+    view = _matrix(dtype, view_row(0, 1), view_row(1, -1), view_row(2, -1), [0, 0, 0, 1])
     fx, skew, cx, fy, cy = (k[..., i, j] for i, j in ((0, 0), (0, 1), (0, 2), (1, 1), (1, 2)))
     projection = _matrix(
+        dtype,
         [2 * fx / width, -2 * skew / width, 1 - (2 * cx + 1) / width, 0],
         [0, 2 * fy / height, (2 * cy + 1) / height - 1, 0],
-        _depth_row(near, far),
+        _depth_row(near, far, dtype),
         [0, 0, -1, 0],
     )
     return Camera(view, projection)

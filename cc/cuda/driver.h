@@ -45,6 +45,8 @@ extern "C" CUresult cuGraphicsResourceGetMappedEglFrame(CudaEglFrame*, CUgraphic
   X(cuInit)                                    \
   X(cuLaunchKernel)                            \
   X(cuMemGetInfo)                              \
+  X(cuMemHostGetDevicePointer)                 \
+  X(cuMemHostRegister)                         \
   X(cuMemcpy2DAsync)                           \
   X(cuMemcpyDtoDAsync)                         \
   X(cuMemsetD8Async)                           \

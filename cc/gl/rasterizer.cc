@@ -16,6 +16,7 @@ using kernels::Vector4;
 
 constexpr ProgramSource kTriangleIds{shaders::triangle_id_vert, shaders::triangle_id_frag};
 constexpr ProgramSource kPeeledIds{shaders::triangle_id_vert, shaders::peel_frag};
+constexpr ProgramSource kIdsByNearness{shaders::triangle_id_vert, shaders::nearness_frag};
 
 constexpr double kFarDepth = 1 - 0x1p-22;
 
@@ -36,6 +37,8 @@ struct Layout {
   }
   bool is_empty() const { return vertices == 0 || triangles == 0; }
 };
+
+bool has_half_range(const MeshBatch& meshes) { return meshes.geometry.far_depth == 0; }
 
 Layout layout_of(const MeshBatch& meshes, int images) {
   return {images, static_cast<int>(meshes.geometry.topology.vertex_count),
@@ -67,6 +70,7 @@ void stage(Frame& frame, const MeshBatch& slice, Buffer& buffer) {
          kernels::StageMesh{
              slice.geometry,
              slice.size,
+             slice.cull,
              {reinterpret_cast<Vector4*>(data), layout.vertices},
              {reinterpret_cast<Corners*>(data + layout.triangles_offset()), layout.triangles}});
 }
@@ -97,7 +101,7 @@ void measure_layer(const MeshBatch& slice, const Layout& layout, const Buffer& p
 void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
           const Buffer* peeled, Target& target) {
   const GLuint zero[4] = {};
-  const GLfloat farthest = 1;
+  const GLfloat farthest = has_half_range(slice) ? 0 : 1;
   target.bind();
   glClearBufferuiv(GL_COLOR, 0, zero);
   glClearBufferfv(GL_DEPTH, 0, &farthest);
@@ -107,8 +111,8 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
   // Triangles are drawn in order, so at equal depth the lowest index stays. The far plane maps to
   // just under 1, so that it is nearer than the cleared depth.
   glEnable(GL_DEPTH_TEST);
-  glDepthFunc(GL_LESS);
-  glDepthRange(0, kFarDepth);
+  glDepthFunc(has_half_range(slice) ? GL_GREATER : GL_LESS);
+  glDepthRange(0, has_half_range(slice) ? 1 : kFarDepth);
 
   program.use();
   glUniform1ui(0, layout.vertices);
@@ -116,6 +120,7 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
   glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffer.name());
   glEnableVertexAttribArray(0);
   glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, 0, nullptr);
+  if (has_half_range(slice)) glUniform2ui(2, slice.size.width, slice.size.height);
   if (peeled) measure_layer(slice, layout, *peeled);
 
   set_culling(slice.cull);
@@ -128,8 +133,13 @@ void rasterize(const Device& device, const MeshBatch& meshes, const FragmentBatc
   run(device, [&](Frame& frame) {
     const kernels::ImageSize size = meshes.size;
     const int step = images_per_slice(frame, meshes);
-    const Program& program = frame.program(meshes.behind.exists() ? kPeeledIds : kTriangleIds);
-    Target& target = frame.target({step, size.height, size.width});
+    const bool is_half = has_half_range(meshes);
+    const Program& program = frame.program(is_half                  ? kIdsByNearness
+                                           : meshes.behind.exists() ? kPeeledIds
+                                                                    : kTriangleIds);
+    Target& target =
+        frame.target({step, size.height, size.width,
+                      is_half ? Target::Format::kIdsWithFloatDepth : Target::Format::kIds});
     const Layout layout = layout_of(meshes, step);
     Buffer& buffer = frame.buffer(layout.bytes());
     Buffer* peeled = meshes.behind.exists() ? &frame.buffer(layout.peeled_bytes()) : nullptr;

@@ -61,6 +61,7 @@ void read_back(GLuint texture, const TexelFormat& format, int layers, kernels::I
 
 TexelFormat Target::texel_format(Format format) {
   constexpr TexelFormat kFormats[] = {{GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, 4},
+                                      {GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, 4},
                                       {GL_RGBA32F, GL_RGBA, GL_FLOAT, 16},
                                       {GL_RGBA32I, GL_RGBA_INTEGER, GL_INT, 16},
                                       {GL_RGBA32UI, GL_RGBA_INTEGER, GL_UNSIGNED_INT, 16}};
@@ -69,7 +70,7 @@ TexelFormat Target::texel_format(Format format) {
 
 int64_t Target::bytes_for(const Shape& shape, const Device& device) {
   // The host also holds the copy that is read back.
-  const int64_t words = shape.words() * (device.is_gpu() ? 1 : 2) + (shape.format == Format::kIds);
+  const int64_t words = shape.words() * (device.is_gpu() ? 1 : 2) + shape.has_ids();
   return 4 * words * shape.layers * shape.height * shape.width;
 }
 
@@ -81,8 +82,10 @@ Target::Target(const Shape& shape, const Device& device)
     glNamedFramebufferTexture(framebuffer_.name(), attachment, texture.name(), 0);
   };
   attach(color_, texel_format(shape.format).internal, GL_COLOR_ATTACHMENT0);
-  // A float depth buffer draws a tenth slower, and z / w in float32 has barely more bits.
+  // A float depth buffer draws a tenth slower, and in the full range z / w has barely more bits.
   if (shape.format == Format::kIds) attach(depth_, GL_DEPTH_COMPONENT24, GL_DEPTH_ATTACHMENT);
+  if (shape.format == Format::kIdsWithFloatDepth)
+    attach(depth_, GL_DEPTH_COMPONENT32F, GL_DEPTH_ATTACHMENT);
   check_complete(framebuffer_.name());
   if (device.is_gpu()) {
     registration_ = cuda::Registration::of_texture(color_.name(), GL_TEXTURE_2D_ARRAY);

@@ -76,7 +76,8 @@ void read_back(GLuint texture, const TexelFormat& format, int layers, kernels::I
 class Target final : public Resource {
  public:
   enum class Format {
-    kIds,     // One uint32, with a depth buffer.
+    kIds,  // One uint32, with a depth buffer.
+    kIdsWithFloatDepth,
     kColors,  // Four floats.
     kInts,
     kUnsignedInts,
@@ -88,7 +89,8 @@ class Target final : public Resource {
     int width;
     Format format = Format::kIds;
 
-    int words() const { return format == Format::kIds ? 1 : 4; }
+    bool has_ids() const { return format == Format::kIds || format == Format::kIdsWithFloatDepth; }
+    int words() const { return has_ids() ? 1 : 4; }
 
     bool operator==(const Shape& other) const {
       return layers == other.layers && height == other.height && width == other.width &&

@@ -134,7 +134,8 @@ void ShaderInputs::stage(Frame& frame, int first, int images) const {
              job_.indices.from(first),
              job_.corners,
              static_cast<uint32_t>(job_.vertex_count),
-             {reinterpret_cast<uint32_t*>(staged + indices_.offset), indices_.stride() / 4}});
+             {reinterpret_cast<uint32_t*>(staged + indices_.offset), indices_.stride() / 4},
+             job_.bad_index});
 }
 
 void ShaderInputs::stage_texture(Frame& frame, const Bound& bound, int first, int images) const {

@@ -59,6 +59,7 @@ struct ShaderJob {
   Blending blending;
   int samples;
   bool fills_image;  // Then no background shows, and clearing would take as long as drawing.
+  kernels::BadValue bad_index = {};
 };
 
 }  // namespace glr::gl

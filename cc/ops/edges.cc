@@ -14,6 +14,7 @@ using kernels::Vector4;
 struct EdgeInputs : OnGeometry {
   Input<uint32_t> triangle_id{this, "fragments", "B L H W"};
   Input<float> image{this, "image", "B H W C", "give a single channel as image[..., None]"};
+  DepthRangeChoice depth_range{this};
 
   void check() const override {
     constexpr int kMostLayers = 1024;
@@ -33,9 +34,11 @@ struct EdgeInputs : OnGeometry {
     const kernels::ImageSize size = image_size();
     const int64_t images = extent("B"), pairs = 2 * size.offset(size.height, 0);
     const int words_per_row = (size.width - 1) / kernels::PairBits::kColumnsPerWord + 1;
-    kernels::CrossingMap map{geometry(),          size,        extent("L"), triangle_id.batch(),
-                             image.batch(),       extent("C"), {},          {{}, words_per_row},
-                             {{}, words_per_row}, {},          {}};
+    const kernels::Geometry mesh = geometry(depth_range.get());
+    kernels::CrossingMap map{
+        mesh,        size, extent("L"),         triangle_id.batch(), image.batch(),
+        extent("C"), {},   {{}, words_per_row}, {{}, words_per_row}, {},
+        {}};
     int64_t zeros = 0;
     void* memory = carve_scratch(device, images, [&](Carver& carver) {
       carver.place(map.counts, 1);

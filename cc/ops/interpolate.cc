@@ -24,11 +24,12 @@ struct Interpolate final : InterpolateInputs {
   Output<float> image{this, "image", "B H W C"};
 
   void run(const Device& device) const override {
-    triangles.check_indices(device);
+    kernels::AttributeLookup checked = lookup();
+    checked.topology = triangles.checked(device);
     kernels::Grid grid = pixels();
     grid.y = (grid.y - 1) / kernels::BlendAttributes::kRows + 1;
     launch(device, grid,
-           kernels::BlendAttributes{lookup(), barycentrics.batch<Vector3>(), image.batch()});
+           kernels::BlendAttributes{checked, barycentrics.batch<Vector3>(), image.batch()});
   }
 };
 GLR_OPERATION(Interpolate, "interpolate");

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "cc/ops/bad_values.h"
+
 namespace glr::ops {
 
-void check_vertex_indices(const Device& device, const Input<uint32_t>& indices, int vertex_count) {
+kernels::BadValue check_vertex_indices(const Operation& operation, const Device& device,
+                                       const Input<uint32_t>& indices, int vertex_count) {
+  if (device.is_gpu()) return watch_for(Bad::kIndex, operation);
   const int64_t total = count_elements(indices.shape);
-  if (device.is_gpu() || total == 0) return;
   const uint32_t* all = indices.batch().data;
   const int corners = indices.extent(-1), each = indices.extent(-2);
   for (int64_t first = 0; first < total; first += corners) {
@@ -19,11 +22,18 @@ void check_vertex_indices(const Device& device, const Input<uint32_t>& indices, 
                 indices.images > 1 ? concatenate(" of image ", first / corners / each) : "",
                 "; count from 0, and pad with -1");
   }
+  return {};
 }
 
 kernels::Topology Triangles::topology() const {
   return {batch<kernels::Corners>(), static_cast<uint32_t>(owner_.extent("T")),
           static_cast<uint32_t>(owner_.extent(vertices_))};
+}
+
+kernels::Topology Triangles::checked(const Device& device) const {
+  kernels::Topology result = topology();
+  result.bad_index = check_vertex_indices(owner_, device, *this, owner_.extent(vertices_));
+  return result;
 }
 
 void Triangles::check_count() const {

@@ -6,9 +6,14 @@
 
 namespace glr::ops {
 
-// On the host, throws if a line or a triangle has an index past the last vertex. On a GPU the check
-// would stall the stream, so there the kernels skip it.
-void check_vertex_indices(const Device& device, const Input<uint32_t>& indices, int vertex_count);
+// On the host, throws if a line or a triangle has an index past the last vertex. On a GPU that
+// would stall the stream, so there the kernels skip it, and report it to what this returns.
+kernels::BadValue check_vertex_indices(const Operation& operation, const Device& device,
+                                       const Input<uint32_t>& indices, int vertex_count);
+
+struct DepthRangeChoice : Choice<kernels::DepthRange> {
+  explicit DepthRangeChoice(Operation* owner) : Choice(owner, "depth_range", {"full", "half"}) {}
+};
 
 // An input of triangles. `vertices` is the letter for the number of vertices that they index.
 class Triangles : public Input<uint32_t> {
@@ -23,9 +28,8 @@ class Triangles : public Input<uint32_t> {
   // Throws if their corners cannot be counted in an int.
   void check_count() const;
 
-  void check_indices(const Device& device) const {
-    check_vertex_indices(device, *this, owner_.extent(vertices_));
-  }
+  // The topology, after `check_vertex_indices`.
+  kernels::Topology checked(const Device& device) const;
 
  private:
   const Operation& owner_;
@@ -38,8 +42,9 @@ struct OnGeometry : Operation {
                          "append w = 1, or use render_mesh with a camera"};
   Triangles triangles{this};
 
-  kernels::Geometry geometry() const {
-    return {positions.batch<kernels::Vector4>(), triangles.topology()};
+  kernels::Geometry geometry(kernels::DepthRange range = kernels::DepthRange::kFull) const {
+    return {positions.batch<kernels::Vector4>(), triangles.topology(),
+            range == kernels::DepthRange::kFull ? 1.0f : 0.0f};
   }
 };
 

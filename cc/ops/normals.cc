@@ -17,7 +17,7 @@ struct NormalsInputs : Operation {
 
   kernels::Grid grid(const char* letter) const { return {extent(letter), 1, extent("B")}; }
 
-  kernels::FaceLookup weld(const Device& device) const {
+  kernels::FaceLookup weld(const Device& device, const kernels::Topology& topology) const {
     const int count = extent("V"), images = static_cast<int>(vertices.images);
     int64_t slots = 1;
     while (slots < 2 * int64_t{count}) slots *= 2;
@@ -26,7 +26,7 @@ struct NormalsInputs : Operation {
            kernels::WeldVertices{vertices.batch<Vector3>(),
                                  zeroed_scratch<uint32_t>(device, images, slots),
                                  static_cast<uint32_t>(slots - 1), leaders});
-    return {vertices.batch<Vector3>(), triangles.topology(), leaders};
+    return {vertices.batch<Vector3>(), topology, leaders};
   }
 };
 
@@ -34,12 +34,16 @@ struct VertexNormals final : NormalsInputs {
   Output<float> normals{this, "normals", "B V 3"};
 
   void run(const Device& device) const override {
-    triangles.check_indices(device);
-    const kernels::FaceLookup faces = weld(device);
-    sum_into(normals, *this, device, grid("T"), [&](Adder<float> add) {
-      return kernels::ScatterFaceNormals{faces, {normals.batch<Vector3>(), add}};
-    });
-    launch(device, grid("V"), kernels::CopyFromLeaders{faces.leaders, normals.batch<Vector3>()});
+    const kernels::FaceLookup faces = weld(device, triangles.checked(device));
+    const int64_t images = extent("B"), count = extent("V");
+    const auto sums = zeroed_scratch<kernels::Vector4>(device, images, count);
+    const auto scatter = [&](Adder<float> add) {
+      launch(device, grid("T"), kernels::ScatterFaceNormals{faces, {sums, add}});
+    };
+    Summation(*this, device)
+        .run(scatter, Totals<float>{reinterpret_cast<float*>(sums.data), 4 * images * count});
+    launch(device, grid("V"),
+           kernels::TakeLeadersNormals{faces.leaders, sums, normals.batch<Vector3>()});
   }
 };
 GLR_OPERATION(VertexNormals, "render_mesh");
@@ -49,7 +53,7 @@ struct VertexNormalsGradient final : NormalsInputs {
   Gradient<> vertices_gradient{this, vertices};
 
   void run(const Device& device) const override {
-    const kernels::FaceLookup faces = weld(device);
+    const kernels::FaceLookup faces = weld(device, triangles.topology());
     const int64_t images = extent("B"), count = extent("V");
     const auto pooled = zeroed_scratch<Vector3>(device, images, count);
     const auto pool = [&](Adder<float> add) {
@@ -74,9 +78,9 @@ struct CornerNormalsInputs : NormalsInputs {
 
   kernels::Grid corners() const { return {3 * extent("T"), 1, extent("B")}; }
 
-  kernels::Fans link_fans(const Device& device) const {
-    const kernels::Fans fans{weld(device), crease_cosine.batch(),
-                             zeroed_scratch<uint32_t>(device, extent("B"), extent("V")),
+  kernels::Fans link_fans(const Device& device, const kernels::Topology& topology) const {
+    const kernels::Fans fans{weld(device, topology), crease_cosine.batch(),
+                             zeroed_scratch<kernels::Fans::Head>(device, extent("B"), extent("V")),
                              scratch<uint32_t>(device, extent("B"), corners().x)};
     launch(device, grid("T"), kernels::LinkFans{fans});
     return fans;
@@ -87,9 +91,8 @@ struct CornerNormals final : CornerNormalsInputs {
   Output<float> normals{this, "normals", "B T 3 3"};
 
   void run(const Device& device) const override {
-    triangles.check_indices(device);
-    launch(device, corners(),
-           kernels::GatherCornerNormals{link_fans(device), normals.batch<Vector3>()});
+    const kernels::Fans fans = link_fans(device, triangles.checked(device));
+    launch(device, corners(), kernels::GatherCornerNormals{fans, normals.batch<Vector3>()});
   }
 };
 GLR_OPERATION(CornerNormals, "render_mesh");
@@ -99,7 +102,7 @@ struct CornerNormalsGradient final : CornerNormalsInputs {
   Gradient<> vertices_gradient{this, vertices};
 
   void run(const Device& device) const override {
-    const kernels::Fans fans = link_fans(device);
+    const kernels::Fans fans = link_fans(device, triangles.topology());
     sum_into(vertices_gradient, *this, device, corners(), [&](Adder<float> add) {
       return kernels::ScatterCornerNormalGradient{
           fans, normals_gradient.batch<Vector3>(), {vertices_gradient.batch<Vector3>(), add}};

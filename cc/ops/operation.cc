@@ -4,6 +4,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "cc/ops/bad_values.h"
+
 namespace glr::ops {
 namespace {
 
@@ -108,6 +110,7 @@ int Declaration::count_items(int inputs) const {
 
 void Declaration::execute(Call& call) const {
   try {
+    warn_of_bad_values();
     bind_and_run(call);
   } catch (...) {
     const Error error = current_error();

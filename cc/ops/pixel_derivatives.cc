@@ -23,9 +23,10 @@ struct PixelDerivatives final : PixelDerivativesInputs {
   Output<float> derivatives{this, "derivatives", "B H W C 2"};
 
   void run(const Device& device) const override {
-    attribute_triangles.check_indices(device);
+    kernels::AttributeLookup checked = lookup();
+    checked.topology = attribute_triangles.checked(device);
     launch(device, pixels(),
-           kernels::DifferentiateAttributes{geometry(), lookup(),
+           kernels::DifferentiateAttributes{geometry(), checked,
                                             derivatives.batch<kernels::Slopes>()});
   }
 };

@@ -1,6 +1,6 @@
 #include "cuda_kernels/project.h"
 
-#include "cc/ops/summation.h"
+#include "cc/ops/mesh.h"
 
 namespace glr::ops {
 namespace {
@@ -14,9 +14,11 @@ struct ProjectInputs : Operation {
   Input<float> vertices{this, "vertices", "B V 3"};
   Input<float> view{this, "view", "B 4 4"};
   Input<float> projection{this, "projection", "B 4 4"};
+  DepthRangeChoice depth_range{this};
 
   kernels::SeenVertices seen() const {
-    return {vertices.batch<Vector3>(), view.batch<Matrix4>(), projection.batch<Matrix4>()};
+    return {vertices.batch<Vector3>(), view.batch<Matrix4>(), projection.batch<Matrix4>(),
+            depth_range.get()};
   }
 };
 

@@ -11,7 +11,7 @@ namespace {
 using kernels::Vector3;
 using kernels::Vector4;
 
-struct Rasterize : OnGeometry {
+struct RasterizeArguments : OnGeometry {
   // Empty. Its shape carries the size, where shape inference and XLA can both see it.
   Input<float> size{this, "size", "0 H W"};
   Choice<kernels::Cull> cull{this, "cull", {"none", "back", "front"}};
@@ -25,12 +25,9 @@ struct Rasterize : OnGeometry {
     triangles.check_count();
   }
 
-  virtual kernels::Layer front_layer() const { return {}; }
-
-  void run(const Device& device) const override {
-    triangles.check_indices(device);
-    const kernels::MeshBatch meshes{extent("B"), geometry(), image_size(), cull.get(),
-                                    front_layer()};
+  void draw(const Device& device, kernels::DepthRange range, const kernels::Layer& front) const {
+    kernels::MeshBatch meshes{extent("B"), geometry(range), image_size(), cull.get(), front};
+    meshes.geometry.topology = triangles.checked(device);
     const kernels::FragmentBatch fragments{triangle_id.batch(), barycentrics.batch<Vector3>(),
                                            depth.batch()};
     run_on_engine(
@@ -38,15 +35,21 @@ struct Rasterize : OnGeometry {
         [&] { rasterize_with_kernels(*this, device, meshes, fragments); });
   }
 };
+
+struct Rasterize final : RasterizeArguments {
+  DepthRangeChoice depth_range{this};
+
+  void run(const Device& device) const override { draw(device, depth_range.get(), {}); }
+};
 GLR_OPERATION(Rasterize, "rasterize");
 
 // Its gradient is Rasterize's.
-struct RasterizeBehind final : Rasterize {
+struct RasterizeBehind final : RasterizeArguments {
   Input<uint32_t> behind_triangle_id{this, "behind_triangle_id", "B H W"};
   Input<float> behind_depth{this, "behind_depth", "B H W"};
 
-  kernels::Layer front_layer() const override {
-    return {behind_triangle_id.batch(), behind_depth.batch()};
+  void run(const Device& device) const override {
+    draw(device, kernels::DepthRange::kFull, {behind_triangle_id.batch(), behind_depth.batch()});
   }
 };
 GLR_OPERATION(RasterizeBehind, "rasterize");

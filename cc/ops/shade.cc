@@ -144,8 +144,9 @@ struct Shade final : Operation {
   }
 
   void run(const Device& device) const override {
-    check_vertex_indices(device, indices, extent("V"));
-    gl::shade(device, job());
+    gl::ShaderJob checked = job();
+    checked.bad_index = check_vertex_indices(*this, device, indices, extent("V"));
+    gl::shade(device, checked);
   }
 };
 GLR_OPERATION(Shade, "shader");

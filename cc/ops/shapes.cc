@@ -1,5 +1,7 @@
 #include "cc/ops/shapes.h"
 
+#include "cc/ops/bad_values.h"
+
 namespace glr::ops {
 namespace {
 
@@ -9,14 +11,15 @@ struct Room {
   int64_t nodes, vertices;
 };
 
-// What one shape may take. Even with every curve as one chord, a point can need 7 vertices; the
-// rest is a pool, from which the curves and round corners that are there take what they need.
+// What one shape may take. Clipping can make 3 vertices of one. Even with every curve as one chord,
+// a stroke's point can need 7; the rest is a pool, from which the curves and round corners that are
+// there take what they need.
 Room room_for(ShapeKind kind, int64_t points) {
   switch (kind) {
     case ShapeKind::kBoxes:
-      return {4, 5};
+      return {4, 13};
     case ShapeKind::kPolygons:
-      return {points, points * 5 / 3 + 1};  // Triangles take the most.
+      return {points, points * 11 / 3 + 1};  // Triangles take the most.
     case ShapeKind::kPolylines:
       return {points, 10 * points + 160};
     default:
@@ -110,6 +113,8 @@ SceneBuilder::SceneBuilder(const Operation& operation, const Device& device,
     }
   }
   colors_ = round_up(colors_, 4);
+  if (device.is_gpu() && !with_gradient)
+    bad_ = {watch_for(Bad::kLength, operation), watch_for(Bad::kChannel, operation)};
   // A GPU wants all images at once. The CPU wants few enough to reuse memory that it has cached.
   const int64_t images = operation.extent("B");
   const int64_t picture =
@@ -157,7 +162,7 @@ kernels::Scene SceneBuilder::build(int first_image, int count) {
   for (size_t group = 0; group < groups_.size(); ++group) {
     launch(device_, {groups_[group]->shape_count(), 1, count},
            kernels::BuildOutlines{groups_[group]->view(transform_, first_image), placements_[group],
-                                  scene_, node_memory_, size, channels},
+                                  scene_, node_memory_, size, channels, bad_},
            Effort::kHeavy);
   }
   return scene_;
@@ -172,7 +177,7 @@ void SceneBuilder::pass_on_gradient(int group, const kernels::GroupGradient& res
   launch(device_, {groups_[group]->shape_count(), 1, images_},
          kernels::GatherOutlineGradient{groups_[group]->view(transform_, first_image_),
                                         placements_[group], scene_, node_memory_, node_gradients_,
-                                        gradient_, result},
+                                        gradient_, result, operation_.image_size()},
          Effort::kHeavy);
 }
 

@@ -50,7 +50,7 @@ struct Group {
   void check_shapes() const;
 
   // On the host, throws for a length or a channel out of range. On a GPU the check would stall the
-  // stream, so there the kernels leave out what is beyond it.
+  // stream, so there the kernels leave out what is beyond it, and report it.
   void check_values(const Device& device, const Argument& transform, int images,
                     int channels) const;
 };
@@ -82,6 +82,7 @@ class SceneBuilder {
   std::vector<const Group*> groups_;
   const Argument& transform_;
   bool with_gradient_;
+  kernels::BadShapeValues bad_;
   std::vector<kernels::Placement> placements_;
   int64_t shapes_ = 0, vertices_ = 0, nodes_ = 0, colors_ = 0;  // Of one image.
   int64_t scene_bytes_ = 0;

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_glrender import _mesh_inputs
+from tf_glrender import _mesh_inputs, _origin
 from tf_glrender._entry import entry_point
 from tf_glrender._inputs import as_size, is_list
 from tf_glrender._layers.fields import FieldLayer, flatten
@@ -31,8 +31,8 @@ class MeshRenderer(FieldLayer):
         images = renderer({"vertices": vertices, "view": views, "light_0": {"color": colors}})
 
     Constants become non-trainable weights, and a `keras.Variable` is trained. A field that every
-    call supplies may be None, and so may the whole mesh or camera. The layer computes in float32,
-    under any dtype policy.
+    call supplies may be None, and so may the whole mesh or camera. No dtype policy lowers its
+    precision.
 
     Args:
         mesh: the mesh, or a list of them.
@@ -68,9 +68,10 @@ class MeshRenderer(FieldLayer):
             for name, value in record._asdict().items()
             if name in AXES
         }
+        in_doubles = _origin.needs_doubles((k.rpartition(".")[2], x) for k, x in fields.items())
         super().__init__(
             fields | {"background": background},
-            lambda name: _mesh_inputs.converter_for(name.rpartition(".")[2]),
+            lambda name: _mesh_inputs.converter_for(name.rpartition(".")[2], in_doubles),
             **kwargs,
         )
         # Tuples, because Keras would wrap and track lists and dicts.
