@@ -35,8 +35,8 @@ struct LongEdge {
 template <class Sink>
 class Clipper {
  public:
-  // Within it, float32 is good to 1/4000 of a pixel on a canvas of the same size.
-  static constexpr float kMargin = 2048;
+  // Wide enough that few edges are cut, and narrow enough to cost float32 little precision.
+  static constexpr float kMargin = 512;
 
   GLR_INLINE Clipper(const ShapeReader& reader, float radius, ImageSize size, Sink& sink)
       : reader_(reader),

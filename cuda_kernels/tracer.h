@@ -110,8 +110,10 @@ class Tracer {
     const Join join = contour.nodes[node].is_corner ? join_ : Join::kRound;
     bool is_miter;
     if (!is_outer) {
-      // Where the two sides cross, if that is before the middle of both segments.
-      is_miter = -sine * radius_ <= 0.5f * (1 + cosine) * smaller(in.length, out.length);
+      // Where the two sides cross, if that is before the middle of both segments. In a hairpin
+      // turn, rounding would put that point off both.
+      is_miter = cosine > -0.99f &&
+                 -sine * radius_ <= 0.5f * (1 + cosine) * smaller(in.length, out.length);
     } else if (join == Join::kMiter) {
       is_miter = miter_limit_ * miter_limit_ * (1 + cosine) >= 2;
     } else {

@@ -47,11 +47,12 @@ def _gpu_tests_stay_on_the_gpu(request, on_gpu):
     """Without this, a test could pass on a GPU machine by drawing for CPU tensors."""
     import tf_glrender as glr
 
-    before = glr.stats()["host_copy_bytes"]
+    before = glr.stats()
     yield
     glr.set_cache_budget(None)
     if on_gpu and not request.node.get_closest_marker("host"):
-        assert glr.stats()["host_copy_bytes"] == before
+        for counter in ("host_copy_bytes", "cpu_calls"):
+            assert glr.stats()[counter] == before[counter], counter
 
 
 @pytest.fixture(params=["gl", "compute"])

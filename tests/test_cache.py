@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tensorflow as tf
 from processes import in_new_process
 from scenes import BIG, ONE, soup
@@ -27,7 +28,9 @@ def changes(action):
 def test_a_repeated_shape_creates_nothing(on_gpu):
     draw()
     copied = 7 * (32 * 32 * 4 + 36 * 16 + 12 * 12)  # Ids back; positions and triangles in.
-    assert changes(draw) == {"gl_draws": 1} | ({} if on_gpu else {"host_copy_bytes": copied})
+    assert changes(draw) == {"gl_draws": 1} | (
+        {} if on_gpu else {"host_copy_bytes": copied, "cpu_calls": 1}
+    )
 
 
 def test_release_frees_everything_and_the_next_call_works():
@@ -90,3 +93,11 @@ def check_threads():
 
 def test_two_thousand_threads_share_one_context():
     in_new_process(check_threads)
+
+
+@pytest.mark.host
+def test_calls_on_cpu_tensors_are_counted_for_both_engines(engine):
+    before = glr.stats()["cpu_calls"]
+    with tf.device("CPU:0"):
+        glr.rasterize(BIG, ONE, (4, 4), engine=engine)
+    assert glr.stats()["cpu_calls"] == before + 1

@@ -34,7 +34,8 @@ def test_sheets_a_ten_thousandth_of_their_distance_apart(engine, near, far, cell
         ].numpy()
         for meshes in ([front], [front, behind], [behind, front])
     )
-    assert (shows := alone >= 0).sum() > 150
+    shows = alone >= 0
+    assert shows.sum() > 150
     np.testing.assert_array_equal(both[0][shows], alone[shows])
     np.testing.assert_array_equal(both[1][shows], alone[shows] + len(behind.triangles))
 

@@ -139,3 +139,22 @@ def test_the_layer_names_a_wrong_field():
         layer({"cars": {"box": BOXES}})
     with pytest.raises(ValueError, match=r"\['cars.boxes'\] must be given"):
         layer({"transform": np.eye(2, 3)})
+
+
+def test_a_size_that_depends_on_data_under_xla_points_to_padding():
+    @tf.function(jit_compile=True)
+    def draw(boxes):
+        return glr.draw(glr.Boxes(tf.boolean_mask(boxes, boxes[:, 0] > 1)), (4, 4))
+
+    with pytest.raises(tf.errors.OpError, match=r"tf\.boolean_mask; keep the padding.* valid="):
+        draw(tf.ones([3, 5]))
+
+
+@pytest.mark.parametrize("field", ["lengths", "channel"])
+def test_a_constant_past_the_end_raises_while_tracing(field):
+    def draw(points):
+        group = glr.Polygons(points, valid=np.array([False, True]), **{field: tf.constant([9, 4])})
+        return glr.draw(group, (4, 4), channels=2)
+
+    with pytest.raises(ValueError, match=r"got 4|paints channel 4"):
+        tf.function(draw).get_concrete_function(tf.TensorSpec([2, 3, 2]))

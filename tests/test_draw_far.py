@@ -42,7 +42,9 @@ def test_a_long_box_whose_centre_is_far_away(engine):
 def far_outlines(seed, digits=9, count=30, corners=7):
     """Each edge passes through the canvas, or has ends anywhere from there to far away."""
     rng = np.random.default_rng(seed)
-    points = rng.normal(size=(count, corners, 2)) * 10 ** rng.uniform(0, digits, (count, corners, 1))
+    points = rng.normal(size=(count, corners, 2)) * 10 ** rng.uniform(
+        0, digits, (count, corners, 1)
+    )
     through = rng.uniform(0, 16, (count, corners // 2, 2))
     points[:, 1::2] = through + (through - points[:, :-1:2]) * rng.uniform(
         0, 2, (count, corners // 2, 1)

@@ -121,9 +121,10 @@ def count_with_auto():
     return np.sum(ids_of(GOOD, ONE, (8, 8), "auto") == 0), glr.stats()["gl_draws"] - before
 
 
-def test_auto_picks_compute_on_the_cpu_and_on_hopper(on_gpu):
+def test_auto_picks_compute_on_the_cpu_and_on_cards_for_training(on_gpu):
     cards = map(tf.config.experimental.get_device_details, tf.config.list_physical_devices("GPU"))
-    is_gl = on_gpu and next(cards)["compute_capability"][0] != 9
+    for_training = [(7, 0), (8, 0), (9, 0), (10, 0), (10, 3)]
+    is_gl = on_gpu and next(cards)["compute_capability"] not in for_training
     assert count_with_auto() == (15, is_gl)
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import runpy
+import warnings
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from tf_glrender._interop import frames
 
 VIDEO = runpy.run_path(TESTS.parent / "examples/video_frames.py")
 RNG = np.random.default_rng(0)
+SHARES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 
 
 def random_bytes(*shape):
@@ -61,6 +63,7 @@ def test_wrong_images_and_graphs_are_refused():
 
 
 @pytest.mark.gpu
+@pytest.mark.filterwarnings("ignore:.*nv12_to_rgb needs")
 @pytest.mark.parametrize("kind", ["PITCH", "ARRAY"])
 @pytest.mark.parametrize("size", [(6, 10), (5, 7)])
 def test_frames_of_both_types(kind, size):
@@ -142,14 +145,71 @@ def encode(rgb, red, blue, full_range):
 
 
 @pytest.mark.parametrize("full_range", [False, True])
-@pytest.mark.parametrize(
-    ("matrix", "shares"), [("bt601", (0.299, 0.114)), ("bt709", (0.2126, 0.0722))]
-)
+@pytest.mark.parametrize(("matrix", "shares"), SHARES.items())
 def test_nv12_inverts_the_standards_equations(matrix, shares, full_range):
     rgb = RNG.uniform(size=(2, 3, 4, 3)).repeat(2, 1).repeat(2, 2)[:, :5, :7]
     luma, chroma = encode(rgb, *shares, full_range)
     result = glr.image.nv12_to_rgb(luma, chroma[:, ::2, ::2], matrix=matrix, full_range=full_range)
     np.testing.assert_allclose(result, rgb, atol=1e-5)
+
+
+@pytest.fixture
+def read_frame(on_gpu, monkeypatch):
+    """Without a card, the copy from CUDA is left out, and all that follows it is the same."""
+
+    def read(planes, color, **options):
+        if on_gpu:
+            return glr.interop.from_egl_frame(
+                VIDEO["make_frame"](planes, "PITCH", color), **options
+            )
+        number = int(getattr(driver.CUeglColorFormat, f"CU_EGL_COLOR_FORMAT_{color}"))
+        height, width, channels = planes[0].shape
+        frame = frames._Frame([1, 1], width, height, 99, len(planes), channels, 1, number, 1)
+        monkeypatch.setattr(frames, "_describe", lambda *_: frame)
+        monkeypatch.setattr(frames, "find_device", lambda *_: frames.Device("CPU:0", 0))
+        monkeypatch.setattr(frames, "_copy", lambda *_: [tf.constant(plane) for plane in planes])
+        return glr.interop.from_egl_frame(None, **options)
+
+    monkeypatch.setattr(frames, "_warned_of", set())
+    return read
+
+
+def test_three_channels_come_as_rgb(read_frame):
+    rgb = random_bytes(3, 5, 3)
+    np.testing.assert_array_equal(read_frame([rgb], "BGR"), rgb)
+    np.testing.assert_array_equal(read_frame([rgb[..., ::-1]], "RGB"), rgb)
+    np.testing.assert_array_equal(read_frame([rgb[..., ::-1]], "BGR", order="bgr"), rgb)
+    np.testing.assert_allclose(
+        read_frame([rgb[..., [2, 1, 0, 0]]], "ARGB", rgb=True), rgb / 255, 1e-6
+    )
+    with pytest.raises(ValueError, match="be grey, RGB, NV12 or NV21 for rgb=True"):
+        read_frame([rgb[..., [2, 1, 0, 0]]], "AYUV", rgb=True)
+
+
+@pytest.mark.parametrize("chroma_order", ["YUV", "YVU"])
+@pytest.mark.parametrize(
+    ("suffix", "matrix", "full_range"),
+    [
+        ("", "bt601", False),
+        ("_ER", "bt601", True),
+        ("_709", "bt709", False),
+        ("_2020", "bt2020", False),
+    ],
+)
+def test_a_frame_is_converted_by_its_own_matrix_and_range(
+    read_frame, chroma_order, suffix, matrix, full_range
+):
+    green = np.full((4, 4, 3), (0, 0.8, 0))
+    luma, chroma = (np.uint8(np.rint(255 * x)) for x in encode(green, *SHARES[matrix], full_range))
+    stored = [luma, chroma[::2, ::2, :: 1 if chroma_order == "YUV" else -1]]
+    color = f"{chroma_order}420_SEMIPLANAR{suffix}"
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        np.testing.assert_allclose(read_frame(stored, color, rgb=True), green, atol=1.5 / 255)
+        for _ in range(2):
+            np.testing.assert_array_equal(read_frame(stored, color)[1], chroma[::2, ::2])
+    ours = [each for each in caught if f"needs {matrix=}, {full_range=}" in str(each.message)]
+    assert [each.filename for each in ours] == [__file__] * bool(suffix)
 
 
 def test_nv12_bytes_match_opencv(run):
@@ -184,4 +244,4 @@ def test_nv12_names_what_is_wrong():
     with pytest.raises(TypeError, match="chroma must be uint8 or floats"):
         glr.image.nv12_to_rgb(luma, chroma.astype(np.int32))
     with pytest.raises(ValueError, match="matrix must be one of"):
-        glr.image.nv12_to_rgb(luma, chroma, matrix="bt2020")
+        glr.image.nv12_to_rgb(luma, chroma, matrix="bt240")

@@ -371,19 +371,6 @@ def test_xla_and_wrong_arguments_are_refused():
             glr.interop.run(print, device)
 
 
-def check_loading(folder):
-    glr.gl_function(print, (1, 1))()
-    with pytest.raises(tf.errors.UnknownError, match="a SavedModel cannot hold Python code"):
-        tf.saved_model.load(folder).render(tf.ones(4))
-
-
-def test_another_process_cannot_load_it(tmp_path):
-    module = tf.Module()
-    module.render = tf.function(glr.gl_function(fill, (1, 1)), input_signature=[tf.TensorSpec([4])])
-    tf.saved_model.save(module, tmp_path)
-    in_new_process(check_loading, tmp_path)
-
-
 def test_python_exits_while_a_daemon_thread_draws():
     code = """if True:
         import atexit, os, threading, time

@@ -86,3 +86,40 @@ def check_full_card(engine):
 
 def test_beside_an_allocator_that_holds_the_whole_card(engine):
     in_new_process(check_full_card, engine, TF_FORCE_GPU_ALLOW_GROWTH="false")
+
+
+def check_bad_indices():
+    def after(call):
+        call().numpy()
+        glr.rasterize(GOOD, ONE, (2, 2))
+
+    wild = tf.identity(tf.constant([[0, 1, 2], [0, 1, 7]], tf.uint32))
+    good = glr.rasterize(GOOD, [[0, 1, 2]] * 2, (8, 8))
+    beside = glr.rasterize(GOOD, [[-1] * 3, [0, 1, 2]], (8, 8))
+    for _ in range(3):
+        after(lambda: glr.rasterize(GOOD, wild, (8, 8)).depth)
+        after(lambda: glr.interpolate(GOOD, beside, wild))
+        loop = glr.Polygons(GOOD[None, :, :2], lengths=tf.constant([5]), channel=tf.constant([6]))
+        after(lambda loop=loop: glr.draw(loop, (8, 8), channels=2))
+    np.testing.assert_array_equal(glr.rasterize(GOOD, wild, (8, 8)).triangle_id, good.triangle_id)
+
+
+def test_indices_on_the_card_that_are_skipped_get_one_warning_each():
+    lines = [x for x in in_new_process(check_bad_indices).splitlines() if "tf_glrender: warn" in x]
+    wanted = [("rasterize", 7), ("interpolate", 7), ("draw", 5), ("draw", 6)]
+    for line, (function, value) in zip(lines, wanted, strict=True):
+        assert f"{function}: " in line
+        assert f"got {value}," in line
+
+
+def check_a_hidden_card():
+    from tf_glrender._library import native
+
+    try:
+        assert native.egl_device_for(native.HOST).is_software
+    except RuntimeError as error:
+        assert "CUDA_VISIBLE_DEVICES hides" in str(error)  # noqa: PT017
+
+
+def test_cpu_tensors_stay_off_a_hidden_card():
+    in_new_process(check_a_hidden_card, CUDA_VISIBLE_DEVICES="")

@@ -145,7 +145,7 @@ def test_map_coordinates_give_the_picture_at_the_origin(engine, kind):
 
 
 def test_a_layer_keeps_map_coordinates_through_a_file(tmp_path):
-    inputs = {"background": keras.Input([1, 1, 3])}
+    inputs = {"background": keras.Input([1, 1, 3], name="background")}
     layer = on_the_map(MAP_PLACE, "look_at", glr.layers.MeshRenderer)
     keras.Model(inputs, layer(inputs)).save(tmp_path / "a.keras")
     found = keras.saving.load_model(tmp_path / "a.keras")({"background": np.zeros((1, 1, 1, 3))})

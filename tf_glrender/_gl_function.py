@@ -1,8 +1,8 @@
 """Users' own drawing code as a TensorFlow function."""
 
 import contextlib
+import ctypes
 import itertools
-import math
 import os
 import traceback
 import uuid
@@ -15,7 +15,7 @@ import tensorflow as tf
 from tf_glrender import _ops
 from tf_glrender._batches import check_batches
 from tf_glrender._entry import entry_point
-from tf_glrender._hooks import enclosing_xla_context
+from tf_glrender._hooks import enclosing_xla_context, graphs_being_traced
 from tf_glrender._inputs import (
     as_gl_data,
     as_size,
@@ -24,6 +24,7 @@ from tf_glrender._inputs import (
     extents,
     is_on_host,
 )
+from tf_glrender._interop.lent_buffer import NOT_A_VALUE, BufferName
 from tf_glrender._interop.user_thread import Outcome, is_user_thread
 from tf_glrender._library import native
 from tf_glrender._raw_images import as_bytes, empty, from_bytes, image_like
@@ -33,14 +34,10 @@ Gradient = Callable[[tuple[tf.Tensor, ...], tf.Tensor, tf.Tensor], Any]
 
 _AXES = 6  # That the operation takes for each image.
 _PROCESS = uuid.uuid4().hex
-
-
-class BufferName(int):
-    """GL's name for a buffer, and what the buffer holds."""
-
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    nbytes: int
+_NOT_IN_A_SAVED_MODEL = (
+    "a SavedModel cannot hold Python code; save a .keras file or the weights, or draw with a "
+    "Program"
+)
 
 
 class _Call:
@@ -52,15 +49,19 @@ class _Call:
         self.failure: Outcome[Any] = Outcome()
 
     def serve(self, buffers: list[int], shapes: list[list[int]]) -> str | None:
-        names = [BufferName(buffer) for buffer in buffers[: len(self.kinds)]]
-        for name, shape, (rank, dtype) in zip(names, shapes, self.kinds, strict=False):
-            name.shape, name.dtype = tuple(shape[_AXES - rank :]), np.dtype(dtype.as_numpy_dtype)
-            name.nbytes = math.prod(shape) * dtype.size
+        names = [
+            BufferName(buffer, tuple(shape[_AXES - rank :]), np.dtype(dtype.as_numpy_dtype))
+            for buffer, shape, (rank, dtype) in zip(buffers, shapes, self.kinds, strict=False)
+        ]
         outcome = self.failure if self.is_eager else Outcome()
         with contextlib.nullcontext() if self.is_eager else _keeping_graphs_from_waiting():
             outcome.capture(self.draw, *names)
+        for name in names:
+            name.expire()
         if outcome.error is None:
             return None
+        if isinstance(outcome.error, ctypes.ArgumentError) and any(x.was_misused for x in names):
+            outcome.error = TypeError(NOT_A_VALUE).with_traceback(outcome.error.__traceback__)
         summary = traceback.format_exception_only(outcome.error)[-1]
         text = f"draw raised {summary}{''.join(traceback.format_exception(outcome.error))}"
         return text.replace("\0", "").encode(errors="replace").decode()
@@ -98,10 +99,7 @@ def _ticket(call: _Call) -> Iterator[int]:
 def _serve(process: str, ticket: int, buffers: list[int], shapes: list[list[int]]) -> str | None:
     """Run on the user GL thread. Return what went wrong."""
     if process != _PROCESS or ticket not in _calls:
-        return (
-            "a SavedModel cannot hold Python code; build the model in this process and load its "
-            "weights, or draw with a Program"
-        )
+        return _NOT_IN_A_SAVED_MODEL
     return _calls[ticket].serve(buffers, shapes)
 
 
@@ -127,7 +125,8 @@ def gl_function(
         draw: draw(*buffers) runs on the user GL thread, as for `interop.run`. An RGBA32F target
             with depth and stencil is bound, with colour and stencil cleared to 0 and depth to 1.
             Its top row becomes row 0. Each tensor comes as the name of a GL buffer, which lasts
-            for that call: an int that also has `shape`, `dtype` and `nbytes`. Floats come as
+            for that call: an int that also has `shape`, `dtype` and `nbytes`, and whose
+            `numpy()` reads its values. Floats come as
             float32, int64 as int32 and bools as uint8.
         size: (height, width).
         gradient: gradient(tensors, image, upstream) returns a gradient, or None, for each tensor.
@@ -177,6 +176,7 @@ def gl_function(
     @entry_point
     def render(*values: Any) -> tf.Tensor:
         _check_caller()
+        _refuse_saving()
         tensors = {i: _convert(i, value, batched) for i, value in enumerate(values)}
         if batched:
             check_batches("gl_function", {f"tensor {i}": x.shape[0] for i, x in tensors.items()})
@@ -200,6 +200,12 @@ def _check_caller() -> None:
             "gl_function: XLA cannot call Python; use jit_compile=False, or in a Keras model "
             "layers.GLFunction, or draw with a Program"
         )
+
+
+def _refuse_saving() -> None:
+    """Have `tf.saved_model.save` raise for the functions that are being traced."""
+    for graph in graphs_being_traced():
+        graph.mark_as_unsaveable(f"gl_function: {_NOT_IN_A_SAVED_MODEL}")
 
 
 def _convert(index: int, value: Any, batched: bool) -> tf.Tensor:

@@ -4,6 +4,7 @@ and importing warns once if any is missing.
 
 import importlib
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -28,6 +29,15 @@ serialize_stablehlo = _find("compiler.mlir.stablehlo.stablehlo", "serialize_port
 enclosing_xla_context = getattr(
     getattr(tf, "__internal__", None), "get_enclosing_xla_context", None
 )
+
+
+def graphs_being_traced() -> Iterator[Any]:
+    """Yield the graph of the function that is being traced, and then those around it."""
+    graph = tf.compat.v1.get_default_graph()
+    while not tf.executing_eagerly() and graph.building_function:
+        yield graph
+        graph = graph.outer_graph
+
 
 _has_cuda = tf.test.is_built_with_cuda()
 _failures = native.registration_failures()

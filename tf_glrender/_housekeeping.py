@@ -10,13 +10,14 @@ def stats() -> dict[str, int]:
 
     Now: "contexts", "live_targets", and "target_bytes" (cached targets, textures and buffers).
     Since the start: "gl_draws", "targets_created", "registrations" and "unregistrations" (with
-    CUDA), and "host_copy_bytes" (between host memory and GL, which GPU tensors never need).
+    CUDA), "host_copy_bytes" (between host memory and GL, which GPU tensors never need), and
+    "cpu_calls" (ops that ran on CPU tensors).
     """
     return native.read_counters()
 
 
 def release() -> None:
-    """Free every cached target and vertex buffer. The next call makes what it needs."""
+    """Free every cached target, vertex buffer and shader. The next call makes what it needs."""
     native.release()
 
 

@@ -186,9 +186,8 @@ def as_indices(label: str, value: Any) -> tf.Tensor:
     """Return the bits of int32 indices as uint32, which TensorFlow keeps on the GPU."""
     if is_ready(value, tf.uint32):
         return value
-    is_constant = isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
-    if is_constant and not tf.executing_eagerly():
-        value = value.numpy()  # Convert it once, now, and not on each call of the graph.
+    if isinstance(value, tf.Tensor) and (known := as_constant(value)) is not None:
+        value = np.asarray(known)  # Convert it once, now, and not on each call of the graph.
     if is_on_host(value):
         with contextlib.suppress(ValueError):  # Uneven lists are reported below.
             value = np.asarray(value)

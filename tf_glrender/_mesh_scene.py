@@ -23,7 +23,6 @@ from tf_glrender._primitives import (
 from tf_glrender._textures import texture
 from tf_glrender.lights import Point
 
-
 # In it, depths are told apart by their distance alone, wherever the near and far planes are.
 DEPTH_RANGE = "half"
 

@@ -14,6 +14,9 @@ from tf_glrender._library import native, raw_ops
 Tensors = dict[str, Any]
 _Attributes = tuple[tuple[str, str], ...]
 
+# Past this many sets of free texts, eager calls lend them. cc/ops/lent_texts.h says why.
+_MOST_KERNELS = 256
+
 
 def _tracing_a_dataset() -> bool:
     """XLA never compiles such a function, and the stateful DeviceIndex would bar checkpoints."""
@@ -58,6 +61,8 @@ class _Operation:
         self._output_types = [tf.as_dtype(slot.dtype) for slot in self.outputs]
         self._input_names = tuple(self.input_types)
         self._attribute_names = tuple(spec.name for spec in signature.attributes)
+        self._text_names = tuple(spec.name for spec in signature.attributes if not spec.choices)
+        self._texts_with_kernels: set[tuple[str, ...]] = set()
         self._last_check: tuple[Any, list[list[int | None]]] = (None, [])
         self._has_xla_route = HAS_XLA and not signature.is_stateful
         self._kernel = getattr(raw_ops, signature.name)
@@ -66,6 +71,8 @@ class _Operation:
     def __call__(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
         """Run it on those of `values` that it has a use for."""
         shapes = self.check(values)
+        if self._text_names and tf.executing_eagerly() and not self._may_keep_a_kernel(values):
+            return self._run_with_lent_texts(values)
         if tf.executing_eagerly() or _tracing_a_dataset() or not self._has_xla_route:
             return self._run_kernel(values)
         attributes = tuple((name, values[name]) for name in self._attribute_names)
@@ -100,6 +107,22 @@ class _Operation:
         names = self._input_names + self._attribute_names
         results = self._kernel(**{name: values[name] for name in names})
         return list(results) if self._returns_flat else tf.nest.flatten(results)
+
+    def _may_keep_a_kernel(self, values: Mapping[str, Any]) -> bool:
+        texts = tuple(values[name] for name in self._text_names)
+        if len(self._texts_with_kernels) < _MOST_KERNELS:
+            self._texts_with_kernels.add(texts)
+        # An asynchronous call would run after its texts had been taken back.
+        is_late = not tf.config.experimental.get_synchronous_execution()
+        return texts in self._texts_with_kernels or is_late
+
+    def _run_with_lent_texts(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
+        tokens = {name: native.lend_text(values[name]) for name in self._text_names}
+        try:
+            return self._run_kernel({**values, **tokens})
+        finally:
+            for token in tokens.values():
+                native.take_back_text(token)
 
     def switch(self, attributes: _Attributes) -> Any:
         """Return a tf.function that holds both routes, and chooses wherever the graph runs.

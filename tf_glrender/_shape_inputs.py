@@ -99,7 +99,7 @@ class GroupInputs:
         """Return one more than the last channel that a valid shape paints, if that is known."""
         names = ("channel", "valid", "lengths")
         given = [self._fields.get(name) for name in names]
-        if not may_read_tensors and any(as_constant(each) is None for each in given):
+        if not may_read_tensors and any(x is not None and as_constant(x) is None for x in given):
             return None
         first, valid, lengths = (tf.get_static_value(self.tensors[name]) for name in names)
         count = self.tensors["color"].shape[-1]

@@ -13,6 +13,12 @@ from tf_glrender._library import native
 _STABLEHLO_VERSION = "1.3.0"
 _CALL_MODULE_VERSION = 9
 
+# XLA refuses a size that depends on data only as it compiles, and then prints the call's location.
+_ADVICE = (
+    "tf_glrender. Under XLA no size may depend on data, as after tf.boolean_mask; keep the "
+    "padding, and mark it with valid= or an index of -1"
+)
+
 
 class _Body:
     """The statements of the module's one function."""
@@ -93,13 +99,13 @@ module attributes {{jax.uses_shape_polymorphism = true}} {{
       indices_of_shape_operands = dense<{shape_indices}> : tensor<{len(shapes)}xi64>,
       operand_layouts = [{_row_major([*ranks, *[1] * len(shapes)])}],
       result_layouts = [{_row_major(output_ranks)}]
-    }} : ({", ".join(input_types + shape_types)}) -> ({output_types})
+    }} : ({", ".join(input_types + shape_types)}) -> ({output_types}) loc("{_ADVICE}":1:1)
     return {results} : {output_types}
   }}
 }}"""
 
 
-@functools.cache
+@functools.lru_cache(maxsize=512)
 def _serialize(text: str) -> bytes:
     return serialize_stablehlo(text, _STABLEHLO_VERSION)
 

@@ -110,7 +110,7 @@ def look_at(eye: Any, target: Any, up: Any = (0, 1, 0), *, dtype: Any = None) ->
     lengths = tf.abs(up * tf.roll(back, 1, axis=-1))
     rounding = 1e-10 * tf.reduce_sum(lengths, axis=-1, keepdims=True)
     is_clear = tf.reduce_max(tf.abs(right), axis=-1, keepdims=True) > rounding + 1e-30
-    spare_up = tf.where(tf.abs(back[..., 2:]) > 0.7, np.float64([0, 1, 0]), np.float64([0, 0, -1]))
+    spare_up = tf.where(tf.abs(back[..., 2:]) > 0.7, np.array([0, 1.0, 0]), np.array([0, 0, -1.0]))
     right = _vectors.normalize(tf.where(is_clear, right, _vectors.cross(spare_up, back)))
     axes = (right, _vectors.cross(back, right), back)
     rows = ([*tf.unstack(axis, 3, axis=-1), -_vectors.dot(axis, eye)[..., 0]] for axis in axes)

@@ -10,7 +10,7 @@ from tf_glrender._entry import entry_point
 __all__ = ["nv12_to_rgb"]
 
 # The shares of red and blue in luma.
-_WEIGHTS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722)}
+_WEIGHTS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 
 
 @entry_point
@@ -24,7 +24,7 @@ def nv12_to_rgb(
     Args:
         luma: [B,H,W,1], as uint8 or as floats from 0 to 1.
         chroma: [B,H/2,W/2,2], U and then V, likewise. An odd side's half is rounded up.
-        matrix: "bt601" or "bt709".
+        matrix: "bt601", "bt709" or "bt2020".
         full_range: whether the planes use all of 0 to 255, as in JPEG. Video mostly has luma from
             16 to 235, and chroma from 16 to 240.
 

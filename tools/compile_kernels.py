@@ -2,12 +2,21 @@
 
 import ctypes
 import importlib.util
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-# One for each major compute capability: a cubin also serves the later minor ones.
-ARCHITECTURES = (70, 80, 90, 100, 120)
+# One for each major compute capability, since a cubin also serves the later minor ones. Jetson
+# Xavier and Orin, 7.2 and 8.7, run only their own.
+ARCHITECTURES = (70, 72, 80, 87, 90, 100, 120)
+
+
+def chosen_architectures() -> list[int]:
+    """Return all, or for a quicker build those that TF_GLRENDER_ARCHITECTURES lists."""
+    return sorted(
+        map(int, os.environ.get("TF_GLRENDER_ARCHITECTURES", "").split() or ARCHITECTURES)
+    )
 
 
 def package_folder(name: str) -> Path:
@@ -61,11 +70,12 @@ def _array(name: str, data: bytes) -> str:
 def embed_kernels(source: str, root: Path) -> str:
     """Return the C++ that defines cc/cuda/images.h for `source`, whose includes start at `root`."""
     nvrtc = _load_nvrtc()
-    targets = [f"sm_{number}" for number in ARCHITECTURES] + [f"compute_{ARCHITECTURES[0]}"]
+    numbers = chosen_architectures()
+    targets = [f"sm_{number}" for number in numbers] + [f"compute_{numbers[0]}"]
     with ThreadPoolExecutor() as pool:
         images = pool.map(lambda target: _compile(nvrtc, source, root, target), targets)
     arrays = "".join(_array(*pair) for pair in zip(targets, images, strict=True))
-    cubins = ", ".join(f"{{{number}, sm_{number}}}" for number in ARCHITECTURES)
+    cubins = ", ".join(f"{{{number}, sm_{number}}}" for number in numbers)
     return (
         '#include "cc/cuda/images.h"\n'
         f"namespace glr::cuda {{\n{arrays}"

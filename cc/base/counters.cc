@@ -14,6 +14,7 @@ std::map<std::string, int64_t> read_counters() {
       {"registrations", counters.registrations},
       {"unregistrations", counters.unregistrations},
       {"host_copy_bytes", counters.host_copy_bytes},
+      {"cpu_calls", counters.cpu_calls},
   };
 }
 

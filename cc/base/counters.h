@@ -22,6 +22,7 @@ struct Counters {
   Counter registrations{0};
   Counter unregistrations{0};
   Counter host_copy_bytes{0};
+  Counter cpu_calls{0};
 };
 
 extern Counters counters;

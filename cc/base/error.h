@@ -12,6 +12,7 @@ namespace glr {
 
 // The values are the status codes that TensorFlow and XLA share.
 enum class Code {
+  kCancelled = 1,
   kUnknown = 2,
   kInvalidArgument = 3,
   kResourceExhausted = 8,

@@ -9,6 +9,7 @@
 #include "cc/gl/engine.h"
 #include "cc/gl/loader.h"
 #include "cc/ops/engines.h"
+#include "cc/ops/lent_texts.h"
 
 namespace glr::bind {
 namespace {
@@ -59,6 +60,8 @@ void define_operations(py::module_& module) {
   py::class_<Declaration>(module, "Declaration")
       .def("signature", &Declaration::signature, py::return_value_policy::reference);
   module.def("declarations", declarations, py::return_value_policy::reference);
+  module.def("lend_text", lend_text);
+  module.def("take_back_text", take_back_text);
 
   py::class_<Failures>(module, "Failures")
       .def_readonly("tensorflow", &Failures::tensorflow)

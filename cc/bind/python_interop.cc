@@ -6,6 +6,7 @@
 #include "cc/bind/python.h"
 #include "cc/cuda/context.h"
 #include "cc/cuda/egl_frames.h"
+#include "cc/gl/dispatcher.h"
 #include "cc/gl/egl_images.h"
 #include "cc/gl/engine.h"
 #include "cc/gl/shared_buffer.h"
@@ -22,6 +23,44 @@ Pointer handle(uintptr_t value) {
 
 uintptr_t number(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
+// Before Python 3.12, a KeyboardInterrupt that comes due while TensorFlow makes the exception for a
+// cancelled op leaves pybind11 as a RuntimeError. This runs where that is first handled.
+int restore_keyboard_interrupt(void*) {
+  PyObject* handled[3];
+  PyErr_GetExcInfo(&handled[0], &handled[1], &handled[2]);
+  const bool is_disguised =
+      handled[0] == PyExc_RuntimeError &&
+      py::str(py::handle(handled[1])).contains("REPLACED BY KeyboardInterrupt");
+  for (PyObject* part : handled) Py_XDECREF(part);
+  if (is_disguised) PyErr_SetNone(PyExc_KeyboardInterrupt);
+  return is_disguised ? -1 : 0;
+}
+
+// Raises KeyboardInterrupt in a call that is given up. Both members need the GIL.
+struct RunningCall {
+  const unsigned long thread = PyThread_get_thread_ident();
+  bool has_ended = false;
+
+  void interrupt() const {
+    if (!has_ended) PyThreadState_SetAsyncExc(thread, PyExc_KeyboardInterrupt);
+    Py_AddPendingCall(restore_keyboard_interrupt, nullptr);
+  }
+
+  void end() {
+    has_ended = true;
+    PyThreadState_SetAsyncExc(thread, nullptr);
+  }
+};
+
+// Returns null, with Python's error set, if the function raises.
+PyObject* call_or_sleep(const py::object& function, const py::tuple& arguments) {
+  try {
+    return PyObject_CallObject(function.ptr(), arguments.ptr());
+  } catch (...) {  // Python is ending the thread, as for GilReleased.
+    for (;;) pause();
+  }
+}
+
 // Calls Python from the user GL thread. An exception becomes an Error, so that no Python object
 // leaves the GIL.
 template <class... Arguments>
@@ -29,12 +68,23 @@ void call_python(py::handle function, const Arguments&... arguments) {
   py::gil_scoped_acquire gil;
   // The thread keeps its Python state, and with it its thread-local variables.
   if (thread_local bool is_kept = false; !std::exchange(is_kept, true)) gil.inc_ref();
-  try {
-    const py::object failure = function(arguments...);
-    if (!failure.is_none()) throw Error(Code::kUnknown, failure.cast<std::string>());
-  } catch (const py::error_already_set& error) {
-    throw Error(Code::kUnknown, error.what());
-  }
+  const auto owned = py::reinterpret_borrow<py::object>(function);
+  const py::tuple packed = py::make_tuple(arguments...);
+  const auto call = std::make_shared<RunningCall>();
+  py::object failure;
+  std::optional<py::error_already_set> raised;
+  gl::Dispatcher::run_foreign(
+      [&] {
+        failure = py::reinterpret_steal<py::object>(call_or_sleep(owned, packed));
+        if (!failure) raised.emplace();
+        call->end();
+      },
+      [call] {
+        const py::gil_scoped_acquire held;
+        call->interrupt();
+      });
+  if (raised) throw Error(Code::kUnknown, raised->what());
+  if (!failure.is_none()) throw Error(Code::kUnknown, failure.cast<std::string>());
 }
 
 py::handle draw_handler;  // Never released.

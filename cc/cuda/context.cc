@@ -1,8 +1,6 @@
 #include "cc/cuda/context.h"
 
-#include <map>
-#include <mutex>
-
+#include "cc/base/per_device.h"
 #include "cc/cuda/interop.h"
 
 namespace glr::cuda {
@@ -16,13 +14,13 @@ CUdevice device_at(int ordinal) {
 
 // Retained once and for good: modules and registrations live in it until the process ends.
 CUcontext primary_context(int ordinal) {
-  static auto& mutex = *new std::mutex;
-  static auto& contexts = *new std::map<int, CUcontext>;
-  const std::lock_guard lock(mutex);
-  if (const auto found = contexts.find(ordinal); found != contexts.end()) return found->second;
-  CUcontext context;
-  GLR_CUDA(cuDevicePrimaryCtxRetain, &context, device_at(ordinal));
-  return contexts[ordinal] = context;
+  static auto& contexts = *new PerDevice<CUcontext>;
+  return contexts.with(ordinal, [&](CUcontext& kept) {
+    if (kept) return kept;
+    CUcontext context;
+    GLR_CUDA(cuDevicePrimaryCtxRetain, &context, device_at(ordinal));
+    return kept = context;
+  });
 }
 
 }  // namespace

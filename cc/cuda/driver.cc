@@ -55,9 +55,14 @@ void check(CUresult result, const char* call) {
   if (loses_the_context(result)) {
     throw Error(Code::kInternal, cause, "the CUDA context is lost, so restart the process");
   }
+  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+    throw Error(Code::kInternal, cause,
+                "this build has no cubin that the GPU runs, and its PTX needs a driver for CUDA "
+                "12.9 or later; update the driver");
+  }
   if (std::string_view(call).find("GraphicsGLRegister") != std::string_view::npos) {
     throw Error(Code::kFailedPrecondition, cause,
-                "this driver cannot share GL memory with CUDA (WSL2 cannot): use "
+                "this driver cannot share GL memory with CUDA: use "
                 "engine=\"compute\", or ",
                 kRunDoctor);
   }

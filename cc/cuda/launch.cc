@@ -3,9 +3,9 @@
 #include <cstring>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string_view>
 
+#include "cc/base/per_device.h"
 #include "cc/cuda/context.h"
 #include "cc/cuda/images.h"
 
@@ -19,23 +19,32 @@ struct Module {
   std::map<std::string_view, CUfunction> functions;
 };
 
-CUfunction find_function(int ordinal, const char* name) {
-  static auto& mutex = *new std::mutex;
-  static auto& modules = *new std::map<int, Module>;
-  const std::lock_guard lock(mutex);
-  Module& module = modules[ordinal];
-  if (const auto found = module.functions.find(name); found != module.functions.end()) {
-    return found->second;
+CUmodule load_module(int ordinal) {
+  CUmodule handle = nullptr;
+  CUresult result = CUDA_SUCCESS;
+  for (const void* image : images_for(describe_gpu(ordinal).architecture)) {
+    result = driver().cuModuleLoadData(&handle, image);
+    if (result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY) break;
   }
-  if (!module.handle) {
-    CUmodule handle;
-    GLR_CUDA(cuModuleLoadData, &handle, image_for(describe_gpu(ordinal).architecture));
-    module.handle = handle;
-  }
-  CUfunction function;
-  GLR_CUDA(cuModuleGetFunction, &function, module.handle, name);
-  return module.functions[name] = function;
+  check(result, "cuModuleLoadData");
+  return handle;
 }
+
+CUfunction find_function(int ordinal, const char* name) {
+  static auto& modules = *new PerDevice<Module>;
+  return modules.with(ordinal, [&](Module& module) {
+    if (const auto found = module.functions.find(name); found != module.functions.end()) {
+      return found->second;
+    }
+    if (!module.handle) module.handle = load_module(ordinal);
+    CUfunction function;
+    GLR_CUDA(cuModuleGetFunction, &function, module.handle, name);
+    return module.functions[name] = function;
+  });
+}
+
+// Jetson Xavier and Orin. Their cubins serve no other GPU.
+bool is_tegra(int architecture) { return architecture == 72 || architecture == 87; }
 
 unsigned blocks_for(int items, unsigned block) {
   return (static_cast<unsigned>(items) + block - 1) / block;
@@ -61,7 +70,7 @@ void launch_blocks(const Device& device, const char* name, const void* kernel, k
 
 }  // namespace
 
-const void* image_for(int architecture) {
+std::vector<const void*> images_for(int architecture) {
   const std::vector<Cubin> cubins = embedded_cubins();
   if (architecture < cubins.front().architecture) {
     throw Error(Code::kFailedPrecondition, "this GPU has compute capability ", architecture / 10,
@@ -69,13 +78,13 @@ const void* image_for(int architecture) {
                 ".0; render under tf.device(\"CPU\")");
   }
   // A cubin serves later minor versions of its own major version.
-  const void* image = embedded_ptx();
-  for (const Cubin& cubin : cubins) {
-    if (cubin.architecture / 10 == architecture / 10 && cubin.architecture <= architecture) {
-      image = cubin.data;
-    }
+  std::vector<const void*> images = {embedded_ptx()};
+  for (const auto& [number, data] : cubins) {
+    const bool is_earlier = number / 10 == architecture / 10 && number < architecture;
+    if (number == architecture || (is_earlier && !is_tegra(number)))
+      images.insert(images.begin(), data);
   }
-  return image;
+  return images;
 }
 
 void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid,

@@ -27,8 +27,8 @@ enum class Effort { kLight, kHeavy };
 
 namespace cuda {
 
-// The code that a GPU of this architecture runs: a cubin, or else PTX.
-const void* image_for(int architecture);
+// The code that a GPU of this architecture may run, the best first: cubins, and then PTX.
+std::vector<const void*> images_for(int architecture);
 
 void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
                     Effort effort);

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "cc/gl/loader.h"
+#include "cc/gl/loop_guard.h"
 #include "cc/gl/objects.h"
 
 namespace glr::gl {
@@ -33,12 +34,19 @@ Context::Handle::Handle(const EglDevice& device, Profile profile)
   const EGLint mask = profile == Profile::kCore ? EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT
                                                 : EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
   // clang-format off
-  const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION, 4,
+  const EGLint attributes[] = {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, EGL_LOSE_CONTEXT_ON_RESET,
+                               EGL_CONTEXT_MAJOR_VERSION, 4,
                                EGL_CONTEXT_MINOR_VERSION, 5,
                                EGL_CONTEXT_OPENGL_PROFILE_MASK, mask,
                                EGL_NONE};
   // clang-format on
   context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
+  if (context != EGL_NO_CONTEXT) return;
+  // Without the first attribute a reset leaves wrong pictures in silence, but some drivers lack it.
+  const EGLint error = eglGetError();
+  const bool is_lacking = error == EGL_BAD_ATTRIBUTE || error == EGL_BAD_MATCH;
+  if (!is_lacking) throw egl_error("eglCreateContext", error);
+  context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes + 2);
   check_egl(context != EGL_NO_CONTEXT, "eglCreateContext");
 }
 
@@ -64,6 +72,7 @@ Context::Context(const EglDevice& device, Profile profile) : handle_(device, pro
 
   // A core profile draws nothing without a vertex array. This one goes with the context.
   if (profile == Profile::kCore) glCreateVertexArrays(1, &vertex_array_);
+  has_loop_guards_ = profile == Profile::kCore && cuts_loops_short();
   check("starting a context");
 }
 

@@ -1,10 +1,12 @@
 #include "cc/gl/devices.h"
 
 #include <glad/egl.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
 
+#include "cc/cuda/context.h"
 #include "cc/cuda/launch.h"
 #include "cc/gl/loader.h"
 
@@ -26,14 +28,37 @@ std::optional<int> cuda_ordinal_of(EGLDeviceEXT device) {
   return std::nullopt;
 }
 
-EglDevice choose_for_gpu(const std::vector<EglDevice>& devices, int ordinal) {
+// /dev/dxg is how WSL2, and a container in it, reaches the GPU.
+bool is_wsl() { return access("/dev/dxg", F_OK) == 0 || std::getenv("WSL_DISTRO_NAME"); }
+
+// No driver or setting would mend these, so they come before any advice to install one.
+void check_that_gl_can_serve(int ordinal) {
+  if (is_wsl()) {
+    throw Error(Code::kFailedPrecondition,
+                "under WSL2, GL is Mesa's and cannot share memory with CUDA; use "
+                "engine=\"compute\", or CPU tensors for your own GL, and do not install a Linux "
+                "NVIDIA driver there");
+  }
+  const std::vector<cuda::GpuInfo> gpus = cuda::list_gpus();
+  if (ordinal < static_cast<int>(gpus.size()) &&
+      gpus[ordinal].name.find(" MIG ") != std::string::npos) {
+    throw Error(
+        Code::kFailedPrecondition, "CUDA device ", ordinal,
+        " is a MIG slice, which cannot start GL; use engine=\"compute\", or CPU tensors for "
+        "your own GL, or a whole card");
+  }
+}
+
+EglDevice choose_for_gpu(int ordinal) {
+  check_that_gl_can_serve(ordinal);
+  const std::vector<EglDevice> devices = list_egl_devices();
   for (const EglDevice& device : devices) {
     if (device.cuda_ordinal == ordinal) return device;
   }
   throw Error(Code::kFailedPrecondition, "none of the ", devices.size(),
               " EGL devices is CUDA device ", ordinal,
-              "; install the NVIDIA driver's graphics libraries (in a container, set "
-              "NVIDIA_DRIVER_CAPABILITIES=all), or use engine=\"compute\"");
+              "; use engine=\"compute\", or unless this is WSL2 or a MIG slice, install the NVIDIA "
+              "driver's graphics libraries (in a container, set NVIDIA_DRIVER_CAPABILITIES=all)");
 }
 
 EglDevice choose_for_host(const std::vector<EglDevice>& devices) {
@@ -53,7 +78,13 @@ EglDevice choose_for_host(const std::vector<EglDevice>& devices) {
   for (const EglDevice& device : devices) {
     if (device.cuda_ordinal) return device;
   }
-  return devices.front();
+  // EGL lists every card, whatever that variable says.
+  for (const EglDevice& device : devices) {
+    if (!device.is_nvidia || !std::getenv("CUDA_VISIBLE_DEVICES")) return device;
+  }
+  throw Error(Code::kFailedPrecondition,
+              "GL has only cards that CUDA_VISIBLE_DEVICES hides; install Mesa for CPU tensors "
+              "(`apt install libegl-mesa0 libgl1-mesa-dri`), or use engine=\"compute\"");
 }
 
 }  // namespace
@@ -69,14 +100,13 @@ std::vector<EglDevice> list_egl_devices() {
   for (int index = 0; index < count; ++index) {
     const EGLDeviceEXT handle = handles[index];
     devices.push_back({index, handle, has_extension(handle, "EGL_MESA_device_software"),
-                       cuda_ordinal_of(handle)});
+                       cuda_ordinal_of(handle), has_extension(handle, "EGL_NV_device_cuda")});
   }
   return devices;
 }
 
 EglDevice egl_device_for(int ordinal) {
-  const std::vector<EglDevice> devices = list_egl_devices();
-  return ordinal == Device::kHost ? choose_for_host(devices) : choose_for_gpu(devices, ordinal);
+  return ordinal == Device::kHost ? choose_for_host(list_egl_devices()) : choose_for_gpu(ordinal);
 }
 
 }  // namespace glr::gl

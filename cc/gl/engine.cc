@@ -67,6 +67,7 @@ class Engine {
     dispatch([&] {
       if (!workspace_) return;
       shortage_budget_ = kUnlimited;
+      if (everything) workspace_->user_programs.clear();
       workspace_->cache.shrink_to(everything ? 0 : budget());
     });
   }

@@ -27,10 +27,10 @@ void run_beside_user(int ordinal, const std::function<void()>& job);
 // The same without waiting, for a destructor.
 void post_beside_user(int ordinal, std::function<void()> job);
 
-// Lets the user GL threads finish their jobs, and ends them for good.
+// Gives the user GL threads a few seconds to finish their jobs, and ends them for good.
 GLR_EXPORT void stop_user_threads();
 
-// Frees every cached target and buffer, on every device.
+// Frees every cached target, buffer and program of users, on every device.
 GLR_EXPORT void release();
 
 // Sets the bytes that each device may keep, and evicts down to them. Empty restores the default.

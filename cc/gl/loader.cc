@@ -92,10 +92,12 @@ void load_egl() { [[maybe_unused]] static const bool loaded = load_egl_once(); }
 
 void load_gl() { [[maybe_unused]] static const bool loaded = load_gl_once(); }
 
+Error egl_error(const char* call, int code) {
+  return Error(Code::kFailedPrecondition, call, " failed with ", name_of(code), "; ", kRunDoctor);
+}
+
 void check_egl(bool succeeded, const char* call) {
-  if (succeeded) return;
-  throw Error(Code::kFailedPrecondition, call, " failed with ", name_of(eglGetError()), "; ",
-              kRunDoctor);
+  if (!succeeded) throw egl_error(call, eglGetError());
 }
 
 }  // namespace glr::gl

@@ -15,6 +15,7 @@ void load_gl();
 
 // Throws if the EGL call just made did not succeed.
 void check_egl(bool succeeded, const char* call);
+Error egl_error(const char* call, int code);
 
 inline constexpr char kInstallEgl[] =
     "install libEGL and a driver (Debian and Ubuntu: `apt install libegl1 libegl-mesa0 "

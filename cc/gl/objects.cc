@@ -3,6 +3,14 @@
 #include "cc/base/error.h"
 
 namespace glr::gl {
+namespace {
+
+Error context_lost(const char* activity) {
+  return Error(Code::kInternal, "the GL context was lost while ", activity,
+               "; restart the process");
+}
+
+}  // namespace
 
 void check(const char* activity) {
   const GLenum error = glGetError();
@@ -13,12 +21,13 @@ void check(const char* activity) {
                 "; render a smaller size, or leave GPU memory outside TensorFlow: call "
                 "tf.config.experimental.set_memory_growth(gpu, True) before its first op");
   }
-  if (error == GL_CONTEXT_LOST) {
-    throw Error(Code::kInternal, "the GL context was lost while ", activity,
-                "; restart the process");
-  }
+  if (error == GL_CONTEXT_LOST) throw context_lost(activity);
   throw Error(Code::kInternal, "GL error 0x", std::hex, error, " while ", activity, "; ",
               kRunDoctor);
+}
+
+void check_not_reset() {
+  if (glGetGraphicsResetStatus() != GL_NO_ERROR) throw context_lost("drawing");
 }
 
 void discard_errors() {

@@ -12,6 +12,9 @@ namespace glr::gl {
 // Throws if any GL call has failed since the last check. `activity` reads like "drawing".
 void check(const char* activity);
 
+// Throws if the GPU has been reset under this context, after which it draws nothing.
+void check_not_reset();
+
 // Forgets failures that have been dealt with.
 void discard_errors();
 
@@ -38,6 +41,9 @@ class Object : Pinned {
   ~Object() { destroy_(name_); }
 
   GLuint name() const { return name_; }
+
+  // For one that foreign code has deleted: its name may be another object's by now.
+  void disown() { name_ = 0; }
 
  private:
   Object(GLuint name, void (*destroy)(GLuint)) : name_(name), destroy_(destroy) {}

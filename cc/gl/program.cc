@@ -1,6 +1,7 @@
 #include "cc/gl/program.h"
 
 #include "cc/base/error.h"
+#include "cc/gl/loop_guard.h"
 
 namespace glr::gl {
 namespace {
@@ -19,28 +20,45 @@ void check_status(const ProgramSource& source, GLuint object, GLenum status,
   throw Error(Code::kInternal, complaint, ": ", log, "; ", kRunDoctor);
 }
 
-void attach(const Object& program, const ProgramSource& source, GLenum stage) {
+void compile(const ProgramSource& source, GLenum stage, const Object& shader,
+             const std::string& text) {
   const bool is_vertex = stage == GL_VERTEX_SHADER;
-  const Object shader = Object::shader(stage);
-  const std::string text =
-      concatenate(source.preamble, is_vertex ? source.vertex : source.fragment);
   const char* start = text.c_str();
   glShaderSource(shader.name(), 1, &start, nullptr);
   glCompileShader(shader.name());
   check_status(
       source, shader.name(), GL_COMPILE_STATUS, glGetShaderiv, glGetShaderInfoLog,
       is_vertex ? "the vertex shader does not compile" : "the fragment shader does not compile");
-  glAttachShader(program.name(), shader.name());
+}
+
+void build(const Object& program, const ProgramSource& source, const std::string& vertex,
+           const std::string& fragment) {
+  const Object stages[] = {Object::shader(GL_VERTEX_SHADER), Object::shader(GL_FRAGMENT_SHADER)};
+  compile(source, GL_VERTEX_SHADER, stages[0], vertex);
+  compile(source, GL_FRAGMENT_SHADER, stages[1], fragment);
+  for (const Object& stage : stages) glAttachShader(program.name(), stage.name());
+  glLinkProgram(program.name());
+  // A linked program needs neither, and they would hold their memory while they are attached.
+  for (const Object& stage : stages) glDetachShader(program.name(), stage.name());
+  check_status(source, program.name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
+               "the shaders do not link");
 }
 
 }  // namespace
 
 Program::Program(const ProgramSource& source) {
-  attach(program_, source, GL_VERTEX_SHADER);
-  attach(program_, source, GL_FRAGMENT_SHADER);
-  glLinkProgram(name());
-  check_status(source, name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
-               "the shaders do not link");
+  const std::string vertex = concatenate(source.preamble, source.vertex);
+  const std::string fragment = concatenate(source.preamble, source.fragment);
+  if (const auto guarded = cuts_loops_short() ? with_loop_guard(vertex, fragment) : std::nullopt) {
+    try {
+      build(program_, source, guarded->first, guarded->second);
+      return;
+    } catch (const Error& error) {
+      // Only the source as written tells whether it has a mistake, and in which line.
+      if (error.code() != Code::kInvalidArgument) throw;
+    }
+  }
+  build(program_, source, vertex, fragment);
 }
 
 }  // namespace glr::gl

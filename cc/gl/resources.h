@@ -105,6 +105,7 @@ class Target final : public Resource {
 
   const Shape& shape() const { return shape_; }
   GLuint name() const { return color_.name(); }
+  Object& object() { return color_; }
   cuda::Registration* registration() override { return registration_.get(); }
 
   // Binds it for drawing. Its pixels are undefined.
@@ -145,6 +146,7 @@ class Texture final : public Resource {
 
   const Shape& shape() const { return shape_; }
   GLuint name() const { return texture_.name(); }
+  Object& object() { return texture_; }
 
  private:
   Shape shape_;

@@ -1,6 +1,8 @@
 #include "cc/gl/user_drawing.h"
 
+#include <cstring>
 #include <deque>
+#include <utility>
 
 #include "cc/gl/engine.h"
 #include "cc/gl/frame.h"
@@ -19,6 +21,35 @@ struct LentBuffer {
   }
 
   Object buffer = Object::buffer();
+};
+
+// Marks an object that the code can reach. If it is deleted there, it is not deleted again.
+class Loan : Pinned {
+ public:
+  Loan(Object& object, GLenum kind) : object_(object), kind_(kind) {
+    glObjectLabel(kind, object.name(), -1, kLabel);
+    check("labelling an object");
+  }
+
+  ~Loan() { end(); }
+
+  // Whether the object is still there.
+  bool end() {
+    if (std::exchange(has_ended_, true)) return true;
+    char label[sizeof kLabel] = "";
+    glGetObjectLabel(kind_, object_.name(), sizeof label, nullptr, label);
+    const GLenum error = glGetError();
+    const bool is_there = error ? error != GL_INVALID_VALUE : std::strcmp(label, kLabel) == 0;
+    if (!is_there) object_.disown();
+    return is_there;
+  }
+
+ private:
+  static constexpr char kLabel[] = "tf_glrender";
+
+  Object& object_;
+  GLenum kind_;
+  bool has_ended_ = false;
 };
 
 class Slices : Pinned {
@@ -74,11 +105,20 @@ class Slices : Pinned {
       buffers.emplace_back(staged_, offsets_[i] + image * tensor.data.stride(), tensor.bytes);
       names.push_back(buffers.back().buffer.name());
     }
-    const Object framebuffer = Object::framebuffer();
+    Object framebuffer = Object::framebuffer();
+    std::deque<Loan> loans;
+    for (LentBuffer& each : buffers) loans.emplace_back(each.buffer, GL_BUFFER);
+    loans.emplace_back(framebuffer, GL_FRAMEBUFFER);
+    Loan color(target_->object(), GL_TEXTURE), depth(depth_->object(), GL_TEXTURE);
     const GLenum error = isolate(frame_.context(), [&] {
       bind_and_clear(framebuffer.name(), image);
       drawing_.draw(names);
     });
+    if (!color.end() || !depth.end()) {
+      throw Error(Code::kInvalidArgument,
+                  "draw deleted an attachment of the framebuffer that it "
+                  "was given; delete only the objects that it has made");
+    }
     if (error == GL_NO_ERROR) return;
     throw Error(Code::kInvalidArgument, "draw left GL error 0x", std::hex, error,
                 " behind; turn PyOpenGL's error checking on to find the call");

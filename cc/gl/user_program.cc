@@ -3,6 +3,7 @@
 #include <array>
 
 #include "cc/base/error.h"
+#include "cc/gl/loop_guard.h"
 
 namespace glr::gl {
 namespace {
@@ -103,8 +104,10 @@ UserProgram::UserProgram(const std::string& vertex, const std::string& fragment)
       attributes(Resources{program.name(), GL_PROGRAM_INPUT}.variables()),
       uniforms(Resources{program.name(), GL_UNIFORM}.variables()),
       outputs(Resources{program.name(), GL_PROGRAM_OUTPUT}.variables()) {
-  if (const Resources storage{program.name(), GL_SHADER_STORAGE_BLOCK}; storage.count() > 0) {
-    throw Error(Code::kInvalidArgument, "no tensor fits the storage block '", storage.name(0),
+  const Resources storage{program.name(), GL_SHADER_STORAGE_BLOCK};
+  for (int block = 0, end = storage.count(); block < end; ++block) {
+    if (storage.name(block) == kLoopGuardBlock) continue;
+    throw Error(Code::kInvalidArgument, "no tensor fits the storage block '", storage.name(block),
                 "'; use a texture with texelFetch, or gl_function");
   }
   const Resources blocks{program.name(), GL_UNIFORM_BLOCK};

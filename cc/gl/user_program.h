@@ -47,6 +47,8 @@ class UserPrograms {
   // Valid until the next call.
   const UserProgram& get(const std::string& vertex, const std::string& fragment);
 
+  void clear() { programs_.clear(); }
+
  private:
   std::list<UserProgram> programs_;  // The most recently used first.
 };

@@ -60,7 +60,7 @@ std::string describe(Bad kind, int32_t value, uint32_t limit) {
 
 kernels::BadValue watch_for(Bad kind, const Operation& operation) {
   auto& [mutex, all, can_report] = watches();
-  const std::lock_guard lock(mutex);
+  std::unique_lock lock(mutex);
   if (!can_report) can_report = share_words_with_gpus();
   const std::string& function = operation.signature->function;
   size_t index = 0;
@@ -69,6 +69,7 @@ kernels::BadValue watch_for(Bad kind, const Operation& operation) {
   if (index == all.size()) all.push_back({kind, function, false});
   words_in_use = static_cast<int>(all.size());
   if (!*can_report || all[index].has_warned) return {};
+  lock.unlock();  // The driver may be busy loading kernels for this GPU.
   CUdeviceptr on_device;
   GLR_CUDA(cuMemHostGetDevicePointer, &on_device, words + index, 0);
   return {reinterpret_cast<uint64_t*>(on_device)};

@@ -23,10 +23,12 @@ EngineChoice by_the_rule(int ordinal) {
     return {name == "gl", concatenate(kVariable, " says so")};
   }
   if (ordinal == Device::kHost) return {false, "it is faster on the CPU"};
-  if (cuda::describe_gpu(ordinal).architecture / 10 == 9) {
-    return {false, "it is faster on Hopper cards, which have almost no graphics hardware"};
+  // V100, A100, H100, B200 and B300, with their siblings.
+  const int number = cuda::describe_gpu(ordinal).architecture;
+  if (number == 70 || number == 80 || number / 10 == 9 || number == 100 || number == 103) {
+    return {false, "cards made for training have little graphics hardware"};
   }
-  return {true, "compute has not been measured on this kind of card"};
+  return {true, "this kind of card has full graphics hardware"};
 }
 
 class Choices {
@@ -45,7 +47,9 @@ class Choices {
     const std::lock_guard lock(mutex_);
     EngineChoice& choice = entry(ordinal);
     if (!choice.is_gl) return;
-    choice = {false, concatenate("GL cannot start: ", error.what())};
+    const char* cause =
+        error.code() == Code::kResourceExhausted ? "GL finds no memory: " : "GL cannot start: ";
+    choice = {false, concatenate(cause, error.what())};
     // Ops also run where there is no Python to take a warning.
     std::fprintf(stderr, "tf_glrender: warning: using engine=\"compute\", because %s\n",
                  choice.reason.c_str());
@@ -77,7 +81,8 @@ void run_on_engine(Engine engine, const Device& device, const std::function<void
     try {
       return gl();
     } catch (const Error& error) {
-      if (error.code() != Code::kFailedPrecondition) throw;
+      if (error.code() != Code::kFailedPrecondition && error.code() != Code::kResourceExhausted)
+        throw;
       choices().give_up_gl(device.ordinal, error);
     }
   }

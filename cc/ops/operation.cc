@@ -4,7 +4,9 @@
 #include <iterator>
 #include <sstream>
 
+#include "cc/base/counters.h"
 #include "cc/ops/bad_values.h"
+#include "cc/ops/lent_texts.h"
 
 namespace glr::ops {
 namespace {
@@ -126,7 +128,8 @@ void Declaration::bind_and_run(Call& call) const {
   operation->call = &call;
   for (int i = 0; i < static_cast<int>(declared.attributes.size()); ++i) {
     const AttributeSpec& spec = declared.attributes[i];
-    const std::vector<AttributePart> parts = split_value(spec, call.attribute(i, spec));
+    const std::vector<AttributePart> parts =
+        split_value(spec, resolve_text(call.attribute(i, spec)));
     if (spec.is_list && static_cast<int>(parts.size()) != items) {
       throw Error(Code::kInvalidArgument, spec.name, " must have ", items, " parts, got ",
                   parts.size(), "; give one for each item");
@@ -150,7 +153,11 @@ void Declaration::bind_and_run(Call& call) const {
     bind(*operation->outputs[i], spec, call.output(i, spec, shapes[i]), shapes[i]);
     if (count_elements(shapes[i]) > 0) memory = operation->outputs[i]->data;
   }
-  if (memory) call.on_device(memory, [&](const Device& device) { operation->run(device); });
+  if (!memory) return;
+  call.on_device(memory, [&](const Device& device) {
+    if (!device.is_gpu()) ++counters.cpu_calls;
+    operation->run(device);
+  });
 }
 
 const std::vector<const Declaration*>& declarations() { return registry(); }

@@ -9,7 +9,22 @@
 
 using namespace fake_cuda::inside;
 
+namespace {
+
+std::string names[] = {"A", "B"};
+int architectures[] = {90, 86};
+std::function<void(int)> loading_action = [](int) {};
+
+}  // namespace
+
 namespace fake_cuda {
+
+void pretend_second_card(const std::string& name, int architecture) {
+  names[1] = name;
+  architectures[1] = architecture;
+}
+
+void before_loading(std::function<void(int)> action) { loading_action = std::move(action); }
 
 CUstream new_stream(std::optional<int> ordinal) {
   const std::lock_guard lock(mutex);
@@ -65,13 +80,14 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 
 CUresult cuDeviceGetName(char* name, int, CUdevice device) {
   MAY_FAIL;
-  std::strcpy(name, device == 0 ? "A" : "B");
+  std::strcpy(name, names[device].c_str());
   return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   MAY_FAIL;
-  *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 - device : 0;
+  const bool is_major = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+  *value = is_major ? architectures[device] / 10 : architectures[device] % 10;
   return CUDA_SUCCESS;
 }
 
@@ -109,6 +125,19 @@ CUresult cuMemGetInfo(size_t* free, size_t* total) {
   IN_CONTEXT;
   MAY_FAIL;
   *free = *total = size_t{8} << 30;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostRegister(void*, size_t, unsigned) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* on_device, void* on_host, unsigned) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  *on_device = reinterpret_cast<CUdeviceptr>(on_host);
   return CUDA_SUCCESS;
 }
 
@@ -157,10 +186,12 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  if (!context_stack.empty()) loading_action(context_stack.back()->ordinal);
   IN_CONTEXT;
   MAY_FAIL;
   *module = static_cast<CUmodule>(const_cast<void*>(image));
-  return std::memcmp(image, "\177ELF", 4) == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+  // Like the driver of a Jetson, it is too old for the PTX.
+  return std::memcmp(image, "\177ELF", 4) == 0 ? CUDA_SUCCESS : CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {

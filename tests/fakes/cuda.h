@@ -8,6 +8,7 @@
 
 #include <cuda.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,12 @@ void move_arrays(bool move);
 
 // Registering fails for lack of memory if the registered bytes would pass this.
 void limit_memory(size_t bytes);
+
+// Changes what the second GPU says that it is. `architecture` is its compute capability times ten.
+void pretend_second_card(const std::string& name, int architecture);
+
+// Called with its ordinal whenever a GPU starts to load kernels, while the driver is not locked.
+void before_loading(std::function<void(int)> action);
 
 struct State {
   int live_handles = 0;  // Registrations, surface objects and events.

@@ -17,7 +17,7 @@ constexpr char kSoftware[] = "EGL_MESA_device_software";
 constexpr int kExtensions = 0x3055, kCudaDevice = 0x323A;
 
 int cards[] = {1, -1, 0};  // The address of each is a device's handle.
-std::atomic<bool> pretending{false};
+std::atomic<bool> pretending{false}, hiding{false};
 std::atomic<int> live_objects{0}, live_contexts{0}, links{0};
 thread_local int current_card = -1;
 thread_local int egl_error = 0;
@@ -52,8 +52,8 @@ void gl(const char* name, Arguments... arguments) {
 unsigned query_devices(int capacity, void** devices, int* count) {
   if (!pretending) return egl<unsigned>("eglQueryDevicesEXT", capacity, devices, count);
   if ((egl_error = fake_fault("eglQueryDevicesEXT"))) return 0;
-  *count = 3;
-  for (int i = 0; devices && i < 3; ++i) devices[i] = &cards[i];
+  *count = hiding ? 1 : 3;
+  for (int i = 0; devices && i < *count; ++i) devices[i] = &cards[i];
   return 1;
 }
 
@@ -65,7 +65,7 @@ const char* query_device_string(int* device, int name) {
 unsigned query_device_attribute(int* device, int name, intptr_t* value) {
   if (!pretending) return real<unsigned>("eglQueryDeviceAttribEXT", device, name, value);
   *value = *device;
-  return name == kCudaDevice && *device >= 0;
+  return name == kCudaDevice && *device >= 0 && !hiding;
 }
 
 void* real_software_device() {
@@ -94,6 +94,7 @@ int get_gl_error() { return gl_error ? std::exchange(gl_error, 0) : real<int>("g
 }  // namespace
 
 void fake_egl_pretend_cards() { pretending = true; }
+void fake_egl_pretend_a_hidden_card() { hiding = true; }
 int fake_egl_current_card() { return current_card; }
 void fake_egl_raise_gl_error(int code) { gl_error = code; }
 int fake_egl_live_contexts() { return live_contexts; }

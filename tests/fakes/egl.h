@@ -7,6 +7,9 @@ extern "C" {
 // software device draws for all three.
 void fake_egl_pretend_cards();
 
+// From now on it lists only one card, which CUDA does not know.
+void fake_egl_pretend_a_hidden_card();
+
 // The CUDA ordinal of the pretended card whose context this thread made, or -1.
 int fake_egl_current_card();
 

@@ -266,7 +266,7 @@ TEST(FirstCalls, OfCuda) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   for (const char* call :
        {"cuInit", "cuDeviceGet", "cuDevicePrimaryCtxRetain", "cuMemGetInfo", "cuDeviceGetName",
-        "cuDeviceGetAttribute", "cuModuleLoadData", "cuModuleGetFunction"}) {
+        "cuDeviceGetAttribute", "cuMemHostRegister", "cuModuleLoadData", "cuModuleGetFunction"}) {
     const auto recovers = [&] {
       fake_fail(call, 0, 1, CUDA_ERROR_UNKNOWN);
       const std::optional<Error> error = error_of([] { rasterize_with_gl(gpu(), scene(1, 8)); });

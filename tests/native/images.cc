@@ -5,11 +5,8 @@
 namespace glr::cuda {
 
 std::vector<Cubin> embedded_cubins() {
-  return {{70, "\177ELF 70"},
-          {80, "\177ELF 80"},
-          {90, "\177ELF 90"},
-          {100, "\177ELF 100"},
-          {120, "\177ELF 120"}};
+  return {{70, "\177ELF 70"}, {72, "\177ELF 72"},   {80, "\177ELF 80"},  {87, "\177ELF 87"},
+          {90, "\177ELF 90"}, {100, "\177ELF 100"}, {120, "\177ELF 120"}};
 }
 
 const void* embedded_ptx() { return "PTX"; }

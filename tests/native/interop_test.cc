@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "cc/cuda/images.h"
 #include "cc/gl/devices.h"
 #include "tests/native/fixture.h"
 
@@ -123,18 +122,6 @@ TEST_F(Interop, AGradientIsClearedAndSummedOnTheStream) {
   const std::vector<Array> mesh = scene(2, 12), fragments = expected(mesh);
   const std::vector<Array> inputs = {mesh[0], mesh[1], fragments[0], fragments[1], fragments[2]};
   EXPECT_EQ(run("RasterizeGradient", gpu(), inputs), run("RasterizeGradient", Device{}, inputs));
-}
-
-TEST(Images, EachGpuGetsTheCubinOfItsMajorVersionOrElsePtx) {
-  std::map<int, const void*> cubins;
-  for (const cuda::Cubin& cubin : cuda::embedded_cubins()) cubins[cubin.architecture] = cubin.data;
-  EXPECT_EQ(cuda::image_for(75), cubins.at(70));
-  EXPECT_EQ(cuda::image_for(89), cubins.at(80));
-  EXPECT_EQ(cuda::image_for(90), cubins.at(90));
-  EXPECT_EQ(cuda::image_for(103), cubins.at(100));
-  EXPECT_EQ(cuda::image_for(121), cubins.at(120));
-  EXPECT_EQ(cuda::image_for(130), cuda::embedded_ptx());
-  EXPECT_EQ(error_of([] { cuda::image_for(61); }).value().code(), Code::kFailedPrecondition);
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ def test_vertices_are_float64_only_where_float32_loses_the_shape(load, name, cor
     contents = {
         "a.obj": rows("v ", points) + "f 1 2 3 4\n",
         "a.ply": header.encode() + points.tobytes() + struct.pack("<B4i", 4, 0, 1, 2, 3),
-        "a.stl": f"solid\nfacet\nouter loop\n{rows('vertex ', points)}endloop\nendfacet\nendsolid\n",
+        "a.stl": f"solid\nouter loop\n{rows('vertex ', points)}endloop\nendsolid\n",
     }
     np.testing.assert_array_equal(load(name, contents[name]).vertices, dtype(points), strict=True)
 

@@ -1,15 +1,20 @@
 """The base of the layers: named fields, stored as weights, that a call may replace."""
 
-from collections.abc import Callable, Collection, Mapping
+import base64
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._hooks import HAS_XLA
+from tf_glrender._hooks import HAS_XLA, graphs_being_traced
 
 Converter = Callable[[str, Any], tf.Tensor]
+
+# A config holds the values of a field up to this size, so that a clone draws the same picture.
+_MOST_BYTES_IN_A_CONFIG = 2**20
 
 
 def flatten(inputs: Any) -> Any:
@@ -32,7 +37,7 @@ def require_tensorflow(layer: keras.layers.Layer) -> None:
 
 
 class FieldLayer(keras.layers.Layer):
-    """Holds each field that is not None as a weight. The config has only their shapes and types.
+    """Holds each field that is not None as a weight. The config has the values of the small ones.
 
     Args:
         fields: every field of the layer, by name.
@@ -56,6 +61,7 @@ class FieldLayer(keras.layers.Layer):
             if value is not None
         }
         self._trained = tuple(name for name, weight in self._stored.items() if weight.trainable)
+        self._awaited: tuple[str, ...] = ()  # Fields that a config gave no values for.
         self.built = True
 
     def _store(self, name: str, value: Any, convert: Converter) -> keras.Variable:
@@ -89,10 +95,32 @@ class FieldLayer(keras.layers.Layer):
             )
         if unknown := [name for name in inputs if name not in self._names]:
             raise ValueError(f"{layer}: the fields are {list(self._names)}, got {unknown}")
-        fields = dict.fromkeys(self._names) | dict(self._stored) | dict(inputs)
+        fields = dict.fromkeys(self._names) | self._stored_beside(inputs)
         if missing := [name for name in required if fields[name] is None]:
             raise ValueError(f"{layer}: {missing} must be given to the constructor or the call")
         return fields
+
+    def _stored_beside(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the given fields, and the stored ones that they do not replace."""
+        if self._awaited and not _is_inferring_shapes():
+            self._awaited = tuple(filter(self._is_blank, self._awaited))
+            if missing := [name for name in self._awaited if name not in given]:
+                raise ValueError(
+                    f"{type(self).__name__}: it was made from a config that lacks the values of "
+                    f"{missing}, as any does for a field over {_MOST_BYTES_IN_A_CONFIG:,} bytes; "
+                    "copy the weights, with clone.set_weights(model.get_weights())"
+                )
+        return dict(self._stored) | dict(given)
+
+    def _read(self, name: str) -> np.ndarray:
+        with tf.init_scope():
+            return np.asarray(self._stored[name])
+
+    def _is_blank(self, name: str) -> bool:
+        """Weights arrive in many ways, so only their values can tell."""
+        values = self._read(name)
+        is_telling = values.size > (64 if values.dtype == bool else 0)
+        return is_telling and np.array_equal(values, _blank(values.shape, values.dtype))
 
     def save_own_variables(self, store: Any) -> None:
         # By name: Keras's own numbering depends on which weights are frozen.
@@ -107,23 +135,60 @@ class FieldLayer(keras.layers.Layer):
             )
         for name, weight in self._stored.items():
             weight.assign(store[name])
+        self._awaited = tuple(filter(self._is_blank, self._awaited))
 
     def get_config(self) -> dict[str, Any]:
-        fields = {
-            name: {"shape": list(w.shape), "dtype": w.dtype, "trainable": name in self._trained}
-            for name, w in self._stored.items()
-        }
+        fields = {name: self._describe(name, weight) for name, weight in self._stored.items()}
         return {"name": self.name, "trainable": self.trainable, "fields": fields}
 
-    @staticmethod
-    def _blank_fields(described: Mapping[str, Mapping[str, Any]]) -> dict[str, keras.Variable]:
-        """Return the fields of a config, as zeros for Keras to load the weights into."""
-        return {
-            name: keras.Variable(
-                np.zeros(field["shape"]),
-                dtype=field["dtype"],
-                trainable=field["trainable"],
-                name=name,
-            )
-            for name, field in described.items()
+    def _describe(self, name: str, weight: keras.Variable) -> dict[str, Any]:
+        field = {
+            "shape": list(weight.shape),
+            "dtype": weight.dtype,
+            "trainable": name in self._trained,
         }
+        size = math.prod(weight.shape) * tf.as_dtype(weight.dtype).size
+        if size > _MOST_BYTES_IN_A_CONFIG or (name in self._awaited and self._is_blank(name)):
+            return field
+        return field | {"bytes": base64.b64encode(self._read(name).tobytes()).decode()}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "FieldLayer":
+        config = dict(config)
+        described = config.pop("fields")
+        layer = cls._from_fields({k: _as_variable(k, x) for k, x in described.items()}, config)
+        layer._awaited = tuple(name for name, field in described.items() if "bytes" not in field)
+        return layer
+
+    @classmethod
+    def _from_fields(
+        cls, fields: dict[str, keras.Variable], config: dict[str, Any]
+    ) -> "FieldLayer":
+        """Construct the layer from its fields and the rest of its config."""
+        raise NotImplementedError
+
+
+def _is_inferring_shapes() -> bool:
+    """Keras traces a model in a scratch graph to build it, before it loads the weights."""
+    return any(graph.name.startswith("scratch_graph") for graph in graphs_being_traced())
+
+
+def _as_variable(name: str, field: Mapping[str, Any]) -> keras.Variable:
+    dtype = tf.as_dtype(field["dtype"]).as_numpy_dtype
+    if "bytes" in field:
+        values = np.frombuffer(base64.b64decode(field["bytes"]), dtype).reshape(field["shape"])
+    else:
+        values = _blank(field["shape"], dtype)
+    return keras.Variable(values, dtype=field["dtype"], trainable=field["trainable"], name=name)
+
+
+def _blank(shape: Sequence[int], dtype: Any) -> np.ndarray:
+    """Return values that no real field has, for weights that are yet to be loaded."""
+    pattern = np.array(
+        [0, 1, 1, 0, 1, 0, 0] if np.dtype(dtype) == bool else [-1234567.9, 7654321.1]
+    )
+    if np.dtype(dtype).kind in "iu":
+        pattern = pattern.astype(np.int64)
+    with np.errstate(over="ignore"):
+        count = math.prod(shape)
+        return np.tile(pattern.astype(dtype), count // len(pattern) + 1)[:count].reshape(shape)

@@ -124,9 +124,7 @@ class MeshRenderer(FieldLayer):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "MeshRenderer":
-        config = dict(config)
-        fields = cls._blank_fields(config.pop("fields"))
+    def _from_fields(cls, fields: dict[str, Any], config: dict[str, Any]) -> "MeshRenderer":
         records = [
             (r["argument"], r["prefix"], r["kind"], r["style"]) for r in config.pop("records")
         ]

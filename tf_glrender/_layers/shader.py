@@ -91,7 +91,7 @@ class ShaderRenderer(FieldLayer):
                 f"ShaderRenderer: call it with a dict of some of {self._program._inputs.names()}, "
                 f"got {type(inputs).__name__}"
             )
-        fields = dict(self._stored) | {self._field(n): x for n, x in flatten(inputs).items()}
+        fields = self._stored_beside({self._field(n): x for n, x in flatten(inputs).items()})
         options = json.loads(self._options) | ({"outputs": [self._output]} if self._output else {})
         images = self._program(self._size, **_nest(fields), **options, gradient=self._gradient)
         return images if len(images) > 1 else next(iter(images.values()))
@@ -117,10 +117,9 @@ class ShaderRenderer(FieldLayer):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "ShaderRenderer":
-        config = dict(config)
+    def _from_fields(cls, fields: dict[str, Any], config: dict[str, Any]) -> "ShaderRenderer":
         vertex, fragment = config.pop("vertex_source"), config.pop("fragment_source")
-        config |= _nest(cls._blank_fields(config.pop("fields"))) | config.pop("options")
+        config |= _nest(fields) | config.pop("options")
         config["gradient"] = look_up("ShaderRenderer", config["gradient"])
         return cls(fragment if vertex is None else Program(vertex, fragment), **config)
 

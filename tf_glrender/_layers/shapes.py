@@ -114,9 +114,8 @@ class ShapeRenderer(FieldLayer):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "ShapeRenderer":
-        config = keras.saving.deserialize_keras_object(dict(config))
-        fields = cls._blank_fields(config.pop("fields"))
+    def _from_fields(cls, fields: dict[str, Any], config: dict[str, Any]) -> "ShapeRenderer":
+        config = keras.saving.deserialize_keras_object(config)
         shapes = {
             each["name"]: _assemble(each["name"], each["kind"], each["style"], fields)
             for each in config.pop("groups")

@@ -1,0 +1,33 @@
+// Mesa's llvmpipe ends a shader's loops after 65,535 turns in all, with no error. There, a shader
+// that has loops is made to find that out when it ends, and to say so in a buffer.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cc/gl/objects.h"
+
+namespace glr::gl {
+
+inline constexpr char kLoopGuardBlock[] = "glr_LoopGuard";
+
+// Whether the current context's driver has that limit.
+bool cuts_loops_short();
+
+// Both sources with the check, if either has loops.
+std::optional<std::pair<std::string, std::string>> with_loop_guard(const std::string& vertex,
+                                                                   const std::string& fragment);
+
+// The buffer, for the draws that are made while it lives.
+class LoopGuard : Pinned {
+ public:
+  LoopGuard();
+
+  // Throws if one was cut short.
+  void check() const;
+
+ private:
+  Object buffer_ = Object::buffer();
+};
+
+}  // namespace glr::gl
