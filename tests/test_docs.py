@@ -7,7 +7,7 @@ from processes import TESTS
 
 import tf_glrender as glr
 
-PAGES = [TESTS.parent / "README.md", *sorted(TESTS.parent.glob("docs/*.md"))]
+PAGES = [*sorted(TESTS.parent.glob("*.md")), *sorted(TESTS.parent.glob("docs/*.md"))]
 
 
 @pytest.mark.host
