@@ -46,7 +46,7 @@ struct FaceLookup {
   Topology topology;
   Batch<const uint32_t> leaders;  // From WeldVertices.
 
-  // False also for a triangle with two equal vertices, or whose area is not well within float32.
+  // False also for a triangle with two equal vertices, or an edge or an area out of range.
   GLR_INLINE bool find(int image, uint32_t triangle_id, Face& face) const {
     if (!topology.find(image, triangle_id, face.corners)) {
       topology.report(image, triangle_id);
@@ -55,10 +55,9 @@ struct FaceLookup {
     for (int i = 0; i < 3; ++i) face.corner[i] = vertices[image][face.corners.vertex[i]];
     for (int i = 0; i < 3; ++i) {
       const Vector3 edge = face.corner[(i + 1) % 3] - face.corner[i];
-      if (!is_finite(edge) || (edge.x == 0 && edge.y == 0 && edge.z == 0)) return false;
+      if (!is_in_range(edge) || (edge.x == 0 && edge.y == 0 && edge.z == 0)) return false;
     }
-    const Vector3 normal = face.normal();
-    return is_finite(normal) && size_of(normal) < 1e36f;
+    return is_in_range(face.normal());
   }
 };
 

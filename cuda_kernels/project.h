@@ -1,7 +1,7 @@
 // position = projection * view * (vertex, 1), and back.
 //
-// A vertex that is not finite reaches the rasterizer as NaN, which drops its triangles. It adds to
-// no gradient, where 0 * NaN would spread to the camera's.
+// A vertex that is not finite, or nearly so, reaches the rasterizer as NaN, which drops its
+// triangles. It adds to no gradient, where 0 * NaN would spread to the camera's.
 #pragma once
 
 #include "cuda_kernels/stretches.h"
@@ -46,7 +46,7 @@ struct SeenVertices {
     return matrix;
   }
 
-  // False for a vertex that is not finite.
+  // False for a vertex that is out of range.
   GLR_INLINE bool find(int image, int index, float (&point)[4], float (&in_view)[4]) const {
     const Vector3 vertex = read_only(vertices[image][index]);
     point[0] = vertex.x;
@@ -54,7 +54,7 @@ struct SeenVertices {
     point[2] = vertex.z;
     point[3] = 1;
     view[image]->read().times(point, in_view);
-    return is_finite(vertex);
+    return is_in_range(vertex);
   }
 };
 

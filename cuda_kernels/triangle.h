@@ -28,6 +28,11 @@ GLR_INLINE bool is_finite(const Vector4& v) {
   return is_finite(v.x) && is_finite(v.y) && is_finite(v.z) && is_finite(v.w);
 }
 
+// Leaves room for sums. Files and sensors mark a missing point with the largest float.
+GLR_INLINE bool is_in_range(const Vector3& v) {
+  return fabsf(v.x) + fabsf(v.y) + fabsf(v.z) < 1e35f;
+}
+
 GLR_INLINE Vector3 operator+(const Vector3& a, const Vector3& b) {
   return {a.x + b.x, a.y + b.y, a.z + b.z};
 }

@@ -102,7 +102,7 @@ def test_failed_egl_and_gl_calls(fake_egl):
 def check_cuda_faults():
     errors = tf.errors
     for fault in [
-        ("cuGraphicsGLRegisterImage", CUDA_UNKNOWN, errors.FailedPreconditionError, "WSL2"),
+        ("cuGraphicsGLRegisterImage", CUDA_UNKNOWN, errors.FailedPreconditionError, "share GL"),
         ("cuGraphicsGLRegisterImage", CUDA_OUT_OF_MEMORY, errors.ResourceExhaustedError, "growth"),
         ("cuGraphicsMapResources", CUDA_UNKNOWN, errors.InternalError, "MapResources.*doctor"),
         ("cuGraphicsUnmapResources", CUDA_UNKNOWN, errors.InternalError, "UnmapResources.*doctor"),
@@ -134,7 +134,7 @@ def check_no_interop():
     fake.fake_fail(b"cuGraphicsGLRegisterImage", 0, 1000, CUDA_UNKNOWN)
     for _ in range(3):
         np.testing.assert_array_equal(ids("auto"), wanted)
-    with pytest.raises(tf.errors.FailedPreconditionError, match="WSL2"):
+    with pytest.raises(tf.errors.FailedPreconditionError, match="cannot share GL memory"):
         ids("gl")
     assert glr.stats()["host_copy_bytes"] == 0
 

@@ -36,13 +36,13 @@ def test_the_call_replaces_fields(run, engine):
         assert_close(images[name], wanted[name])
 
 
-def test_constants_are_frozen_weights_and_not_config():
-    big = MESH._replace(vertices=np.zeros((5000, 3)), colors=None)
+def test_constants_are_frozen_weights_and_large_ones_not_config():
+    big = MESH._replace(vertices=np.zeros((100_000, 3)), colors=None)
     layer = glr.layers.MeshRenderer(big, CAMERA, SIZE)
     assert not layer.trainable_weights
     names = {weight.name for weight in layer.weights}
     assert names == {"vertices", "triangles", "view", "projection", "background"}
-    assert len(json.dumps(layer.get_config())) < 1000
+    assert len(json.dumps(layer.get_config())) < 2000
 
 
 @pytest.mark.parametrize("jit", ["auto", True, False])

@@ -97,6 +97,23 @@ def test_a_vertex_at_1e30_leaves_pictures_and_gradients_finite(engine, shading, 
             assert 0 < np.abs(each).max() < 1e6
 
 
+def test_a_vertex_at_the_largest_float_counts_as_missing(engine):
+    shape, camera = scenes.octahedron(), scenes.camera()
+
+    def color(vertices, projection):
+        mesh, seen = shape._replace(vertices=vertices), camera._replace(projection=projection)
+        return glr.render_mesh(mesh, seen, (16, 16), lights=HEAD_ON, engine=engine)["color"]
+
+    found, wanted = (
+        gradients(color)(
+            tf.concat([shape.vertices[:5], [[x] * 3]], 0), tf.constant(camera.projection)
+        )
+        for x in (np.finfo(np.float32).max, np.nan)
+    )
+    for each in zip(found, wanted, strict=True):
+        assert_close(*each)
+
+
 @pytest.mark.parametrize("first", range(3))
 def test_a_far_corner_costs_no_precision_wherever_it_stands(engine, first):
     def depth_and_gradient(reach):

@@ -60,10 +60,10 @@ def test_each_image_has_its_own_triangles_and_padding_keeps_the_ids():
 
 def test_an_index_past_the_last_vertex(on_gpu):
     if on_gpu:
-        assert draw(GOOD, triangles=[[0, 1, 3], [0, 1, 2]])[..., 0].sum() == 15
+        assert draw(GOOD, triangles=tf.constant([[0, 1, 3], [0, 1, 2]]))[..., 0].sum() == 15
     else:
         with pytest.raises(tf.errors.InvalidArgumentError, match="index the 3 vertices, got 3"):
-            draw(GOOD, triangles=[[0, 1, 3]])
+            draw(GOOD, triangles=tf.constant([[0, 1, 3]]))
 
 
 @pytest.mark.parametrize("options", [{"triangles": []}, {"lines": np.zeros((0, 2), int)}, {}])

@@ -194,6 +194,7 @@ def test_edges_may_be_smoothed_or_left_alone(engine):
     assert none is None
 
 
+@pytest.mark.host  # TensorFlow folds the normals of a constant mesh on the CPU.
 def test_several_meshes_hide_each_other_and_keep_their_own_textures(run, engine):
     points, triangles = scenes.grid(1, 1)
     padded = np.vstack([triangles, [[-1, 0, 1]]])
@@ -228,7 +229,8 @@ def test_several_meshes_hide_each_other_and_keep_their_own_textures(run, engine)
 
 
 def test_an_index_past_one_mesh_does_not_reach_the_next(engine, on_gpu):
-    meshes = [glr.Mesh(MESH.vertices, [[0, 2, 10]]), glr.Mesh(MESH.vertices, np.zeros((0, 3), int))]
+    wild = tf.constant([[0, 2, 10]])
+    meshes = [glr.Mesh(MESH.vertices, wild), glr.Mesh(MESH.vertices, np.zeros((0, 3), int))]
     if on_gpu:
         assert not np.any(glr.render_mesh(meshes, CAMERA, SIZE, engine=engine)["color"])
     else:
@@ -279,6 +281,7 @@ def test_samples_average_a_finer_image_over_the_background(run, engine, samples,
 
 
 @scenes.both_compilers
+@pytest.mark.host  # The normals of its constant mesh are folded on the CPU.
 def test_everything_at_once_with_unknown_shapes(engine, jit):
     def render(vertices, triangles, texture, direction, like):
         mesh = glr.Mesh(vertices, triangles, uv=vertices[..., :2], texture=texture)

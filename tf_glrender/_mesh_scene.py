@@ -203,7 +203,8 @@ class MeshScene:
         if self._shading == "flat":
             return [_corner_normals(mesh, None)]
         if self._shading == "creased":
-            normals = _corner_normals(mesh, self._crease_angle)
+            sums, corners = _corner_normals(mesh, self._crease_angle)
+            normals: _Normals = _vectors.normalize(sums), corners
             is_whole = self._crease_angle < math.pi / 2  # Only opposed faces cancel.
         elif self._shading == "auto" and mesh.normals is not None:
             normals, is_whole = (mesh.normals, None), self._inputs.has_every_normal(index)
@@ -214,7 +215,7 @@ class MeshScene:
 
 
 def _corner_normals(mesh: Mesh, crease_angle: float | None) -> _Normals:
-    """Without an angle, each corner has its own face's."""
+    """Return them weighted by area. Without an angle, each corner has its own face's."""
     sums = _ops.call(
         "CornerNormals",
         vertices=mesh.vertices,
@@ -224,4 +225,4 @@ def _corner_normals(mesh: Mesh, crease_angle: float | None) -> _Normals:
     count = _rows(mesh.triangles)
     normals = tf.reshape(sums, [*extents(sums)[:-3], 3 * extents(sums)[-3], 3])
     corners = tf.reshape(tf.range(3 * count, dtype=tf.int64), [-1, 3])
-    return _vectors.normalize(normals), tf.cast(corners, tf.uint32)
+    return normals, tf.cast(corners, tf.uint32)

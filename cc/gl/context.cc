@@ -7,7 +7,6 @@
 #include <future>
 
 #include "cc/gl/loader.h"
-#include "cc/gl/loop_guard.h"
 #include "cc/gl/objects.h"
 
 namespace glr::gl {
@@ -72,7 +71,6 @@ Context::Context(const EglDevice& device, Profile profile) : handle_(device, pro
 
   // A core profile draws nothing without a vertex array. This one goes with the context.
   if (profile == Profile::kCore) glCreateVertexArrays(1, &vertex_array_);
-  has_loop_guards_ = profile == Profile::kCore && cuts_loops_short();
   check("starting a context");
 }
 

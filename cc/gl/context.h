@@ -30,7 +30,6 @@ class Context : Pinned {
 
   const Limits& limits() const { return limits_; }
   unsigned vertex_array() const { return vertex_array_; }
-  bool has_loop_guards() const { return has_loop_guards_; }
 
  private:
   struct Handle : Pinned {
@@ -45,7 +44,6 @@ class Context : Pinned {
   Tally tally_{counters.contexts, 1};
   Limits limits_;
   unsigned vertex_array_ = 0;
-  bool has_loop_guards_ = false;
 };
 
 // Starts a context on a thread of its own, and returns the renderer's name and GL version.

@@ -1,7 +1,5 @@
 #include "cc/gl/frame.h"
 
-#include "cc/gl/loop_guard.h"
-
 namespace glr::gl {
 
 Frame::~Frame() {
@@ -51,8 +49,6 @@ void Frame::draw(const std::function<void()>& commands) {
   for (const GLenum feature : {GL_DEPTH_TEST, GL_CULL_FACE, GL_BLEND}) glDisable(feature);
   glBindVertexArray(context().vertex_array());
   glDisableVertexAttribArray(0);
-  std::optional<LoopGuard> loop_guard;
-  if (context().has_loop_guards()) loop_guard.emplace();
   commands();
   // Only while it is bound does deleting a buffer detach that from it.
   glBindVertexArray(context().vertex_array());
@@ -60,7 +56,6 @@ void Frame::draw(const std::function<void()>& commands) {
   glBindBuffersBase(GL_SHADER_STORAGE_BUFFER, 0, 3, nullptr);
   check_not_reset();
   check("drawing");
-  if (loop_guard) loop_guard->check();
   ++counters.gl_draws;
 }
 

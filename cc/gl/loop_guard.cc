@@ -54,17 +54,17 @@ std::string guarded(const std::string& source, bool checks) {
                      "#undef main\nvoid main() { glr_guarded_main(); glr_check_loops(); }\n");
 }
 
-}  // namespace
-
 bool cuts_loops_short() {
   const auto* renderer = reinterpret_cast<const char*>(glGetString(GL_RENDERER));
   check("naming the renderer");
   return renderer && std::strstr(renderer, "llvmpipe");
 }
 
+}  // namespace
+
 std::optional<std::pair<std::string, std::string>> with_loop_guard(const std::string& vertex,
                                                                    const std::string& fragment) {
-  if (!has_loops(vertex) && !has_loops(fragment)) return {};
+  if ((!has_loops(vertex) && !has_loops(fragment)) || !cuts_loops_short()) return {};
   return std::pair{guarded(vertex, has_loops(vertex)), guarded(fragment, has_loops(fragment))};
 }
 
@@ -81,8 +81,7 @@ void LoopGuard::check() const {
   if (!found[1]) return;
   throw Error(Code::kInvalidArgument,
               "Mesa's software renderer ends a shader's loops after 65,535 turns in all, and this "
-              "needs more; split the work into several calls, or use GPU tensors, or for shapes "
-              "engine=\"compute\"");
+              "needs more; split the work into several calls, or use GPU tensors");
 }
 
 }  // namespace glr::gl

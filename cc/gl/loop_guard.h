@@ -1,5 +1,5 @@
-// Mesa's llvmpipe ends a shader's loops after 65,535 turns in all, with no error. There, a shader
-// that has loops is made to find that out when it ends, and to say so in a buffer.
+// Mesa's llvmpipe ends a shader's loops after 65,535 turns in all, with no error. There, a user's
+// shader that has loops is made to find that out when it ends, and to say so in a buffer.
 #pragma once
 
 #include <optional>
@@ -11,10 +11,7 @@ namespace glr::gl {
 
 inline constexpr char kLoopGuardBlock[] = "glr_LoopGuard";
 
-// Whether the current context's driver has that limit.
-bool cuts_loops_short();
-
-// Both sources with the check, if either has loops.
+// Both sources with the check, if either has loops and the current context has that limit.
 std::optional<std::pair<std::string, std::string>> with_loop_guard(const std::string& vertex,
                                                                    const std::string& fragment);
 

@@ -49,7 +49,7 @@ void build(const Object& program, const ProgramSource& source, const std::string
 Program::Program(const ProgramSource& source) {
   const std::string vertex = concatenate(source.preamble, source.vertex);
   const std::string fragment = concatenate(source.preamble, source.fragment);
-  if (const auto guarded = cuts_loops_short() ? with_loop_guard(vertex, fragment) : std::nullopt) {
+  if (const auto guarded = source.is_users ? with_loop_guard(vertex, fragment) : std::nullopt) {
     try {
       build(program_, source, guarded->first, guarded->second);
       return;

@@ -1,6 +1,7 @@
 #include "cc/gl/shading.h"
 
 #include "cc/gl/engine.h"
+#include "cc/gl/loop_guard.h"
 #include "cc/gl/shader_inputs.h"
 
 namespace glr::gl {
@@ -136,6 +137,8 @@ class Pass : Pinned {
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, drawn.name());
     program_.program.use();
     set_state(job_);
+    std::optional<LoopGuard> loop_guard;
+    if (program_.has_loop_guard) loop_guard.emplace();
     for (int image = 0; image < images; ++image) {
       inputs_.bind(vertex_array.name(), image);
       attach(drawn, image);
@@ -146,6 +149,7 @@ class Pass : Pinned {
       draw_primitives(image);
       if (job_.samples > 1) resolve(drawn, image);
     }
+    if (loop_guard) loop_guard->check();
   }
 
   void attach(const Object& drawn, int image) const {

@@ -106,7 +106,8 @@ UserProgram::UserProgram(const std::string& vertex, const std::string& fragment)
       outputs(Resources{program.name(), GL_PROGRAM_OUTPUT}.variables()) {
   const Resources storage{program.name(), GL_SHADER_STORAGE_BLOCK};
   for (int block = 0, end = storage.count(); block < end; ++block) {
-    if (storage.name(block) == kLoopGuardBlock) continue;
+    has_loop_guard = storage.name(block) == kLoopGuardBlock;
+    if (has_loop_guard) continue;
     throw Error(Code::kInvalidArgument, "no tensor fits the storage block '", storage.name(block),
                 "'; use a texture with texelFetch, or gl_function");
   }

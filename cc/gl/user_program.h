@@ -40,6 +40,7 @@ struct UserProgram {
   Program program;
   std::vector<Variable> attributes, uniforms, outputs;
   std::vector<int> block_bytes;
+  bool has_loop_guard = false;
 };
 
 class UserPrograms {

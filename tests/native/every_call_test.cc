@@ -114,7 +114,7 @@ std::vector<Array> shade(const Device& device, bool is_new) {
 std::vector<Array> shade_integers(const Device& device) {
   const Attributes attributes = {
       {"vertex_source", "#version 450\nin int i; void main() { gl_Position = vec4(0, 0, 0, i); }"},
-      {"fragment_source", "#version 450\nout uint n; void main() { n = 7; }"},
+      {"fragment_source", "#version 450\nout uint n; void main() { for (n = 0; n < 7; ++n); }"},
       {"input_name", "i"},
       {"role", "attribute"},
       {"input_type", "int32"},

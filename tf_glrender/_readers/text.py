@@ -1,6 +1,5 @@
 """Turns the bytes of a text file into text, and its words into numbers."""
 
-import io
 import math
 from collections.abc import Sequence
 
@@ -19,7 +18,7 @@ def decode(data: bytes) -> str:
     text = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     ).best()
-    return io.StringIO(str(text), newline=None).read().removesuffix("\x1a")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 
 def number(word: str) -> float:

@@ -5,6 +5,8 @@ import numpy as np
 from tf_glrender._mesh import Mesh
 from tf_glrender._readers import parts
 
+_AROUND = [1, 2, 0, 1]
+
 
 def place(mesh: Mesh, by_vertex: np.ndarray | None, copies: np.ndarray) -> Mesh:
     """Return one mesh that holds a copy for each of `copies` [I,4,4].
@@ -17,7 +19,8 @@ def place(mesh: Mesh, by_vertex: np.ndarray | None, copies: np.ndarray) -> Mesh:
     matrices = copies[:, None] if by_vertex is None else by_vertex[None]
     linear = matrices[..., :3, :3]
     # The cofactors are the inverse transpose times the determinant, and exist for a flat scale too.
-    cofactors = np.cross(np.roll(linear, -1, axis=-2), np.roll(linear, -2, axis=-2))
+    wide = linear[..., _AROUND, :][..., _AROUND]
+    cofactors = wide[..., :3, :3] * wide[..., 1:, 1:] - wide[..., :3, 1:] * wide[..., 1:, :3]
     is_mirrored = np.sum(linear[..., 0, :] * cofactors[..., 0, :], axis=-1) < 0
     cofactors[is_mirrored] *= -1
 
