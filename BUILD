@@ -93,7 +93,7 @@ cc_binary(
     srcs = glob(
         ["cc/bind/*"],
         exclude = [
-            "cc/bind/dlpack.h",
+            "cc/bind/python/dlpack.h",
             "cc/bind/python*",
         ],
     ) + ["generated/embedded_kernels.cc"],

@@ -55,8 +55,8 @@ class BuildNative(build_ext):
             self.build_extension(extension)
 
 
-inputs = find("cc/**/*.h", "cc/**/*.glsl", "cuda_kernels/*.h", "tools/*.py")
-python_sources = find("cc/bind/python*.cc")
+inputs = find("cc/**/*.h", "cc/**/*.glsl", "cuda_kernels/**/*.h", "tools/*.py")
+python_sources = find("cc/bind/python/*.cc")
 library = Extension(
     f"tf_glrender.{LIBRARY}",
     [source for source in find("cc/**/*.cc") if source not in python_sources],

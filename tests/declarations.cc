@@ -2,9 +2,9 @@
 
 #include <type_traits>
 
-#include "cc/bind/tensorflow_api.h"
-#include "cc/bind/xla_api.h"
-#include "cc/ops/signature.h"
+#include "cc/bind/tensorflow/api.h"
+#include "cc/bind/xla/api.h"
+#include "cc/op/signature.h"
 #include "tensorflow/c/kernels.h"
 #include "tensorflow/c/ops.h"
 #include "xla/ffi/api/c_api.h"

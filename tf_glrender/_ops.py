@@ -14,7 +14,7 @@ from tf_glrender._library import native, raw_ops
 Tensors = dict[str, Any]
 _Attributes = tuple[tuple[str, str], ...]
 
-# Past this many sets of free texts, eager calls lend them. cc/ops/lent_texts.h says why.
+# Past this many sets of free texts, eager calls lend them. cc/op/lent_texts.h says why.
 _MOST_KERNELS = 256
 
 

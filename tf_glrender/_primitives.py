@@ -111,7 +111,7 @@ def find_fragments(
     depth_range: str = "full",
     **front: tf.Tensor,
 ) -> Fragments:
-    """`rasterize`, of converted arguments. cuda_kernels/triangle.h explains `depth_range`."""
+    """`rasterize`, of converted arguments. cuda_kernels/mesh/triangle.h explains `depth_range`."""
     results = _ops.call(
         "RasterizeBehind" if front else "Rasterize",
         gradient_name="RasterizeGradient",

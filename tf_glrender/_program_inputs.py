@@ -50,7 +50,7 @@ class Input(NamedTuple):
         return self._tensor_type("")[0].replace("bool", "uint32")
 
     def pack(self, tensor: tf.Tensor) -> tf.Tensor:
-        """Return a converted value with the three axes that cc/gl/shader_job.h describes."""
+        """Return a converted value with the three axes that cc/own_gl/shader_job.h describes."""
         shape = extents(tensor)
         split = len(shape) - self.axes(tensor)
         own = shape[split:]

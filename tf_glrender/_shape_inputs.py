@@ -1,4 +1,4 @@
-"""Turns a group of shapes into the tensors that cc/ops/shapes.h declares, or says what is wrong."""
+"""Turns a group of shapes into the tensors that cc/shapes/scene_builder.h declares, or says what is wrong."""
 
 from collections.abc import Callable
 from typing import Any

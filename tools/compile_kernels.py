@@ -68,7 +68,7 @@ def _array(name: str, data: bytes) -> str:
 
 
 def embed_kernels(source: str, root: Path) -> str:
-    """Return the C++ that defines cc/cuda/images.h for `source`, whose includes start at `root`."""
+    """Return the C++ that defines cc/cuda/cubins.h for `source`, whose includes start at `root`."""
     nvrtc = _load_nvrtc()
     numbers = chosen_architectures()
     targets = [f"sm_{number}" for number in numbers] + [f"compute_{numbers[0]}"]
@@ -77,7 +77,7 @@ def embed_kernels(source: str, root: Path) -> str:
     arrays = "".join(_array(*pair) for pair in zip(targets, images, strict=True))
     cubins = ", ".join(f"{{{number}, sm_{number}}}" for number in numbers)
     return (
-        '#include "cc/cuda/images.h"\n'
+        '#include "cc/cuda/cubins.h"\n'
         f"namespace glr::cuda {{\n{arrays}"
         f"std::vector<Cubin> embedded_cubins() {{ return {{{cubins}}}; }}\n"
         f"const void* embedded_ptx() {{ return {targets[-1]}; }}\n"

@@ -37,14 +37,14 @@ def embed_shaders() -> str:
     constants = "".join(
         f"inline constexpr char {path.stem.replace('.', '_')}[] = "
         f'R"glsl({path.read_text()})glsl";\n'
-        for path in sorted(ROOT.glob("cc/gl/shaders/*.glsl"))
+        for path in sorted(ROOT.glob("cc/*/shaders/*.glsl"))
     )
     return f"#pragma once\nnamespace glr::gl::shaders {{\n{constants}}}\n"
 
 
 def include_all_kernels() -> str:
-    headers = sorted(ROOT.glob("cuda_kernels/*.h"))
-    return "".join(f'#include "cuda_kernels/{path.name}"\n' for path in headers)
+    headers = sorted(ROOT.glob("cuda_kernels/**/*.h"))
+    return "".join(f'#include "{path.relative_to(ROOT)}"\n' for path in headers)
 
 
 def write_headers(folder: Path) -> None:

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "cc/ops/operation.h"
+#include "cc/op/operation.h"
 
 namespace glr::bind {
 

@@ -1,7 +1,7 @@
 #include "cc/gl/program.h"
 
 #include "cc/base/error.h"
-#include "cc/gl/loop_guard.h"
+#include "cc/own_gl/loop_guard.h"
 
 namespace glr::gl {
 namespace {

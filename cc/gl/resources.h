@@ -6,9 +6,9 @@
 
 #include "cc/base/counters.h"
 #include "cc/cuda/interop.h"
-#include "cc/cuda/launch.h"
+#include "cc/device/launch.h"
 #include "cc/gl/objects.h"
-#include "cuda_kernels/surface.h"
+#include "cuda_kernels/core/surface.h"
 
 namespace glr::gl {
 

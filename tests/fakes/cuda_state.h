@@ -6,7 +6,7 @@
 #include <functional>
 #include <mutex>
 
-#include "cuda_kernels/surface.h"
+#include "cuda_kernels/core/surface.h"
 #include "tests/fakes/cuda.h"
 #include "tests/fakes/faults.h"
 

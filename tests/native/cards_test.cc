@@ -5,10 +5,10 @@
 
 #include <future>
 
-#include "cc/cuda/images.h"
+#include "cc/cuda/cubins.h"
 #include "cc/gl/devices.h"
 #include "cc/gl/objects.h"
-#include "cc/ops/engines.h"
+#include "cc/op/engines.h"
 #include "tests/native/fixture.h"
 #include "tests/native/strokes.h"
 

@@ -4,12 +4,12 @@
 
 #include <set>
 
-#include "cc/cuda/egl_frames.h"
 #include "cc/gl/context.h"
-#include "cc/gl/egl_images.h"
 #include "cc/gl/objects.h"
-#include "cc/gl/shared_buffer.h"
-#include "cc/gl/user_drawing.h"
+#include "cc/own_gl/egl_frames.h"
+#include "cc/own_gl/egl_images.h"
+#include "cc/own_gl/shared_buffer.h"
+#include "cc/own_gl/user_drawing.h"
 #include "tests/native/fixture.h"
 #include "tests/native/own_gl.h"
 #include "tests/native/strokes.h"

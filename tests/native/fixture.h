@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cc/base/counters.h"
-#include "cc/gl/engine.h"
+#include "cc/gl/threads.h"
 #include "tests/fakes/egl.h"
 #include "tests/fakes/faults.h"
 #include "tests/native/harness.h"

@@ -11,7 +11,7 @@
 #include <random>
 
 #include "cc/cuda/context.h"
-#include "cc/ops/operation.h"
+#include "cc/op/operation.h"
 #include "tests/fakes/cuda.h"
 
 namespace glr::testing {

@@ -1,7 +1,7 @@
 // Seeded calls of every operation with shapes and values that Python would never pass. Under the
 // sanitizers, any access past a tensor stops the test.
 
-#include "cc/ops/gl_function.h"
+#include "cc/own_gl/gl_function.h"
 #include "tests/native/fixture.h"
 
 namespace glr::testing {

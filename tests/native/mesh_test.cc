@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "cc/ops/engines.h"
+#include "cc/op/engines.h"
 #include "tests/native/fixture.h"
 
 namespace glr::testing {

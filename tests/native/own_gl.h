@@ -3,7 +3,7 @@
 
 #include <glad/gl.h>
 
-#include "cc/ops/gl_function.h"
+#include "cc/own_gl/gl_function.h"
 #include "tests/native/harness.h"
 
 namespace glr::testing {

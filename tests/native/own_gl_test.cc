@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "cc/cuda/egl_frames.h"
-#include "cc/gl/shared_buffer.h"
-#include "cc/gl/user_drawing.h"
+#include "cc/own_gl/egl_frames.h"
+#include "cc/own_gl/shared_buffer.h"
+#include "cc/own_gl/user_drawing.h"
 #include "tests/native/fixture.h"
 
 namespace glr::testing {

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "cc/base/error.h"
-#include "cc/cuda/launch.h"
+#include "cc/device/launch.h"
 #include "cc/gl/dispatcher.h"
 
 namespace glr {

@@ -1,0 +1,83 @@
+// What one job may do with GL.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "cc/gl/context.h"
+#include "cc/gl/program.h"
+#include "cc/gl/target_cache.h"
+#include "cc/own_gl/image_array.h"
+#include "cc/own_gl/user_program.h"
+#include "cuda_kernels/mesh/triangle.h"
+
+namespace glr::gl {
+
+// A context, and everything that lives in it.
+struct Workspace {
+  Workspace(const EglDevice& device, Profile profile) : context(device, profile) {}
+
+  Context context;
+  TargetCache cache;
+  std::map<const ProgramSource*, Program> programs;
+  UserPrograms user_programs;
+};
+
+// A job acquires its resources, and then repeats: kernels write buffers, GL draws, kernels read
+// targets. On a GPU the resources belong to CUDA at all other times, also between jobs, so that a
+// draw costs one unmap and one map.
+class Frame : Pinned {
+ public:
+  Frame(Workspace& workspace, const Device& device, int64_t budget)
+      : workspace_(workspace), device_(device), budget_(budget) {}
+
+  // Without `finish`, it drops its resources from the cache, since their state is unknown.
+  ~Frame();
+
+  const Device& device() const { return device_; }
+  const Context& context() const { return workspace_.context; }
+  const Limits& limits() const { return context().limits(); }
+
+  // The length of the fewest equal slices of a batch, of at most `most` images, that fit into half
+  // of the budget. The other half lets two shapes take turns.
+  int images_per_slice(int images, int64_t bytes_each, int64_t most) const;
+
+  Buffer& buffer(int64_t bytes) { return acquire<Buffer>(Buffer::shape_holding(bytes)); }
+  Target& target(const Target::Shape& shape);
+  Texture& texture(const Texture::Shape& shape) { return acquire<Texture>(shape); }
+  ImageArray& images(const ImageArray::Shape& shape) { return acquire<ImageArray>(shape); }
+
+  // Compiled on first use. The source's address is its key.
+  const Program& program(const ProgramSource& source);
+  UserPrograms& user_programs() { return workspace_.user_programs; }
+
+  void* write(Buffer& buffer, int64_t bytes);
+  kernels::Surface write(ImageArray& images, int layers);
+  // The commands find depth test, culling, blending and vertex attributes turned off.
+  void draw(const std::function<void()>& commands);
+  kernels::Surface read(Target& target, int layers);
+
+  void finish();
+
+ private:
+  template <class Kind>
+  Kind& acquire(const typename Kind::Shape& shape) {
+    const auto resource = workspace_.cache.acquire<Kind>(shape, device_, budget_);
+    hold(resource);
+    return *resource;
+  }
+
+  void hold(const std::shared_ptr<Resource>& resource);
+
+  Workspace& workspace_;
+  Device device_;
+  int64_t budget_;
+  std::vector<std::shared_ptr<Resource>> resources_;
+  std::vector<cuda::Registration*> registrations_;
+};
+
+// Among the commands of a draw whose vertex shader negates y, and so swaps the winding.
+void set_culling(kernels::Cull cull);
+
+}  // namespace glr::gl

@@ -1,0 +1,51 @@
+// What operations on triangle meshes share.
+#pragma once
+
+#include "cc/op/summation.h"
+#include "cuda_kernels/mesh/triangle.h"
+
+namespace glr::ops {
+
+// On the host, throws if a line or a triangle has an index past the last vertex. On a GPU that
+// would stall the stream, so there the kernels skip it, and report it to what this returns.
+kernels::BadValue check_vertex_indices(const Operation& operation, const Device& device,
+                                       const Input<uint32_t>& indices, int vertex_count);
+
+struct DepthRangeChoice : Choice<kernels::DepthRange> {
+  explicit DepthRangeChoice(Operation* owner) : Choice(owner, "depth_range", {"full", "half"}) {}
+};
+
+// An input of triangles. `vertices` is the letter for the number of vertices that they index.
+class Triangles : public Input<uint32_t> {
+ public:
+  explicit Triangles(Operation* owner, const char* name = "triangles", const char* vertices = "V")
+      : Input(owner, name, "B T 3", "split quads and polygons into triangles"),
+        owner_(*owner),
+        vertices_(vertices) {}
+
+  kernels::Topology topology() const;
+
+  // Throws if their corners cannot be counted in an int.
+  void check_count() const;
+
+  // The topology, after `check_vertex_indices`.
+  kernels::Topology checked(const Device& device) const;
+
+ private:
+  const Operation& owner_;
+  const char* vertices_;
+};
+
+// An operation whose first inputs are a mesh in clip space.
+struct OnGeometry : Operation {
+  Input<float> positions{this, "positions", "B V 4",
+                         "append w = 1, or use render_mesh with a camera"};
+  Triangles triangles{this};
+
+  kernels::Geometry geometry(kernels::DepthRange range = kernels::DepthRange::kFull) const {
+    return {positions.batch<kernels::Vector4>(), triangles.topology(),
+            range == kernels::DepthRange::kFull ? 1.0f : 0.0f};
+  }
+};
+
+}  // namespace glr::ops

@@ -1,0 +1,18 @@
+// Warns of indices that GPU kernels have skipped. To check them first would stall the stream.
+#pragma once
+
+#include "cc/op/operation.h"
+#include "cuda_kernels/core/bad_values.h"
+
+namespace glr::ops {
+
+enum class Bad { kIndex, kLength, kChannel };
+
+// Where an operation's kernels report it. Needs a current CUDA context. It is null once the warning
+// has been given, since a training loop would repeat it at every step.
+kernels::BadValue watch_for(Bad kind, const Operation& operation);
+
+// Prints what finished kernels have reported.
+void warn_of_bad_values();
+
+}  // namespace glr::ops

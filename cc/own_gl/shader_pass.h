@@ -1,0 +1,10 @@
+// Runs users' shaders on the ops' dispatcher, with one draw for each image.
+#pragma once
+
+#include "cc/own_gl/shader_job.h"
+
+namespace glr::gl {
+
+void shade(const Device& device, const ShaderJob& job);
+
+}  // namespace glr::gl

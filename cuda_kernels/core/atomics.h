@@ -1,0 +1,102 @@
+// Atomic operations on memory that all threads share. None orders any other access.
+#pragma once
+
+#include "cuda_kernels/core/kernel.h"
+
+namespace glr::kernels {
+
+#ifdef __CUDA_ARCH__
+
+template <class Word>
+GLR_INLINE Word atomic_load(const Word* address) {
+  return *static_cast<const volatile Word*>(address);
+}
+
+template <class Word>
+GLR_INLINE void atomic_max(Word* address, Word value) {
+  if (atomic_load(address) < value) atomicMax(address, value);
+}
+
+// The same, where the value mostly is larger, so that it does not pay to wait for a look.
+GLR_INLINE void atomic_max_blindly(uint64_t* address, uint64_t value) { atomicMax(address, value); }
+
+GLR_INLINE void atomic_or(uint32_t* address, uint32_t bits) { atomicOr(address, bits); }
+
+// Adds 1, and returns what was there.
+GLR_INLINE uint32_t atomic_count(uint32_t* address) { return atomicAdd(address, 1u); }
+
+GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {
+  return atomicExch(address, value);
+}
+
+// Stores `value` if there is a 0, and returns what was there.
+GLR_INLINE uint32_t atomic_claim(uint32_t* address, uint32_t value) {
+  return atomicCAS(address, 0u, value);
+}
+
+GLR_INLINE void atomic_add(int64_t* address, int64_t value) {
+  atomicAdd(reinterpret_cast<uint64_t*>(address), static_cast<uint64_t>(value));
+}
+
+template <class Real>
+GLR_INLINE void atomic_add(Real* address, Real value) {
+  atomicAdd(address, value);
+}
+
+#else
+
+template <class Value>
+GLR_INLINE Value atomic_load(const Value* address) {
+  Value value;
+  __atomic_load(address, &value, __ATOMIC_RELAXED);
+  return value;
+}
+
+// Stores `value` if `seen` is there. If not, `seen` becomes what is.
+template <class Value>
+GLR_INLINE bool replace(Value* address, Value& seen, Value value) {
+  return __atomic_compare_exchange(address, &seen, &value, false, __ATOMIC_RELAXED,
+                                   __ATOMIC_RELAXED);
+}
+
+template <class Word>
+GLR_INLINE void atomic_max(Word* address, Word value) {
+  Word seen = atomic_load(address);
+  while (seen < value && !replace(address, seen, value)) continue;
+}
+
+GLR_INLINE void atomic_max_blindly(uint64_t* address, uint64_t value) {
+  atomic_max(address, value);
+}
+
+GLR_INLINE void atomic_or(uint32_t* address, uint32_t bits) {
+  __atomic_fetch_or(address, bits, __ATOMIC_RELAXED);
+}
+
+GLR_INLINE uint32_t atomic_count(uint32_t* address) {
+  return __atomic_fetch_add(address, 1u, __ATOMIC_RELAXED);
+}
+
+GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {
+  return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
+}
+
+GLR_INLINE uint32_t atomic_claim(uint32_t* address, uint32_t value) {
+  uint32_t seen = 0;
+  replace(address, seen, value);
+  return seen;
+}
+
+GLR_INLINE void atomic_add(int64_t* address, int64_t value) {
+  __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
+}
+
+template <class Real>
+GLR_INLINE void atomic_add(Real* address, Real value) {
+  Real seen = atomic_load(address);
+  while (!replace(address, seen, seen + value)) continue;
+}
+
+#endif
+
+}  // namespace glr::kernels

@@ -1,0 +1,147 @@
+// Kernels whose threads work together on fast shared memory.
+//
+// A team kernel has `void operator()(const Team&, int x, int y, int z) const`, which a whole team
+// calls for each point of a Grid. On a GPU the team is a thread block. On the CPU it is one thread,
+// so the same body, with its loops spread by `for_each`, is a plain serial program there.
+#pragma once
+
+#include "cuda_kernels/core/kernel.h"
+
+namespace glr::kernels {
+
+constexpr int kGpuTeamSize = 256;
+constexpr int kGpuTeamBytes = 48 * 1024 - 64;  // What every GPU gives a block unasked.
+
+#ifdef __CUDA_ARCH__
+
+GLR_INLINE int lowest_bit(uint32_t mask) { return __ffs(mask) - 1; }
+GLR_INLINE int highest_bit(uint32_t mask) { return 31 - __clz(mask); }
+
+struct Team {
+  static constexpr int kSize = kGpuTeamSize;
+
+  void* memory;
+
+  GLR_INLINE int lane() const { return threadIdx.x; }
+  GLR_INLINE void sync() const { __syncthreads(); }
+
+  // These three involve only the 32 lanes around the caller, which must all make the call. Each
+  // such neighbourhood adds to a total of its own, so that their order does not matter.
+  GLR_INLINE void sync_neighbours() const { __syncwarp(); }
+  GLR_INLINE bool any_neighbour(bool condition) const { return __any_sync(~0u, condition); }
+  GLR_INLINE void add_from_neighbours(float (&totals)[kSize / 32], float value) const {
+    for (int distance = 16; distance > 0; distance /= 2) {
+      value += __shfl_xor_sync(~0u, value, distance);
+    }
+    if (lane() % 32 == 0) totals[lane() / 32] += value;
+  }
+
+  static GLR_INLINE void add(uint32_t& total, uint32_t value) { atomicAdd(&total, value); }
+  static GLR_INLINE uint32_t count(uint32_t& total) { return atomicAdd(&total, 1u); }
+  static GLR_INLINE void raise(uint32_t& bound, uint32_t value) { atomicMax(&bound, value); }
+  static GLR_INLINE void set_bits(uint32_t& mask, uint32_t bits) { atomicOr(&mask, bits); }
+
+  template <class Visit>
+  GLR_INLINE void for_each(int count, const Visit& visit) const {
+    for (int item = lane(); item < count; item += kSize) visit(item);
+  }
+
+  // The same for a multiple of the team's size, unrolled.
+  template <int kCount, class Visit>
+  GLR_INLINE void for_all(const Visit& visit) const {
+#pragma unroll
+    for (int round = 0; round < kCount / kSize; ++round) visit(round * kSize + lane());
+  }
+
+  // Lists the items below `count` that pass the test, in order, and returns their number.
+  template <int kMost, class Test>
+  GLR_INLINE int select(int count, const Test& test, uint16_t (&list)[kMost]) const {
+    constexpr int kRounds = kMost / kSize;
+    static_assert(kMost == 32 * 32);
+    __shared__ uint8_t votes[32];
+    const int warp = lane() / 32, seat = lane() % 32;
+    uint32_t ballots[kRounds];
+    for (int round = 0; round < kRounds; ++round) {
+      const int item = round * kSize + lane();
+      ballots[round] = __ballot_sync(~0u, item < count && test(item));
+      if (seat == 0) votes[round * (kSize / 32) + warp] = __popc(ballots[round]);
+    }
+    sync();
+    int running = votes[seat];
+    for (int distance = 1; distance < 32; distance *= 2) {
+      const int earlier = __shfl_up_sync(~0u, running, distance);
+      if (seat >= distance) running += earlier;
+    }
+    for (int round = 0; round < kRounds; ++round) {
+      const int end = __shfl_sync(~0u, running, round * (kSize / 32) + warp);
+      const uint32_t from_here = ballots[round] >> seat;
+      if (from_here & 1) list[end - __popc(from_here)] = round * kSize + lane();
+    }
+    sync();
+    return __shfl_sync(~0u, running, 31);
+  }
+};
+
+#define GLR_TEAM_ENTRY(Name, teams_at_once)                                             \
+  extern "C" __global__ __launch_bounds__(kGpuTeamSize, teams_at_once) void glr_##Name( \
+      const __grid_constant__ Name kernel, const Grid first, const Grid) {              \
+    extern __shared__ __align__(16) char team_memory[];                                 \
+    kernel(Team{team_memory}, blockIdx.x, first.y + blockIdx.y, first.z + blockIdx.z);  \
+  }
+#define GLR_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 4)
+#define GLR_LEAN_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 5)
+
+#else
+
+GLR_INLINE int lowest_bit(uint64_t mask) { return __builtin_ctzll(mask); }
+GLR_INLINE int highest_bit(uint64_t mask) { return 63 - __builtin_clzll(mask); }
+
+struct Team {
+  static constexpr int kSize = 1;
+
+  void* memory;
+
+  int lane() const { return 0; }
+  void sync() const {}
+  void sync_neighbours() const {}
+  bool any_neighbour(bool condition) const { return condition; }
+  template <int kCount>
+  void add_from_neighbours(float (&totals)[kCount], float value) const {
+    totals[0] += value;
+  }
+
+  static void add(uint32_t& total, uint32_t value) { total += value; }
+  static uint32_t count(uint32_t& total) { return total++; }
+  static void raise(uint32_t& bound, uint32_t value) { bound = value > bound ? value : bound; }
+
+  template <class Mask>
+  static void set_bits(Mask& mask, Mask bits) {
+    mask |= bits;
+  }
+
+  template <class Visit>
+  GLR_INLINE void for_each(int count, const Visit& visit) const {
+    for (int item = 0; item < count; ++item) visit(item);
+  }
+
+  template <int kCount, class Visit>
+  GLR_INLINE void for_all(const Visit& visit) const {
+    for_each(kCount, visit);
+  }
+
+  template <int kMost, class Test>
+  GLR_INLINE int select(int count, const Test& test, uint16_t (&list)[kMost]) const {
+    int found = 0;
+    for (int item = 0; item < count; ++item) {
+      if (test(item)) list[found++] = static_cast<uint16_t>(item);
+    }
+    return found;
+  }
+};
+
+#define GLR_TEAM_KERNEL GLR_KERNEL
+#define GLR_LEAN_TEAM_KERNEL GLR_KERNEL
+
+#endif
+
+}  // namespace glr::kernels

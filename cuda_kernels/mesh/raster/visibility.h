@@ -1,0 +1,313 @@
+// The `compute` engine for meshes: finds the nearest triangle at each pixel.
+//
+// A triangle takes one of three routes, by the size of its box:
+// - A small one is drawn by the threads that set it up, with an atomic maximum for each pixel.
+// - A middling one is listed, and then drawn in the same way by 32 threads.
+// - A large one is listed, set up, and then offered to each tile, which draws it in registers. It
+//   is large enough that those offers cost less than visiting its pixels would.
+// In a mesh of few triangles, all count as large. Where large ones outnumber the room for their
+// planes, the rest count as middling, and that list has room for every triangle. Depth and then
+// index decide, so neither the route nor the order matters.
+#pragma once
+
+#include "cuda_kernels/core/team.h"
+#include "cuda_kernels/mesh/raster/peel.h"
+#include "cuda_kernels/mesh/raster/triangle_setup.h"
+
+namespace glr::kernels {
+
+// A triangle at a pixel, as a number that is larger for the one in front. 0 is the background.
+struct Claim {
+  uint64_t bits;
+
+  static GLR_INLINE Claim of(float nearness, uint32_t id) {
+    return {uint64_t{bits_of(nearness)} << 32 | ~id};
+  }
+  GLR_INLINE float nearness() const { return float_of(static_cast<uint32_t>(bits >> 32)); }
+  GLR_INLINE uint32_t id() const { return ~static_cast<uint32_t>(bits); }
+};
+
+struct Listed {
+  uint32_t id;
+  uint16_t left, top, right, bottom;
+
+  static GLR_INLINE Listed of(uint32_t id, const Box& box) {
+    const auto narrow = [](int value) { return static_cast<uint16_t>(value); };
+    return {id, narrow(box.left), narrow(box.top), narrow(box.right), narrow(box.bottom)};
+  }
+};
+
+struct ListLengths {
+  uint32_t middling, large;
+};
+
+struct Visibility {
+  Geometry geometry;
+  ImageSize size;
+  Cull cull;
+  Batch<uint64_t> claims;  // They start as zeros, like the lengths. Null for a mesh of few.
+  Batch<ListLengths> lengths;
+  Batch<Listed> lists;   // The large from the start, and the middling from the end.
+  Batch<Planes> planes;  // Of the large.
+  uint32_t most_large;
+  Batch<const uint64_t> peeled;  // Claims that all others must lie behind, or null.
+
+  GLR_INLINE float near_plane() const { return 1 + geometry.far_depth; }  // As a nearness.
+  GLR_INLINE bool is_few() const { return !claims.data; }
+  GLR_INLINE uint32_t count_large(int image) const {
+    const uint32_t count = is_few() ? most_large : lengths[image]->large;
+    return count < most_large ? count : most_large;
+  }
+
+  GLR_INLINE int largest_middling_area() const { return size.height * size.width / 256; }
+  GLR_INLINE bool has_middling() const {
+    return largest_middling_area() > TriangleSetup::kLargestSmall * TriangleSetup::kLargestSmall;
+  }
+
+  // kIsAlone: no other thread draws into this image.
+  template <bool kIsAlone = false>
+  GLR_INLINE void draw(int image, uint32_t id, const DepthPlane& plane, int row, int first_column,
+                       int end_column, int step) const {
+    const int start = row * size.width;
+    const float of_row = plane.along_row(row);
+    for (int column = first_column; column < end_column; column += step) {
+      const float nearness = plane.at(of_row, plane.along_column(column));
+      if (bits_of(nearness) > bits_of(near_plane())) continue;  // Also if it is negative.
+      const uint64_t claim = Claim::of(nearness, id).bits;
+      if (peeled.data && claim >= peeled[image][start + column]) continue;
+      uint64_t* const held = claims[image] + (start + column);
+      if constexpr (kIsAlone) {
+        *held = *held > claim ? *held : claim;
+      } else {
+        atomic_max_blindly(held, claim);
+      }
+    }
+  }
+};
+
+// Neighbouring threads may share a triangle, and take turns along its rows. Their atomic operations
+// then reach memory together. Grid: (triangles << sharing, 1, images).
+struct DrawSmallTriangles {
+  Visibility visibility;
+  int sharing;
+
+  GLR_INLINE void operator()(int thread, int, int image) const {
+    draw<false>(image, thread >> sharing, thread & ((1 << sharing) - 1), 1 << sharing);
+  }
+
+  template <bool kIsAlone>
+  GLR_INLINE void draw(int image, int id, int lane, int lanes) const {
+    const Visibility& v = visibility;
+    TriangleSetup triangle;
+    if (!triangle.find_box(v.geometry, v.size, image, id)) return;
+    if (triangle.is_small()) {
+      triangle.for_each_span(v.cull, v.size, [&](int row, int first, int end) GLR_INLINED {
+        v.draw<kIsAlone>(image, id, triangle.depth, row, first + lane, end, lanes);
+      });
+    } else if (lane == 0) {
+      v.lists[image][find_place(image, triangle)] = Listed::of(id, triangle.box);
+    }
+  }
+
+  GLR_INLINE uint32_t find_place(int image, const TriangleSetup& triangle) const {
+    const Visibility& v = visibility;
+    ListLengths& lengths = *v.lengths[image];
+    const int area = triangle.box.width() * triangle.box.height();
+    if (!triangle.is_snapped() || !v.has_middling() || area > v.largest_middling_area()) {
+      if (const uint32_t place = atomic_count(&lengths.large); place < v.most_large) return place;
+    }
+    return v.geometry.topology.triangle_count - 1 - atomic_count(&lengths.middling);
+  }
+};
+GLR_KERNEL(DrawSmallTriangles)
+
+// Sets up the large triangles, a lane each. Then draws the middling ones, a worker each, whose
+// lanes share the columns of each patch. Grid: (lanes, workers, images).
+struct WorkThroughLists {
+  Visibility visibility;
+  int lanes, workers;
+
+  GLR_INLINE void operator()(int lane, int worker, int image) const {
+    const Visibility& v = visibility;
+    for (uint32_t item = worker * lanes + lane; item < v.count_large(image);
+         item += workers * lanes) {
+      const uint32_t id = v.is_few() ? item : v.lists[image][item].id;
+      TriangleSetup triangle;
+      const bool is_drawn = set_up(triangle, image, id);
+      v.lists[image][item] = Listed::of(id, is_drawn ? triangle.box : Box{});
+      if (is_drawn) v.planes[image][item] = triangle;
+    }
+    if (v.is_few()) return;
+    for (uint32_t item = worker; item < v.lengths[image]->middling; item += workers) {
+      const uint32_t id = v.lists[image][v.geometry.topology.triangle_count - 1 - item].id;
+      if (TriangleSetup triangle; set_up(triangle, image, id)) draw(triangle, image, id, lane);
+    }
+  }
+
+  GLR_INLINE bool set_up(TriangleSetup& triangle, int image, uint32_t id) const {
+    const Visibility& v = visibility;
+    return triangle.find_box(v.geometry, v.size, image, id) && triangle.finish(v.cull, v.size);
+  }
+
+  GLR_INLINE void draw(const TriangleSetup& triangle, int image, uint32_t id, int lane) const {
+    const Box box = triangle.box;
+    for (int top = box.top; top < box.bottom; top += Patch::kSide) {
+      for (int left = box.left; left < box.right; left += Patch::kSide) {
+        const Patch patch(triangle, static_cast<int>(id), top, left);
+        if (!patch.may_cover_any()) continue;
+        for (int column = lane; column < least(Patch::kSide, box.right - left); column += lanes) {
+          for (int row = 0; row < least(Patch::kSide, box.bottom - top); ++row) {
+            if (!patch.covers(row, column)) continue;
+            visibility.draw(image, id, patch.depth, top + row, left + column, left + column + 1, 1);
+          }
+        }
+      }
+    }
+  }
+};
+GLR_LEAN_KERNEL(WorkThroughLists)
+
+// Draws the large triangles, and writes the fragments. Grid: (tiles across, tiles down, images).
+struct FinishTiles {
+  static constexpr int kSide = Patch::kSide, kPage = 256;
+  // Each lane keeps kRows x kColumns pixels.
+  static constexpr int kLanesAcross = Team::kSize < kSide ? Team::kSize : kSide;
+  static constexpr int kColumns = kSide / kLanesAcross, kRows = kSide * kLanesAcross / Team::kSize;
+
+  struct Memory {
+    Patch patches[kPage];
+    float nearest[kPage];
+    uint32_t count;
+    uint32_t cover;  // The bits of a nearness behind which the whole tile is hidden.
+  };
+
+  // As int, the ids of the background and of no triangle at all order rightly.
+  struct Pixels {
+    float nearness[kRows][kColumns];
+    int id[kRows][kColumns];
+  };
+
+  Visibility visibility;
+  FragmentWriter writer;
+
+  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+    const Visibility& v = visibility;
+    const int top = y * kSide, left = x * kSide;
+    const int own_top = team.lane() / kLanesAcross * kRows, own_left = team.lane() % kLanesAcross;
+    const int rows = v.size.height - top - own_top, columns = v.size.width - left - own_left;
+    const auto read = [&](Batch<const uint64_t> claims, Pixels& pixels) GLR_INLINED {
+      for (int i = 0; i < kRows; ++i) {
+        for (int j = 0; j < kColumns; ++j) {
+          const Claim claim{
+              claims.data && i < rows && j < columns
+                  ? claims[image][v.size.offset(top + own_top + i, left + own_left + j)]
+                  : 0};
+          pixels.nearness[i][j] = claim.nearness();
+          pixels.id[i][j] = static_cast<int>(claim.id() & 0x7FFFFFFF);
+        }
+      }
+    };
+    Pixels nearest;
+    read(v.claims, nearest);
+
+    Memory& memory = *static_cast<Memory*>(team.memory);
+    const auto listed = static_cast<int>(v.count_large(image));
+    for (int first = 0; first < listed; first += kPage) {
+      if (team.lane() == 0) {
+        memory.count = 0;
+        if (first == 0) memory.cover = 0;
+      }
+      team.sync();
+      team.for_each(least(kPage, listed - first), [&](int item) {
+        const Listed entry = v.lists[image][first + item];
+        if (entry.left < left + kSide && entry.right > left && entry.top < top + kSide &&
+            entry.bottom > top) {
+          offer(memory, Patch(v.planes[image][first + item], static_cast<int>(entry.id), top, left),
+                top, left);
+        }
+      });
+      team.sync();
+      const auto draw_all = [&](const auto& is_allowed) GLR_INLINED {
+        for (uint32_t i = 0; i < memory.count; ++i) {
+          if (memory.nearest[i] < float_of(memory.cover)) continue;
+          draw(memory.patches[i], top, left, own_top, own_left, is_allowed, nearest);
+        }
+      };
+      if (v.peeled.data) {
+        Pixels front;
+        read(v.peeled, front);
+        draw_all([&](int i, int j, float nearness, int id) GLR_INLINED {
+          return comes_before(front.nearness[i][j], front.id[i][j], nearness, id);
+        });
+      } else {
+        const float near_plane = v.near_plane();
+        draw_all([=](int, int, float nearness, int) GLR_INLINED { return nearness <= near_plane; });
+      }
+      team.sync();
+    }
+    for (int i = 0; i < kRows; ++i) {
+      if (i < rows)
+        writer.write_run(image, top + own_top + i, left + own_left, columns, nearest.id[i]);
+    }
+  }
+
+  static GLR_INLINE bool comes_before(float nearness, int id, float other, int other_id) {
+    return (nearness > other) | ((nearness == other) & (id < other_id));
+  }
+
+  GLR_INLINE void offer(Memory& memory, const Patch& patch, int top, int left) const {
+    if (!patch.may_cover_any()) return;
+    const uint32_t place = Team::count(memory.count);
+    const float nearest = patch.extreme_nearness(top, left, true),
+                farthest = patch.extreme_nearness(top, left, false);
+    memory.patches[place] = patch;
+    memory.nearest[place] = nearest;
+    const bool is_unclipped = (farthest > 0) & (nearest <= visibility.near_plane());
+    if (patch.covers_all() && is_unclipped && !visibility.peeled.data)
+      Team::raise(memory.cover, bits_of(farthest));
+  }
+
+  template <class Allowed>
+  static GLR_INLINE void draw(const Patch patch, int top, int left, int own_top, int own_left,
+                              const Allowed& is_allowed, Pixels& nearest) {
+    for (int i = 0; i < kRows; ++i) {
+      const float of_row = patch.depth.along_row(top + own_top + i);
+      for (int j = 0; j < kColumns; ++j) {
+        const float own = patch.depth.at(of_row, patch.depth.along_column(left + own_left + j));
+        const bool wins = patch.covers(own_top + i, own_left + j) &
+                          is_allowed(i, j, own, patch.id) &
+                          comes_before(own, patch.id, nearest.nearness[i][j], nearest.id[i][j]);
+        nearest.nearness[i][j] = wins ? own : nearest.nearness[i][j];
+        nearest.id[i][j] = wins ? patch.id : nearest.id[i][j];
+      }
+    }
+  }
+};
+GLR_TEAM_KERNEL(FinishTiles)
+
+// The claims of an earlier layer, with the depths that this engine gave its triangles.
+// Grid: (columns, rows, images).
+struct RestoreClaims {
+  Geometry geometry;
+  ImageSize size;
+  Layer layer;
+  Batch<uint64_t> claims;
+
+  GLR_INLINE void operator()(int column, int row, int image) const {
+    const int64_t pixel = size.offset(row, column);
+    uint32_t id = layer.triangle_id[image][pixel];
+    float nearness = id == kNoTriangle ? 0 : 1 - layer.depth[image][pixel];
+    TriangleSetup triangle;
+    if (layer.is_of(geometry, size, image, row, column) &&
+        triangle.find_box(geometry, size, image, id) && triangle.finish(Cull::kNone, size)) {
+      nearness =
+          triangle.depth.at(triangle.depth.along_row(row), triangle.depth.along_column(column));
+    } else {
+      id = kNoTriangle;
+    }
+    claims[image][pixel] = Claim::of(clamp(nearness, 0, 2), id).bits;
+  }
+};
+GLR_KERNEL(RestoreClaims)
+
+}  // namespace glr::kernels

@@ -1,0 +1,107 @@
+// Paints a Scene. On a GPU each value is blended in its team's memory, and written once.
+#pragma once
+
+#include "cuda_kernels/core/pixel_types.h"
+#include "cuda_kernels/shapes/paint/tile.h"
+
+namespace glr::kernels {
+
+// Sets values[pixel][channel] to the background. `gap` more values lie between rows.
+template <class Tiling>
+GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
+                                const Strided<const float>& background, float* values,
+                                int64_t gap = 0) {
+  constexpr int kWidth = Tiling::kWidth;
+  if (!background.strides[1] && !background.strides[2] && !background.strides[3]) {
+    const float value = background(tile.image, 0);
+    const int runs = gap ? tile.height : 1, count = tile.height / runs * kWidth * tile.channels;
+    for (int run = 0; run < runs; ++run, values += count + gap) {
+      team.for_each(count, [&](int i) { values[i] = value; });
+    }
+    return;
+  }
+  team.for_each(tile.height * kWidth, [&](int pixel) {
+    const int row = tile.top + pixel / kWidth,
+              column = tile.left + least(pixel % kWidth, tile.width - 1);
+    for (int c = 0; c < tile.channels; ++c) {
+      values[pixel * tile.channels + pixel / kWidth * gap + c] =
+          background(tile.image, row, column, tile.first_channel + c);
+    }
+  });
+}
+
+template <class Tiling>
+struct PaintTiles {
+  static constexpr int kFixedBytes = sizeof(typename Tile<Tiling>::Memory);
+  static constexpr int kBytesPerChannel =
+      Tile<Tiling>::kBytesPerChannel + 4 * Tile<Tiling>::kPixels;
+
+  Scene scene;
+  Canvas canvas;
+  int range_channels;
+  Picture picture;
+
+  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+    Tile<Tiling> tile(team, scene, canvas, range_channels, x, y, image);
+    const int64_t corner =
+        tile.first_channel + canvas.channels * (image * canvas.size.offset(canvas.size.height, 0) +
+                                                canvas.size.offset(tile.top, tile.left));
+    // A CPU's cache holds a tile of the picture as well as it holds a copy.
+    const bool in_place = Team::kSize == 1 && picture.pixel_bytes == 4 &&
+                          tile.width == Tiling::kWidth && tile.channels == canvas.channels;
+    float* values = in_place ? static_cast<float*>(picture.data) + corner : tile.own_arrays();
+    const int64_t gap = in_place ? int64_t{canvas.size.width - tile.width} * canvas.channels : 0;
+    fill_background(team, tile, canvas.background, values, gap);
+    team.sync();
+    tile.for_each_shape(/*backward=*/false, [&](int slot) { paint(tile, slot, values, gap); });
+    if (!in_place)
+      picture.as_typed([&](auto* pixels) { write(team, tile, values, pixels + corner); });
+  }
+
+  GLR_INLINE void paint(const Tile<Tiling>& tile, int slot, float* values, int64_t gap) const {
+    const auto paint = tile.paint_of(slot);
+    const float opacity = paint.opacity;
+    const Blend how = paint.blend;
+    const int stride = tile.channels, count = paint.end - paint.begin;
+    const float* color = paint.color + paint.begin;
+    values += paint.begin;
+    const auto paint_with = [&](Blend known_how, int known_count) GLR_INLINED {
+      tile.take_coverage(slot, [&](int pixel, float coverage) {
+        if (opacity == 0) return;
+        float* below =
+            values + pixel * stride + static_cast<unsigned>(pixel) / Tiling::kWidth * gap;
+        for (int c = 0; c < known_count; ++c) {
+          below[c] = blend(known_how, below[c], color[c], opacity * coverage);
+        }
+      });
+    };
+    // On a CPU the usual cases get loops of their own, whose blend and count are constants.
+    if (Team::kSize == 1 && how == Blend::kOver && count == 1) return paint_with(Blend::kOver, 1);
+    if (Team::kSize == 1 && how == Blend::kOver && count == 3) return paint_with(Blend::kOver, 3);
+    paint_with(how, count);
+  }
+
+  template <class Pixel>
+  GLR_INLINE void write(const Team& team, const Tile<Tiling>& tile, const float* values,
+                        Pixel* pixels) const {
+    const int64_t channels = canvas.channels;
+    // Each group of neighbouring lanes takes a row, and writes neighbouring values.
+    constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
+    const int count = tile.width * tile.channels, own = tile.channels;
+    team.for_each(tile.height * kLanes, [&](int item) {
+      const float* from = values + item / kLanes * Tiling::kWidth * own;
+      Pixel* to = pixels + canvas.size.offset(item / kLanes, 0) * channels;
+      if (own == channels) {
+        for (int i = item % kLanes; i < count; i += kLanes) store(to[i], from[i]);
+      } else {
+        for (int i = item % kLanes; i < count; i += kLanes)
+          store(to[i / own * channels + i % own], from[i]);
+      }
+    });
+  }
+};
+
+using PaintGpuTiles = PaintTiles<GpuTiling>;
+GLR_TEAM_KERNEL(PaintGpuTiles)
+
+}  // namespace glr::kernels

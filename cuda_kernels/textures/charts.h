@@ -1,0 +1,164 @@
+// Charts: how coordinates lead to a place on a texture, and which texels lie beyond its borders.
+#pragma once
+
+#include "cuda_kernels/core/kernel.h"
+
+namespace glr::kernels {
+
+// A place on one plane, from 0 to 1, and how it changes with a column step and with a row step.
+// The same type holds its gradient.
+struct Place {
+  float u, v;
+  float du[2], dv[2];
+};
+
+// A texel beyond a border that repeats none.
+constexpr int64_t kNoTexel = -1;
+
+enum class Wrap : int { kRepeat, kClamp, kMirror, kZero };
+
+// Coordinates are (u, v).
+struct FlatChart {
+  static constexpr int kAxes = 2, kPlanes = 1;
+  static constexpr bool kSharesCorners = false;
+
+  Wrap wrap;
+
+  GLR_INLINE bool locate(const float (&at)[2], const float (&step)[2][2], int& plane,
+                         Place& place) const {
+    plane = 0;
+    place = {fold(at[0]), fold(at[1]), {step[0][0], step[0][1]}, {step[1][0], step[1][1]}};
+    return is_finite(at[0]) && is_finite(at[1]);
+  }
+
+  GLR_INLINE void pull_back(const float (&at)[2], const float (&)[2][2], const Place& g,
+                            float (&at_gradient)[2], float (&step_gradient)[2][2]) const {
+    at_gradient[0] = is_mirrored(at[0]) ? -g.u : g.u;
+    at_gradient[1] = is_mirrored(at[1]) ? -g.v : g.v;
+    for (int k = 0; k < 2; ++k) {
+      step_gradient[0][k] = g.du[k];
+      step_gradient[1][k] = g.dv[k];
+    }
+  }
+
+  GLR_INLINE int64_t texel(int, int row, int column, ImageSize size) const {
+    row = bring_inside(row, size.height);
+    column = bring_inside(column, size.width);
+    return row < 0 || column < 0 ? kNoTexel : size.offset(row, column);
+  }
+
+ private:
+  GLR_INLINE bool is_mirrored(float x) const {
+    return wrap == Wrap::kMirror && x - 2 * floorf(0.5f * x) > 1;
+  }
+
+  // The nearest coordinate that reads the same texels.
+  GLR_INLINE float fold(float x) const {
+    if (wrap == Wrap::kRepeat) return x - floorf(x);
+    if (wrap != Wrap::kMirror) return clamp(x, -1, 2);
+    const float phase = x - 2 * floorf(0.5f * x);
+    return phase > 1 ? 2 - phase : phase;
+  }
+
+  GLR_INLINE int bring_inside(int index, int count) const {
+    if (index >= 0 && index < count) return index;
+    if (wrap == Wrap::kZero) return -1;
+    if (wrap == Wrap::kRepeat) return index < 0 ? count - 1 : index - count;
+    return index < 0 ? 0 : count - 1;
+  }
+};
+
+// Coordinates are a direction. The planes are OpenGL's faces: +x, -x, +y, -y, +z, -z.
+struct CubeChart {
+  static constexpr int kAxes = 3, kPlanes = 6;
+  static constexpr bool kSharesCorners = true;  // Only three texels meet at a corner of the cube.
+
+  // A vector in a face's axes. The face lies at outward = 1, and spans -1 to 1.
+  template <class Number>
+  struct Local {
+    Number right, down, outward;
+  };
+
+  GLR_INLINE bool locate(const float (&at)[3], const float (&step)[3][2], int& plane,
+                         Place& place) const {
+    plane = face_of(at);
+    const Local<float> p = to_face(plane, at[0], at[1], at[2]);
+    const float inverse = 1 / p.outward, s = p.right / p.outward, t = p.down / p.outward;
+    place = {0.5f * s + 0.5f, 0.5f * t + 0.5f, {}, {}};
+    for (int k = 0; k < 2; ++k) {
+      const Local<float> d = to_face(plane, step[0][k], step[1][k], step[2][k]);
+      place.du[k] = 0.5f * (d.right - s * d.outward) * inverse;
+      place.dv[k] = 0.5f * (d.down - t * d.outward) * inverse;
+    }
+    return is_finite(at[0]) && is_finite(at[1]) && is_finite(at[2]) && p.outward > 1e-20f;
+  }
+
+  GLR_INLINE void pull_back(const float (&at)[3], const float (&step)[3][2], const Place& g,
+                            float (&at_gradient)[3], float (&step_gradient)[3][2]) const {
+    const int face = face_of(at);
+    const Local<float> p = to_face(face, at[0], at[1], at[2]);
+    const float inverse = 1 / p.outward, s = p.right * inverse, t = p.down * inverse;
+    float of_s = 0.5f * g.u, of_t = 0.5f * g.v, of_outward = 0;
+    for (int k = 0; k < 2; ++k) {
+      const float of_right = 0.5f * g.du[k] * inverse, of_down = 0.5f * g.dv[k] * inverse;
+      float of_step[3];
+      from_face(face, Local<float>{of_right, of_down, -(of_right * s + of_down * t)}, of_step);
+      for (int axis = 0; axis < 3; ++axis) step_gradient[axis][k] = of_step[axis];
+      if (of_right == 0 && of_down == 0) continue;  // The step may not be finite.
+      const Local<float> d = to_face(face, step[0][k], step[1][k], step[2][k]);
+      of_s -= of_right * d.outward;
+      of_t -= of_down * d.outward;
+      of_outward -= of_right * (d.right - s * d.outward) + of_down * (d.down - t * d.outward);
+    }
+    of_outward -= of_s * s + of_t * t;
+    from_face(face, Local<float>{of_s * inverse, of_t * inverse, of_outward * inverse},
+              at_gradient);
+  }
+
+  // In half texels from the cube's centre, a texel's centre has whole coordinates. One beyond the
+  // border is folded over the edge, onto the next face.
+  GLR_INLINE int64_t texel(int face, int row, int column, ImageSize size) const {
+    const int side = size.width;
+    const bool is_beside = column < 0 || column >= side, is_over = row < 0 || row >= side;
+    if (is_beside && is_over) return kNoTexel;
+    if (is_beside || is_over) {
+      Local<int> centre = {2 * column + 1 - side, 2 * row + 1 - side, side - 1};
+      if (is_beside) centre.right = column < 0 ? -side : side;
+      if (is_over) centre.down = row < 0 ? -side : side;
+      int folded[3];
+      from_face(face, centre, folded);
+      face = face_of(folded);
+      centre = to_face(face, folded[0], folded[1], folded[2]);
+      column = (centre.right + side - 1) / 2;
+      row = (centre.down + side - 1) / 2;
+    }
+    return size.offset(face * side + row, column);
+  }
+
+ private:
+  template <class Number>
+  static GLR_INLINE int face_of(const Number (&v)[3]) {
+    const Number x = v[0] < 0 ? -v[0] : v[0], y = v[1] < 0 ? -v[1] : v[1],
+                 z = v[2] < 0 ? -v[2] : v[2];
+    if (x >= y && x >= z) return v[0] < 0;
+    return y >= z ? 2 + (v[1] < 0) : 4 + (v[2] < 0);
+  }
+
+  template <class Number>
+  static GLR_INLINE Local<Number> to_face(int face, Number x, Number y, Number z) {
+    const Number sign = face % 2 ? -1 : 1;
+    if (face < 2) return {-sign * z, -y, sign * x};
+    if (face < 4) return {x, sign * z, sign * y};
+    return {sign * x, -y, sign * z};
+  }
+
+  template <class Number>
+  static GLR_INLINE void from_face(int face, const Local<Number>& p, Number (&v)[3]) {
+    const Number sign = face % 2 ? -1 : 1;
+    v[0] = face < 2 ? sign * p.outward : face < 4 ? p.right : sign * p.right;
+    v[1] = face / 2 == 1 ? sign * p.outward : -p.down;
+    v[2] = face < 2 ? -sign * p.right : face < 4 ? sign * p.down : sign * p.outward;
+  }
+};
+
+}  // namespace glr::kernels
