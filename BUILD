@@ -1,10 +1,11 @@
-# `make test-native` sets up what this needs and runs the tests. `bazel build //...` also links
-# the op library.
+# One library for each folder, so that an include that points the wrong way does not compile.
+# `make test-native` sets up what this needs and runs the tests.
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 COPTS = [
     "-std=c++17",
+    "-fvisibility=hidden",
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-trapping-math",
@@ -25,15 +26,22 @@ GENERATED_HEADERS = ["generated/include/" + name for name in [
 [genrule(
     name = "generate_" + part,
     srcs = glob([
-        "cc/gl/shaders/*.glsl",
-        "cuda_kernels/*.h",
+        "cuda_kernels/**/*.h",
         "tools/*.py",
-    ]),
+    ] + more),
     outs = outs,
     cmd = "$${PYTHON:-python3} -B -m tools.generate %s $(RULEDIR)/generated" % part,
-) for part, outs in [
-    ("headers", GENERATED_HEADERS),
-    ("kernels", ["generated/embedded_kernels.cc"]),
+) for part, more, outs in [
+    (
+        "headers",
+        ["cc/*/shaders/*.glsl"],
+        GENERATED_HEADERS,
+    ),
+    (
+        "kernels",
+        [],
+        ["generated/embedded_kernels.cc"],
+    ),
 ]]
 
 cc_library(
@@ -42,65 +50,63 @@ cc_library(
     includes = ["generated/include"],
 )
 
-cc_library(
-    name = "kernels",
-    hdrs = glob(["cuda_kernels/*.h"]),
-)
+# Each folder of cuda_kernels/, and the others there that it may use.
+KERNELS = {
+    "core": [],
+    "textures": ["core"],
+    "mesh": ["textures"],
+    "shapes": ["core"],
+    "own_gl": ["mesh"],
+}
 
-cc_library(
-    name = "base",
-    srcs = glob(["cc/base/*.cc"]),
-    hdrs = glob(["cc/base/*.h"]),
+[cc_library(
+    name = folder + "_kernels",
+    hdrs = glob(["cuda_kernels/%s/**/*.h" % folder]),
+    deps = [":%s_kernels" % each for each in used],
+) for folder, used in KERNELS.items()]
+
+# Each folder of cc/, and what it may use.
+FOLDERS = {
+    "base": [],
+    "cuda": ["base", "core_kernels", "generated"],
+    "device": ["cuda"],
+    "gl": ["device"],
+    "op": ["device"],
+    "textures": ["op", "textures_kernels"],
+    "mesh": ["gl", "mesh_kernels", "textures"],
+    "shapes": ["gl", "op", "shapes_kernels"],
+    "own_gl": ["mesh", "own_gl_kernels"],
+    "bind": ["own_gl", "shapes"],
+}
+
+[cc_library(
+    name = folder,
+    srcs = glob(
+        ["cc/%s/**/*.cc" % folder],
+        exclude = ["cc/bind/python/*"],
+    ),
+    hdrs = glob(["cc/%s/**/*.h" % folder]),
     copts = COPTS,
     linkopts = [
         "-ldl",
         "-pthread",
     ],
-)
-
-cc_library(
-    name = "cuda",
-    srcs = glob(["cc/cuda/*.cc"]),
-    hdrs = glob(["cc/cuda/*.h"]),
-    copts = COPTS,
-    deps = [
-        ":base",
-        ":generated",
-        ":kernels",
-    ],
-)
-
-cc_library(
-    name = "gl",
-    srcs = glob(["cc/gl/*.cc"]),
-    hdrs = glob(["cc/gl/*.h"]),
-    copts = COPTS,
-    deps = [":cuda"],
-)
-
-cc_library(
-    name = "ops",
-    srcs = glob(["cc/ops/*.cc"]),
-    hdrs = glob(["cc/ops/*.h"]),
-    copts = COPTS,
-    deps = [":gl"],
+    linkstatic = True,
+    deps = [":" + each for each in used],
     alwayslink = True,
-)
+) for folder, used in FOLDERS.items()]
 
-# The op library, for tf.load_op_library. The Python module beside it is setup.py's to build.
+# The op library. The Python module beside it is setup.py's to build.
 cc_binary(
     name = "libtf_glrender.so",
-    srcs = glob(
-        ["cc/bind/*"],
-        exclude = [
-            "cc/bind/python/dlpack.h",
-            "cc/bind/python*",
-        ],
-    ) + ["generated/embedded_kernels.cc"],
+    srcs = ["generated/embedded_kernels.cc"],
     copts = COPTS,
-    linkopts = ["-Wl,--no-undefined"],
+    linkopts = [
+        "-Wl,--no-undefined",
+        "-Wl,-soname,libtf_glrender.so",
+    ],
     linkshared = True,
-    deps = [":ops"],
+    deps = [":bind"],
 )
 
 cc_binary(
@@ -110,12 +116,13 @@ cc_binary(
         ["tests/fakes/*"],
         exclude = ["tests/fakes/faulty_cuda.cc"],
     ) + ["cc/cuda/driver.h"],
-    copts = COPTS,
+    copts = COPTS + ["-fvisibility=default"],
     linkopts = ["-ldl"],
     linkshared = True,
     deps = [
         ":generated",
-        ":kernels",
+        ":own_gl_kernels",
+        ":shapes_kernels",
     ],
 )
 
@@ -123,7 +130,7 @@ cc_binary(
 genrule(
     name = "list_gl_calls",
     testonly = True,
-    srcs = glob(["cc/gl/*.cc"]),
+    srcs = glob(["cc/*/*.cc"]),
     outs = ["generated/include/gl_calls.inc"],
     cmd = "sed 's|//.*||; s|\"[^\"]*\"||g' $(SRCS) | grep -oE '\\bgl[A-Z]\\w+' | sort -u | sed 's/.*/X(&)/' > $@",
 )
@@ -142,5 +149,8 @@ cc_test(
     data = ["tests/leaks.supp"],
     linkopts = ["-lgtest"],
     linkstatic = True,
-    deps = [":ops"],
+    deps = [
+        ":own_gl",
+        ":shapes",
+    ],
 )

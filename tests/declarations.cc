@@ -20,7 +20,7 @@ auto with_ints(Result (*)(Parameters...)) -> EnumAsInt<Result> (*)(EnumAsInt<Par
 GLR_TENSORFLOW_FUNCTIONS(SAME_FUNCTION)
 
 using glr::Code;
-using glr::ops::kDataType;
+using glr::op::kDataType;
 using namespace glr::bind::xla;
 
 #define SAME_TYPE(Element, tensorflow, xla)                        \

@@ -1,6 +1,8 @@
 from collections.abc import Callable, Sequence
 
 HOST: int
+LONGEST_SIDE: int
+MOST_DRAWN_CHANNELS: int
 
 class TensorSpec:
     name: str

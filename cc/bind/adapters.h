@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "cc/op/operation.h"
+#include "cc/op/declaration.h"
 
 namespace glr::bind {
 

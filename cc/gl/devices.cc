@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "cc/cuda/context.h"
-#include "cc/device/launch.h"
+#include "cc/device/device.h"
 #include "cc/gl/loader.h"
 
 namespace glr::gl {

@@ -2,17 +2,17 @@
 
 namespace glr::gl {
 
-Frame::~Frame() {
+Lease::~Lease() {
   for (const auto& resource : resources_) workspace_.cache.forget(resource);
 }
 
-int Frame::images_per_slice(int images, int64_t bytes_each, int64_t most) const {
+int Lease::images_per_slice(int images, int64_t bytes_each, int64_t most) const {
   most = std::max<int64_t>(std::min(most, budget_ / 2 / bytes_each), 1);
   const int64_t slices = (images + most - 1) / most;
   return static_cast<int>((images + slices - 1) / slices);
 }
 
-Target& Frame::target(const Target::Shape& shape) {
+Target& Lease::target(const Target::Shape& shape) {
   if (std::max(shape.height, shape.width) > limits().side) {
     throw Error(Code::kInvalidArgument, "size must be at most ", limits().side,
                 " a side on this GL driver, got (", shape.height, ", ", shape.width,
@@ -21,11 +21,11 @@ Target& Frame::target(const Target::Shape& shape) {
   return acquire<Target>(shape);
 }
 
-const Program& Frame::program(const ProgramSource& source) {
+const Program& Lease::program(const ProgramSource& source) {
   return workspace_.programs.try_emplace(&source, source).first->second;
 }
 
-void Frame::hold(const std::shared_ptr<Resource>& resource) {
+void Lease::hold(const std::shared_ptr<Resource>& resource) {
   resources_.push_back(resource);
   if (cuda::Registration* registration = resource->registration()) {
     registrations_.push_back(registration);
@@ -33,17 +33,7 @@ void Frame::hold(const std::shared_ptr<Resource>& resource) {
   }
 }
 
-void* Frame::write(Buffer& buffer, int64_t bytes) {
-  cuda::Registration::map(registrations_, device_.stream);
-  return buffer.open(bytes);
-}
-
-kernels::Surface Frame::write(ImageArray& images, int layers) {
-  cuda::Registration::map(registrations_, device_.stream);
-  return images.open(layers);
-}
-
-void Frame::draw(const std::function<void()>& commands) {
+void Lease::draw(const std::function<void()>& commands) {
   for (const auto& resource : resources_) resource->close_on_host();
   cuda::Registration::unmap(registrations_, device_.stream);
   for (const GLenum feature : {GL_DEPTH_TEST, GL_CULL_FACE, GL_BLEND}) glDisable(feature);
@@ -59,21 +49,15 @@ void Frame::draw(const std::function<void()>& commands) {
   ++counters.gl_draws;
 }
 
-kernels::Surface Frame::read(Target& target, int layers) {
+kernels::Surface Lease::read(Target& target, int layers) {
   cuda::Registration::map(registrations_, device_.stream);
   return target.open(layers);
 }
 
-void Frame::finish() {
+void Lease::finish() {
   for (cuda::Registration* registration : registrations_) registration->end_use();
   registrations_.clear();
   resources_.clear();
-}
-
-void set_culling(kernels::Cull cull) {
-  glFrontFace(GL_CW);
-  glCullFace(cull == kernels::Cull::kFront ? GL_FRONT : GL_BACK);
-  if (cull != kernels::Cull::kNone) glEnable(GL_CULL_FACE);
 }
 
 }  // namespace glr::gl

@@ -1,16 +1,15 @@
-// What one job may do with GL.
+// What one job holds of a context, and may do with it.
 #pragma once
 
 #include <functional>
 #include <map>
+#include <memory>
+#include <typeindex>
 #include <vector>
 
 #include "cc/gl/context.h"
 #include "cc/gl/program.h"
 #include "cc/gl/target_cache.h"
-#include "cc/own_gl/image_array.h"
-#include "cc/own_gl/user_program.h"
-#include "cuda_kernels/mesh/triangle.h"
 
 namespace glr::gl {
 
@@ -21,19 +20,19 @@ struct Workspace {
   Context context;
   TargetCache cache;
   std::map<const ProgramSource*, Program> programs;
-  UserPrograms user_programs;
+  std::map<std::type_index, std::shared_ptr<void>> kept;
 };
 
 // A job acquires its resources, and then repeats: kernels write buffers, GL draws, kernels read
 // targets. On a GPU the resources belong to CUDA at all other times, also between jobs, so that a
 // draw costs one unmap and one map.
-class Frame : Pinned {
+class Lease : Pinned {
  public:
-  Frame(Workspace& workspace, const Device& device, int64_t budget)
+  Lease(Workspace& workspace, const Device& device, int64_t budget)
       : workspace_(workspace), device_(device), budget_(budget) {}
 
   // Without `finish`, it drops its resources from the cache, since their state is unknown.
-  ~Frame();
+  ~Lease();
 
   const Device& device() const { return device_; }
   const Context& context() const { return workspace_.context; }
@@ -46,21 +45,7 @@ class Frame : Pinned {
   Buffer& buffer(int64_t bytes) { return acquire<Buffer>(Buffer::shape_holding(bytes)); }
   Target& target(const Target::Shape& shape);
   Texture& texture(const Texture::Shape& shape) { return acquire<Texture>(shape); }
-  ImageArray& images(const ImageArray::Shape& shape) { return acquire<ImageArray>(shape); }
 
-  // Compiled on first use. The source's address is its key.
-  const Program& program(const ProgramSource& source);
-  UserPrograms& user_programs() { return workspace_.user_programs; }
-
-  void* write(Buffer& buffer, int64_t bytes);
-  kernels::Surface write(ImageArray& images, int layers);
-  // The commands find depth test, culling, blending and vertex attributes turned off.
-  void draw(const std::function<void()>& commands);
-  kernels::Surface read(Target& target, int layers);
-
-  void finish();
-
- private:
   template <class Kind>
   Kind& acquire(const typename Kind::Shape& shape) {
     const auto resource = workspace_.cache.acquire<Kind>(shape, device_, budget_);
@@ -68,6 +53,31 @@ class Frame : Pinned {
     return *resource;
   }
 
+  // Compiled on first use. The source's address is its key.
+  const Program& program(const ProgramSource& source);
+
+  // The context's one object of this type, which lasts until `release`.
+  template <class Kind>
+  Kind& kept() {
+    std::shared_ptr<void>& object = workspace_.kept[typeid(Kind)];
+    if (!object) object = std::make_shared<Kind>();
+    return *static_cast<Kind*>(object.get());
+  }
+
+  // Returns where kernels write so many bytes of a buffer, or layers of an image.
+  template <class Kind, class Amount>
+  auto write(Kind& resource, Amount amount) {
+    cuda::Registration::map(registrations_, device_.stream);
+    return resource.open(amount);
+  }
+
+  // The commands find depth test, culling, blending and vertex attributes turned off.
+  void draw(const std::function<void()>& commands);
+  kernels::Surface read(Target& target, int layers);
+
+  void finish();
+
+ private:
   void hold(const std::shared_ptr<Resource>& resource);
 
   Workspace& workspace_;
@@ -76,8 +86,5 @@ class Frame : Pinned {
   std::vector<std::shared_ptr<Resource>> resources_;
   std::vector<cuda::Registration*> registrations_;
 };
-
-// Among the commands of a draw whose vertex shader negates y, and so swaps the winding.
-void set_culling(kernels::Cull cull);
 
 }  // namespace glr::gl

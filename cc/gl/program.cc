@@ -1,7 +1,6 @@
 #include "cc/gl/program.h"
 
 #include "cc/base/error.h"
-#include "cc/own_gl/loop_guard.h"
 
 namespace glr::gl {
 namespace {
@@ -31,34 +30,18 @@ void compile(const ProgramSource& source, GLenum stage, const Object& shader,
       is_vertex ? "the vertex shader does not compile" : "the fragment shader does not compile");
 }
 
-void build(const Object& program, const ProgramSource& source, const std::string& vertex,
-           const std::string& fragment) {
-  const Object stages[] = {Object::shader(GL_VERTEX_SHADER), Object::shader(GL_FRAGMENT_SHADER)};
-  compile(source, GL_VERTEX_SHADER, stages[0], vertex);
-  compile(source, GL_FRAGMENT_SHADER, stages[1], fragment);
-  for (const Object& stage : stages) glAttachShader(program.name(), stage.name());
-  glLinkProgram(program.name());
-  // A linked program needs neither, and they would hold their memory while they are attached.
-  for (const Object& stage : stages) glDetachShader(program.name(), stage.name());
-  check_status(source, program.name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
-               "the shaders do not link");
-}
-
 }  // namespace
 
 Program::Program(const ProgramSource& source) {
-  const std::string vertex = concatenate(source.preamble, source.vertex);
-  const std::string fragment = concatenate(source.preamble, source.fragment);
-  if (const auto guarded = source.is_users ? with_loop_guard(vertex, fragment) : std::nullopt) {
-    try {
-      build(program_, source, guarded->first, guarded->second);
-      return;
-    } catch (const Error& error) {
-      // Only the source as written tells whether it has a mistake, and in which line.
-      if (error.code() != Code::kInvalidArgument) throw;
-    }
-  }
-  build(program_, source, vertex, fragment);
+  const Object stages[] = {Object::shader(GL_VERTEX_SHADER), Object::shader(GL_FRAGMENT_SHADER)};
+  compile(source, GL_VERTEX_SHADER, stages[0], concatenate(source.preamble, source.vertex));
+  compile(source, GL_FRAGMENT_SHADER, stages[1], concatenate(source.preamble, source.fragment));
+  for (const Object& stage : stages) glAttachShader(name(), stage.name());
+  glLinkProgram(name());
+  // A linked program needs neither, and they would hold their memory while they are attached.
+  for (const Object& stage : stages) glDetachShader(name(), stage.name());
+  check_status(source, name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
+               "the shaders do not link");
 }
 
 }  // namespace glr::gl

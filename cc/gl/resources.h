@@ -6,7 +6,7 @@
 
 #include "cc/base/counters.h"
 #include "cc/cuda/interop.h"
-#include "cc/device/launch.h"
+#include "cc/device/device.h"
 #include "cc/gl/objects.h"
 #include "cuda_kernels/core/surface.h"
 

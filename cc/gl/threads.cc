@@ -26,9 +26,9 @@ thread_local bool is_user_thread = false;
 std::atomic<bool> user_threads_stopped{false};
 
 // One context and its thread. Everything private runs on that thread.
-class Engine {
+class Thread {
  public:
-  Engine(int ordinal, Profile profile)
+  Thread(int ordinal, Profile profile)
       : ordinal_(ordinal),
         profile_(profile),
         dispatcher_(is_users() ? "glrender-user" : "glrender-gl",
@@ -44,7 +44,7 @@ class Engine {
     });
   }
 
-  void run(const Device& device, const std::function<void(Frame&)>& job) {
+  void run(const Device& device, const std::function<void(Lease&)>& job) {
     run([&] { run_within_memory(device, job); });
   }
 
@@ -67,7 +67,7 @@ class Engine {
     dispatch([&] {
       if (!workspace_) return;
       shortage_budget_ = kUnlimited;
-      if (everything) workspace_->user_programs.clear();
+      if (everything) workspace_->kept.clear();
       workspace_->cache.shrink_to(everything ? 0 : budget());
     });
   }
@@ -106,19 +106,19 @@ class Engine {
   }
 
   // Halves the budget for as long as memory is short and that makes the job ask for less.
-  void run_within_memory(const Device& device, const std::function<void(Frame&)>& job) {
+  void run_within_memory(const Device& device, const std::function<void(Lease&)>& job) {
     const int64_t budget_before = shortage_budget_;
     for (int64_t last_demand = kUnlimited;;) {
       try {
-        Frame frame(*workspace_, device, budget());
-        job(frame);
-        return frame.finish();
+        Lease lease(*workspace_, device, budget());
+        job(lease);
+        return lease.finish();
       } catch (...) {
         const Error error = current_error();
         const bool short_of_memory = error.code() == Code::kResourceExhausted;
         const int64_t demand = workspace_->cache.demand();
         if (short_of_memory) workspace_->cache.shrink_to(0);
-        glFinish();  // Returns the memory of what the frame dropped.
+        glFinish();  // Returns the memory of what the lease dropped.
         discard_errors();
         if (!short_of_memory || demand >= last_demand) {
           shortage_budget_ = budget_before;
@@ -139,70 +139,70 @@ class Engine {
   Dispatcher dispatcher_;
 };
 
-// Engines are never destroyed: at exit the drivers may already be gone.
-class Engines {
+// Threads are never destroyed: at exit the drivers may already be gone.
+class Threads {
  public:
-  static Engines& instance() {
-    static Engines& engines = *new Engines;
-    return engines;
+  static Threads& instance() {
+    static Threads& threads = *new Threads;
+    return threads;
   }
 
-  Engine& of(int ordinal, Profile profile) {
+  Thread& of(int ordinal, Profile profile) {
     const std::lock_guard lock(mutex_);
-    return engines_.try_emplace({ordinal, profile}, ordinal, profile).first->second;
+    return threads_.try_emplace({ordinal, profile}, ordinal, profile).first->second;
   }
 
-  std::vector<Engine*> all() {
+  std::vector<Thread*> all() {
     const std::lock_guard lock(mutex_);
-    std::vector<Engine*> result;
-    for (auto& entry : engines_) result.push_back(&entry.second);
+    std::vector<Thread*> result;
+    for (auto& entry : threads_) result.push_back(&entry.second);
     return result;
   }
 
  private:
   std::mutex mutex_;
-  std::map<std::pair<int, Profile>, Engine> engines_;
+  std::map<std::pair<int, Profile>, Thread> threads_;
 };
 
-Engine& user_engine(int ordinal) {
-  Engine& engine = Engines::instance().of(ordinal, Profile::kCompatibility);
-  if (user_threads_stopped && !is_user_thread) engine.stop();  // It may be a new one.
-  return engine;
+Thread& user_thread(int ordinal) {
+  Thread& thread = Threads::instance().of(ordinal, Profile::kCompatibility);
+  if (user_threads_stopped && !is_user_thread) thread.stop();  // It may be a new one.
+  return thread;
 }
 
 }  // namespace
 
-void run(const Device& device, const std::function<void(Frame&)>& job) {
-  Engines::instance().of(device.ordinal, Profile::kCore).run(device, job);
+void run(const Device& device, const std::function<void(Lease&)>& job) {
+  Threads::instance().of(device.ordinal, Profile::kCore).run(device, job);
 }
 
-void run_for_user(const Device& device, const std::function<void(Frame&)>& job) {
-  user_engine(device.ordinal).run(device, job);
+void run_for_user(const Device& device, const std::function<void(Lease&)>& job) {
+  user_thread(device.ordinal).run(device, job);
 }
 
 void run_beside_user(int ordinal, const std::function<void()>& job) {
-  Engine& engine = user_engine(ordinal);
-  engine.is_calling_thread() ? job() : engine.run(job);
+  Thread& thread = user_thread(ordinal);
+  thread.is_calling_thread() ? job() : thread.run(job);
 }
 
 void post_beside_user(int ordinal, std::function<void()> job) {
-  Engines::instance().of(ordinal, Profile::kCompatibility).post(std::move(job));
+  Threads::instance().of(ordinal, Profile::kCompatibility).post(std::move(job));
 }
 
 void stop_user_threads() {
   user_threads_stopped = true;
-  for (Engine* engine : Engines::instance().all()) {
-    if (engine->is_users()) engine->stop();
+  for (Thread* thread : Threads::instance().all()) {
+    if (thread->is_users()) thread->stop();
   }
 }
 
 void release() {
-  for (Engine* engine : Engines::instance().all()) engine->trim(/*everything=*/true);
+  for (Thread* thread : Threads::instance().all()) thread->trim(/*everything=*/true);
 }
 
 void set_cache_budget(std::optional<int64_t> bytes) {
   chosen_budget = bytes.value_or(kUseDefault);
-  for (Engine* engine : Engines::instance().all()) engine->trim(/*everything=*/false);
+  for (Thread* thread : Threads::instance().all()) thread->trim(/*everything=*/false);
 }
 
 }  // namespace glr::gl

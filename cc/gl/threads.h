@@ -7,19 +7,19 @@
 #include <optional>
 
 #include "cc/base/error.h"
-#include "cc/device/launch.h"
+#include "cc/device/device.h"
 
 namespace glr::gl {
 
-class Frame;
+class Lease;
 
 // Runs a job on the device's dispatcher, starting GL there if need be. On a GPU it returns when the
 // work is queued on the device's stream. A job that runs out of memory is run again with a smaller
 // allowance, so it must be repeatable.
-void run(const Device& device, const std::function<void(Frame&)>& job);
+void run(const Device& device, const std::function<void(Lease&)>& job);
 
 // The same on the user GL thread. It throws if called from there.
-void run_for_user(const Device& device, const std::function<void(Frame&)>& job);
+void run_for_user(const Device& device, const std::function<void(Lease&)>& job);
 
 // For a job that runs no user code and changes no GL state, and so may also be called from there.
 void run_beside_user(int ordinal, const std::function<void()>& job);

@@ -5,7 +5,10 @@
 #include "cuda_kernels/mesh/edges/edge_gradients.h"
 #include "cuda_kernels/mesh/edges/find_crossings.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
+
 namespace {
 
 using kernels::Adder;
@@ -126,4 +129,4 @@ struct AntialiasGradient final : EdgeInputs {
 GLR_OPERATION(AntialiasGradient, "the gradient of antialias");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::mesh

@@ -6,7 +6,10 @@
 #include "cuda_kernels/mesh/raster/stage_mesh.h"
 #include "embedded_shaders.h"
 
-namespace glr::gl {
+namespace glr::mesh {
+
+using namespace gl;
+
 namespace {
 
 using kernels::Corners;
@@ -46,27 +49,27 @@ Layout layout_of(const MeshBatch& meshes, int images) {
           meshes.behind.exists() ? meshes.size.offset(meshes.size.height, 0) : 0};
 }
 
-int images_per_slice(const Frame& frame, const MeshBatch& meshes) {
+int images_per_slice(const Lease& lease, const MeshBatch& meshes) {
   const Layout one = layout_of(meshes, 1);
   const int64_t bytes =
       one.bytes() + one.peeled_bytes() +
-      Target::bytes_for({1, meshes.size.height, meshes.size.width}, frame.device());
+      Target::bytes_for({1, meshes.size.height, meshes.size.width}, lease.device());
   const int64_t countable = kernels::kMostTriangles / std::max({one.vertices, one.triangles, 1});
-  const int64_t peelable = frame.limits().storage_bytes / std::max<int64_t>(one.peeled_bytes(), 1);
+  const int64_t peelable = lease.limits().storage_bytes / std::max<int64_t>(one.peeled_bytes(), 1);
   if (peelable == 0) {
     throw Error(Code::kInvalidArgument, "with behind=, this GL driver takes ",
-                frame.limits().storage_bytes / sizeof(kernels::PeeledPixel),
+                lease.limits().storage_bytes / sizeof(kernels::PeeledPixel),
                 " pixels an image, got ", one.peeled_pixels, "; render the image in tiles");
   }
-  return frame.images_per_slice(meshes.images, bytes,
-                                std::min<int64_t>({countable, peelable, frame.limits().layers}));
+  return lease.images_per_slice(meshes.images, bytes,
+                                std::min<int64_t>({countable, peelable, lease.limits().layers}));
 }
 
-void stage(Frame& frame, const MeshBatch& slice, Buffer& buffer) {
+void stage(Lease& lease, const MeshBatch& slice, Buffer& buffer) {
   const Layout layout = layout_of(slice, slice.images);
   if (layout.is_empty()) return;
-  auto* data = static_cast<char*>(frame.write(buffer, layout.bytes()));
-  launch(frame.device(), {std::max(layout.vertices, layout.triangles), 1, slice.images},
+  auto* data = static_cast<char*>(lease.write(buffer, layout.bytes()));
+  launch(lease.device(), {std::max(layout.vertices, layout.triangles), 1, slice.images},
          kernels::StageMesh{
              slice.geometry,
              slice.size,
@@ -75,10 +78,10 @@ void stage(Frame& frame, const MeshBatch& slice, Buffer& buffer) {
              {reinterpret_cast<Corners*>(data + layout.triangles_offset()), layout.triangles}});
 }
 
-void stage_layer(Frame& frame, const MeshBatch& slice, Buffer& peeled) {
+void stage_layer(Lease& lease, const MeshBatch& slice, Buffer& peeled) {
   const Layout layout = layout_of(slice, slice.images);
-  auto* data = static_cast<kernels::PeeledPixel*>(frame.write(peeled, layout.peeled_bytes()));
-  launch(frame.device(), {slice.size.width, slice.size.height, slice.images},
+  auto* data = static_cast<kernels::PeeledPixel*>(lease.write(peeled, layout.peeled_bytes()));
+  launch(lease.device(), {slice.size.width, slice.size.height, slice.images},
          kernels::StagePeeledLayer{
              slice.geometry, slice.size, slice.behind, kFarDepth, {data, layout.peeled_pixels}});
 }
@@ -129,31 +132,38 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
 
 }  // namespace
 
-void rasterize(const Device& device, const MeshBatch& meshes, const FragmentBatch& fragments) {
-  run(device, [&](Frame& frame) {
+void set_culling(kernels::Cull cull) {
+  glFrontFace(GL_CW);
+  glCullFace(cull == kernels::Cull::kFront ? GL_FRONT : GL_BACK);
+  if (cull != kernels::Cull::kNone) glEnable(GL_CULL_FACE);
+}
+
+void rasterize_with_gl(const Device& device, const MeshBatch& meshes,
+                       const FragmentBatch& fragments) {
+  run(device, [&](Lease& lease) {
     const kernels::ImageSize size = meshes.size;
-    const int step = images_per_slice(frame, meshes);
+    const int step = images_per_slice(lease, meshes);
     const bool is_half = has_half_range(meshes);
-    const Program& program = frame.program(is_half                  ? kIdsByNearness
+    const Program& program = lease.program(is_half                  ? kIdsByNearness
                                            : meshes.behind.exists() ? kPeeledIds
                                                                     : kTriangleIds);
     Target& target =
-        frame.target({step, size.height, size.width,
+        lease.target({step, size.height, size.width,
                       is_half ? Target::Format::kIdsWithFloatDepth : Target::Format::kIds});
     const Layout layout = layout_of(meshes, step);
-    Buffer& buffer = frame.buffer(layout.bytes());
-    Buffer* peeled = meshes.behind.exists() ? &frame.buffer(layout.peeled_bytes()) : nullptr;
+    Buffer& buffer = lease.buffer(layout.bytes());
+    Buffer* peeled = meshes.behind.exists() ? &lease.buffer(layout.peeled_bytes()) : nullptr;
     for (int first = 0; first < meshes.images;) {
       const MeshBatch slice = meshes.slice(first, step);
-      stage(frame, slice, buffer);
-      if (peeled) stage_layer(frame, slice, *peeled);
-      frame.draw([&] { draw(slice, program, buffer, peeled, target); });
+      stage(lease, slice, buffer);
+      if (peeled) stage_layer(lease, slice, *peeled);
+      lease.draw([&] { draw(slice, program, buffer, peeled, target); });
       launch(device, {size.width, size.height, slice.images},
-             kernels::ResolveFragments{frame.read(target, slice.images),
+             kernels::ResolveFragments{lease.read(target, slice.images),
                                        {slice.geometry, size, fragments.from(first)}});
       first += slice.images;
     }
   });
 }
 
-}  // namespace glr::gl
+}  // namespace glr::mesh

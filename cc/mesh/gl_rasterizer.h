@@ -4,9 +4,12 @@
 #include "cc/device/launch.h"
 #include "cuda_kernels/mesh/raster/peel.h"
 
-namespace glr::gl {
+namespace glr::mesh {
 
-void rasterize(const Device& device, const kernels::MeshBatch& meshes,
-               const kernels::FragmentBatch& fragments);
+// Among the commands of a draw whose vertex shader negates y, and so swaps the winding.
+void set_culling(kernels::Cull cull);
 
-}  // namespace glr::gl
+void rasterize_with_gl(const Device& device, const kernels::MeshBatch& meshes,
+                       const kernels::FragmentBatch& fragments);
+
+}  // namespace glr::mesh

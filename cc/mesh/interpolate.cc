@@ -2,7 +2,10 @@
 
 #include "cc/mesh/triangles.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
+
 namespace {
 
 using kernels::Vector3;
@@ -66,4 +69,4 @@ struct InterpolateGradient final : InterpolateInputs {
 GLR_OPERATION(InterpolateGradient, "the gradient of interpolate");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::mesh

@@ -5,7 +5,10 @@
 #include "cc/mesh/triangles.h"
 #include "cuda_kernels/mesh/lighting/weld.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
+
 namespace {
 
 using kernels::Adder;
@@ -112,4 +115,4 @@ struct CornerNormalsGradient final : CornerNormalsInputs {
 GLR_OPERATION(CornerNormalsGradient, "the gradient of render_mesh");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::mesh

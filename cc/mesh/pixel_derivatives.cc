@@ -2,7 +2,10 @@
 
 #include "cc/mesh/triangles.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
+
 namespace {
 
 using kernels::Adder;
@@ -57,4 +60,4 @@ struct PixelDerivativesGradient final : PixelDerivativesInputs {
 GLR_OPERATION(PixelDerivativesGradient, "the gradient of pixel_derivatives");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::mesh

@@ -2,7 +2,10 @@
 
 #include "cc/mesh/triangles.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
+
 namespace {
 
 using kernels::Adder;
@@ -61,4 +64,4 @@ struct ProjectGradient final : ProjectInputs {
 GLR_OPERATION(ProjectGradient, "the gradient of render_mesh");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::mesh

@@ -5,7 +5,10 @@
 #include "cc/mesh/visibility.h"
 #include "cc/op/engines.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
+
 namespace {
 
 using kernels::Vector3;
@@ -31,7 +34,7 @@ struct RasterizeArguments : OnGeometry {
     const kernels::FragmentBatch fragments{triangle_id.batch(), barycentrics.batch<Vector3>(),
                                            depth.batch()};
     run_on_engine(
-        engine.get(), device, [&] { gl::rasterize(device, meshes, fragments); },
+        engine.get(), device, [&] { rasterize_with_gl(device, meshes, fragments); },
         [&] { rasterize_with_kernels(*this, device, meshes, fragments); });
   }
 };
@@ -76,4 +79,4 @@ struct RasterizeGradient final : OnGeometry {
 GLR_OPERATION(RasterizeGradient, "the gradient of rasterize");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::mesh

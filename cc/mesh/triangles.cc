@@ -4,7 +4,9 @@
 
 #include "cc/op/bad_values.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
 
 kernels::BadValue check_vertex_indices(const Operation& operation, const Device& device,
                                        const Input<uint32_t>& indices, int vertex_count) {
@@ -42,4 +44,4 @@ void Triangles::check_count() const {
               ", got ", owner_.extent("T"), "; split the mesh");
 }
 
-}  // namespace glr::ops
+}  // namespace glr::mesh

@@ -4,21 +4,23 @@
 #include "cc/op/summation.h"
 #include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::ops {
+namespace glr::mesh {
 
 // On the host, throws if a line or a triangle has an index past the last vertex. On a GPU that
 // would stall the stream, so there the kernels skip it, and report it to what this returns.
-kernels::BadValue check_vertex_indices(const Operation& operation, const Device& device,
-                                       const Input<uint32_t>& indices, int vertex_count);
+kernels::BadValue check_vertex_indices(const op::Operation& operation, const Device& device,
+                                       const op::Input<uint32_t>& indices, int vertex_count);
 
-struct DepthRangeChoice : Choice<kernels::DepthRange> {
-  explicit DepthRangeChoice(Operation* owner) : Choice(owner, "depth_range", {"full", "half"}) {}
+struct DepthRangeChoice : op::Choice<kernels::DepthRange> {
+  explicit DepthRangeChoice(op::Operation* owner)
+      : Choice(owner, "depth_range", {"full", "half"}) {}
 };
 
 // An input of triangles. `vertices` is the letter for the number of vertices that they index.
-class Triangles : public Input<uint32_t> {
+class Triangles : public op::Input<uint32_t> {
  public:
-  explicit Triangles(Operation* owner, const char* name = "triangles", const char* vertices = "V")
+  explicit Triangles(op::Operation* owner, const char* name = "triangles",
+                     const char* vertices = "V")
       : Input(owner, name, "B T 3", "split quads and polygons into triangles"),
         owner_(*owner),
         vertices_(vertices) {}
@@ -32,14 +34,14 @@ class Triangles : public Input<uint32_t> {
   kernels::Topology checked(const Device& device) const;
 
  private:
-  const Operation& owner_;
+  const op::Operation& owner_;
   const char* vertices_;
 };
 
 // An operation whose first inputs are a mesh in clip space.
-struct OnGeometry : Operation {
-  Input<float> positions{this, "positions", "B V 4",
-                         "append w = 1, or use render_mesh with a camera"};
+struct OnGeometry : op::Operation {
+  op::Input<float> positions{this, "positions", "B V 4",
+                             "append w = 1, or use render_mesh with a camera"};
   Triangles triangles{this};
 
   kernels::Geometry geometry(kernels::DepthRange range = kernels::DepthRange::kFull) const {
@@ -48,4 +50,4 @@ struct OnGeometry : Operation {
   }
 };
 
-}  // namespace glr::ops
+}  // namespace glr::mesh

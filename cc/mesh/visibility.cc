@@ -1,8 +1,12 @@
 #include "cc/mesh/visibility.h"
 
+#include "cc/device/launch.h"
 #include "cuda_kernels/mesh/raster/visibility.h"
 
-namespace glr::ops {
+namespace glr::mesh {
+
+using namespace op;
+
 namespace {
 
 using kernels::FinishTiles;
@@ -101,4 +105,4 @@ void rasterize_with_kernels(const Operation& operation, const Device& device,
   }
 }
 
-}  // namespace glr::ops
+}  // namespace glr::mesh

@@ -4,11 +4,11 @@
 #include "cc/op/operation.h"
 #include "cuda_kernels/mesh/raster/peel.h"
 
-namespace glr::ops {
+namespace glr::mesh {
 
 // Its scratch memory is `operation`'s.
-void rasterize_with_kernels(const Operation& operation, const Device& device,
+void rasterize_with_kernels(const op::Operation& operation, const Device& device,
                             const kernels::MeshBatch& meshes,
                             const kernels::FragmentBatch& fragments);
 
-}  // namespace glr::ops
+}  // namespace glr::mesh

@@ -7,7 +7,7 @@
 
 #include "cc/cuda/driver.h"
 
-namespace glr::ops {
+namespace glr::op {
 namespace {
 
 constexpr int kMostWatches = 512;
@@ -88,4 +88,4 @@ void warn_of_bad_values() {
   }
 }
 
-}  // namespace glr::ops
+}  // namespace glr::op

@@ -4,7 +4,7 @@
 #include "cc/op/operation.h"
 #include "cuda_kernels/core/bad_values.h"
 
-namespace glr::ops {
+namespace glr::op {
 
 enum class Bad { kIndex, kLength, kChannel };
 
@@ -15,4 +15,4 @@ kernels::BadValue watch_for(Bad kind, const Operation& operation);
 // Prints what finished kernels have reported.
 void warn_of_bad_values();
 
-}  // namespace glr::ops
+}  // namespace glr::op

@@ -8,7 +8,7 @@
 
 #include "cc/cuda/context.h"
 
-namespace glr::ops {
+namespace glr::op {
 namespace {
 
 constexpr char kVariable[] = "TF_GLRENDER_AUTO";
@@ -89,4 +89,4 @@ void run_on_engine(Engine engine, const Device& device, const std::function<void
   compute();
 }
 
-}  // namespace glr::ops
+}  // namespace glr::op

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "cc/base/error.h"
-#include "cc/device/launch.h"
+#include "cc/device/device.h"
 
-namespace glr::ops {
+namespace glr::op {
 
 // In the order of the `engine` attribute's choices.
 enum class Engine { kAuto, kGl, kCompute };
@@ -24,4 +24,4 @@ GLR_EXPORT EngineChoice choose_engine(int ordinal);
 void run_on_engine(Engine engine, const Device& device, const std::function<void()>& gl,
                    const std::function<void()>& compute);
 
-}  // namespace glr::ops
+}  // namespace glr::op

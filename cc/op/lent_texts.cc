@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-namespace glr::ops {
+namespace glr::op {
 namespace {
 
 constexpr char kMark = '\x01';  // No shader, name or number starts with it.
@@ -33,4 +33,4 @@ std::string resolve_text(std::string value) {
   return found == texts.end() ? value : found->second;
 }
 
-}  // namespace glr::ops
+}  // namespace glr::op

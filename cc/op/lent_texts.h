@@ -8,7 +8,7 @@
 
 #include "cc/base/error.h"
 
-namespace glr::ops {
+namespace glr::op {
 
 // Returns the token that stands for `text`, until it is taken back.
 GLR_EXPORT std::string lend_text(std::string text);
@@ -17,4 +17,4 @@ GLR_EXPORT void take_back_text(const std::string& token);
 // The text for a token. Any other value stays as it is.
 std::string resolve_text(std::string value);
 
-}  // namespace glr::ops
+}  // namespace glr::op

@@ -1,55 +1,12 @@
 #include "cc/op/operation.h"
 
 #include <algorithm>
-#include <iterator>
-#include <sstream>
 
-#include "cc/base/counters.h"
-#include "cc/op/bad_values.h"
-#include "cc/op/lent_texts.h"
+#include "cc/op/limits.h"
 
-namespace glr::ops {
-namespace {
-
-std::vector<const Declaration*>& registry() {
-  static auto& all = *new std::vector<const Declaration*>;
-  return all;
-}
-
-TensorSpec spec_of(const Argument& argument, const std::vector<Argument*>& inputs) {
-  std::istringstream pattern(argument.pattern);
-  std::vector<std::string> axes{std::istream_iterator<std::string>(pattern), {}};
-  for (std::string& axis : axes) {
-    if (argument.item && axis != "B" && std::isalpha(axis[0]))
-      axis += std::to_string(*argument.item);
-  }
-  TensorSpec spec{argument.name, argument.type, axes, argument.remedy, std::nullopt, argument.item};
-  if (argument.source) {
-    spec.name += "_gradient";
-    spec.source = std::find(inputs.begin(), inputs.end(), argument.source) - inputs.begin();
-  }
-  return spec;
-}
-
-// TensorFlow passes all tensors of one list argument before those of the next.
-void gather_by_name(std::vector<Argument*>& arguments) {
-  std::map<std::string_view, size_t> order;
-  for (const Argument* argument : arguments) order.emplace(argument->name, order.size());
-  std::stable_sort(arguments.begin(), arguments.end(), [&](const Argument* a, const Argument* b) {
-    return order[a->name] < order[b->name];
-  });
-}
-
-void bind(Argument& argument, const TensorSpec& spec, void* data, const Shape& shape) {
-  argument.data = data;
-  argument.shape = shape;
-  argument.images = spec.is_batched() && shape.size() == spec.axes.size() ? shape.front() : 1;
-}
-
-}  // namespace
+namespace glr::op {
 
 void check_size(kernels::ImageSize size) {
-  constexpr int kLongestSide = 32768;
   if (std::max(size.height, size.width) <= kLongestSide) return;
   throw Error(Code::kInvalidArgument, "size must be at most ", kLongestSide, " a side, got (",
               size.height, ", ", size.width, "); render the image in tiles");
@@ -70,100 +27,4 @@ void* Operation::scratch(const Device& device, int64_t bytes) const {
   return call->scratch(device, std::max<int64_t>(bytes, 1));
 }
 
-std::unique_ptr<Operation> Declaration::create(int items) const {
-  std::unique_ptr<Operation> operation = create_(items);
-  if (items > 1) {
-    gather_by_name(operation->inputs);
-    gather_by_name(operation->outputs);
-  }
-  return operation;
-}
-
-const Signature& Declaration::signature(int items) const {
-  const std::lock_guard lock(mutex_);
-  if (const auto found = signatures_.find(items); found != signatures_.end()) return found->second;
-  const std::unique_ptr<Operation> prototype = create(items);
-  Signature signature{name_, function_, {}, {}, {}, prototype->is_stateful()};
-  for (const Argument* input : prototype->inputs) {
-    signature.inputs.push_back(spec_of(*input, prototype->inputs));
-  }
-  for (const Argument* output : prototype->outputs) {
-    signature.outputs.push_back(spec_of(*output, prototype->inputs));
-  }
-  for (const Attribute* attribute : prototype->attributes) {
-    if (attribute->item > 0) continue;
-    signature.attributes.push_back({attribute->name,
-                                    {attribute->choices.begin(), attribute->choices.end()},
-                                    attribute->item.has_value()});
-  }
-  return signatures_[items] = std::move(signature);
-}
-
-int Declaration::count_items(int inputs) const {
-  int listed = 0, single = 0;
-  for (const TensorSpec& spec : signature().inputs) ++(spec.item ? listed : single);
-  const int items = listed ? std::max((inputs - single) / listed, 1) : 1;
-  if (single + items * listed != inputs) {
-    throw Error(Code::kInvalidArgument, "the call has ", inputs,
-                " inputs, which does not match the declaration; trace and save the function again");
-  }
-  return items;
-}
-
-void Declaration::execute(Call& call) const {
-  try {
-    warn_of_bad_values();
-    bind_and_run(call);
-  } catch (...) {
-    const Error error = current_error();
-    throw Error(error.code(), function_, ": ", error.what());
-  }
-}
-
-void Declaration::bind_and_run(Call& call) const {
-  const int items = count_items(call.input_count());
-  const Signature& declared = signature(items);
-  const std::unique_ptr<Operation> operation = create(items);
-  operation->signature = &declared;
-  operation->call = &call;
-  for (int i = 0; i < static_cast<int>(declared.attributes.size()); ++i) {
-    const AttributeSpec& spec = declared.attributes[i];
-    const std::vector<AttributePart> parts =
-        split_value(spec, resolve_text(call.attribute(i, spec)));
-    if (spec.is_list && static_cast<int>(parts.size()) != items) {
-      throw Error(Code::kInvalidArgument, spec.name, " must have ", items, " parts, got ",
-                  parts.size(), "; give one for each item");
-    }
-    for (Attribute* attribute : operation->attributes) {
-      if (attribute->name == spec.name) attribute->value = parts[attribute->item.value_or(0)];
-    }
-  }
-  std::vector<Shape> input_shapes;
-  for (int i = 0; i < static_cast<int>(declared.inputs.size()); ++i) {
-    const Call::Tensor input = call.input(i, declared.inputs[i]);
-    bind(*operation->inputs[i], declared.inputs[i], input.data, input.shape);
-    input_shapes.push_back(input.shape);
-  }
-  const std::vector<Shape> shapes = infer_shapes(declared, input_shapes);
-  operation->check();
-
-  const void* memory = nullptr;
-  for (int i = 0; i < static_cast<int>(shapes.size()); ++i) {
-    const TensorSpec& spec = declared.outputs[i];
-    bind(*operation->outputs[i], spec, call.output(i, spec, shapes[i]), shapes[i]);
-    if (count_elements(shapes[i]) > 0) memory = operation->outputs[i]->data;
-  }
-  if (!memory) return;
-  call.on_device(memory, [&](const Device& device) {
-    if (!device.is_gpu()) ++counters.cpu_calls;
-    operation->run(device);
-  });
-}
-
-const std::vector<const Declaration*>& declarations() { return registry(); }
-
-Registrar::Registrar(const char* name, const char* function, Declaration::Factory create) {
-  registry().push_back(new Declaration(name, function, create));
-}
-
-}  // namespace glr::ops
+}  // namespace glr::op

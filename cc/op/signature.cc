@@ -4,7 +4,7 @@
 #include <cctype>
 #include <set>
 
-namespace glr::ops {
+namespace glr::op {
 namespace {
 
 // Kernels index each axis with an int. The other limits are past any card's memory, and keep a
@@ -183,4 +183,4 @@ std::string to_string(const Shape& shape) {
   return "[" + join(shape, format) + "]";
 }
 
-}  // namespace glr::ops
+}  // namespace glr::op

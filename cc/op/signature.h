@@ -15,7 +15,7 @@
 #include "cc/base/error.h"
 #include "cuda_kernels/core/pixel_types.h"
 
-namespace glr::ops {
+namespace glr::op {
 
 // An extent that is not known while tracing.
 inline constexpr int64_t kUnknown = -1;
@@ -118,4 +118,4 @@ GLR_EXPORT std::vector<AttributePart> split_value(const AttributeSpec& attribute
 int64_t count_elements(const Shape& shape);
 std::string to_string(const Shape& shape);
 
-}  // namespace glr::ops
+}  // namespace glr::op

@@ -4,10 +4,10 @@
 #include <tuple>
 #include <utility>
 
-#include "cc/op/operation.h"
+#include "cc/op/arguments.h"
 #include "cuda_kernels/core/sums.h"
 
-namespace glr::ops {
+namespace glr::op {
 
 template <class Real>
 struct Totals {
@@ -93,4 +93,4 @@ void sum_into(const Output<float>& output, const Operation& operation, const Dev
   Summation(operation, device).run(scatter, zeroed(device, output));
 }
 
-}  // namespace glr::ops
+}  // namespace glr::op

@@ -5,7 +5,7 @@
 #include "cc/base/counters.h"
 #include "cc/cuda/context.h"
 
-namespace glr::cuda {
+namespace glr::own_gl {
 namespace {
 
 // For a call whose arguments came from the user.
@@ -15,14 +15,14 @@ void check_argument(CUresult result, const char* call, const char* complaint) {
                           result == CUDA_ERROR_INVALID_HANDLE ||
                           result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_UNKNOWN;
   if (is_refusal) throw Error(Code::kInvalidArgument, call, " refused it: ", complaint);
-  check(result, call);
+  cuda::check(result, call);
 }
 
 }  // namespace
 
 void copy_plane(int ordinal, const Plane& plane, void* to, CUstream stream) {
-  const ScopedContext context(ordinal);
-  check_stream(ordinal, stream);
+  const cuda::ScopedContext context(ordinal);
+  cuda::check_stream(ordinal, stream);
   CUDA_MEMCPY2D copy = {};
   if (plane.is_array) {
     copy.srcMemoryType = CU_MEMORYTYPE_ARRAY;
@@ -36,16 +36,17 @@ void copy_plane(int ordinal, const Plane& plane, void* to, CUstream stream) {
   copy.dstDevice = reinterpret_cast<CUdeviceptr>(to);
   copy.dstPitch = copy.WidthInBytes = plane.row_bytes;
   copy.Height = plane.rows;
-  check_argument(driver().cuMemcpy2DAsync(&copy, stream), "cuMemcpy2DAsync",
+  check_argument(cuda::driver().cuMemcpy2DAsync(&copy, stream), "cuMemcpy2DAsync",
                  "the frame's type, size and pitch must describe its memory");
   GLR_CUDA(cuStreamSynchronize, stream);
 }
 
 EglImage::EglImage(int ordinal, void* image) : ordinal_(ordinal) {
-  const ScopedContext context(ordinal);
+  const cuda::ScopedContext context(ordinal);
   CUgraphicsResource resource;
   check_argument(
-      driver().cuGraphicsEGLRegisterImage(&resource, image, CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY),
+      cuda::driver().cuGraphicsEGLRegisterImage(&resource, image,
+                                                CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY),
       "cuGraphicsEGLRegisterImage",
       "image must be a live EGLImage of this GPU, in a format that CUDA shares, such as RGBA8");
   resource_ = resource;
@@ -53,7 +54,7 @@ EglImage::EglImage(int ordinal, void* image) : ordinal_(ordinal) {
 }
 
 CudaEglFrame EglImage::frame() const {
-  const ScopedContext context(ordinal_);
+  const cuda::ScopedContext context(ordinal_);
   CudaEglFrame frame = {};
   GLR_CUDA(cuGraphicsResourceGetMappedEglFrame, &frame, resource_, 0, 0);
   return frame;
@@ -61,7 +62,7 @@ CudaEglFrame EglImage::frame() const {
 
 void EglImage::close() {
   if (!resource_) return;
-  const ScopedContext context(ordinal_);
+  const cuda::ScopedContext context(ordinal_);
   GLR_CUDA(cuGraphicsUnregisterResource, std::exchange(resource_, nullptr));
   ++counters.unregistrations;
 }
@@ -74,4 +75,4 @@ EglImage::~EglImage() {
   }
 }
 
-}  // namespace glr::cuda
+}  // namespace glr::own_gl

@@ -6,7 +6,7 @@
 #include "cc/base/error.h"
 #include "cc/cuda/driver.h"
 
-namespace glr::cuda {
+namespace glr::own_gl {
 
 struct Plane {
   void* source;  // An array's handle, or else an address.
@@ -36,4 +36,4 @@ class GLR_EXPORT EglImage {
   CUgraphicsResource resource_ = nullptr;
 };
 
-}  // namespace glr::cuda
+}  // namespace glr::own_gl

@@ -5,7 +5,10 @@
 #include "cc/gl/resources.h"
 #include "cc/own_gl/user_drawing.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 // Mesa crashes on attaching a stale handle. Labelling is the one harmless call that looks it up.
@@ -54,4 +57,4 @@ HostImage read_egl_image(void* image) {
   return result;
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -6,7 +6,7 @@
 
 #include "cc/base/error.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 struct HostImage {
   int height, width, channels;
@@ -16,4 +16,4 @@ struct HostImage {
 
 GLR_EXPORT HostImage read_egl_image(void* image);
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

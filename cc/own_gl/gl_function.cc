@@ -5,7 +5,10 @@
 #include "cc/own_gl/raw_images.h"
 #include "cc/own_gl/user_drawing.h"
 
-namespace glr::ops {
+namespace glr::own_gl {
+
+using namespace op;
+
 namespace {
 
 std::atomic<void (*)(const DrawRequest&)> draw_handler{nullptr};
@@ -43,15 +46,15 @@ struct GlFunction final : Operation {
 
   void run(const Device& device) const override {
     DrawRequest request{process.get(), extent("N"), {}, {}};
-    gl::UserDrawing drawing{extent("B"), {}, result.tensor(planar.get()), [&](const auto& buffers) {
-                              request.buffers = buffers;
-                              (*draw_handler)(request);
-                            }};
+    UserDrawing drawing{extent("B"), {}, result.tensor(planar.get()), [&](const auto& buffers) {
+                          request.buffers = buffers;
+                          (*draw_handler)(request);
+                        }};
     for (const auto& [data] : tensors) {
       drawing.tensors.push_back({data.batch<char>(), data.bytes() / data.images});
       request.shapes.emplace_back(data.shape.end() - 7, data.shape.end() - 1);
     }
-    gl::draw_for_user(device, drawing);
+    draw_for_user(device, drawing);
   }
 };
 GLR_OPERATION(GlFunction, "gl_function");
@@ -60,4 +63,4 @@ GLR_OPERATION(GlFunction, "gl_function");
 
 void set_draw_handler(void (*handler)(const DrawRequest&)) { draw_handler = handler; }
 
-}  // namespace glr::ops
+}  // namespace glr::own_gl

@@ -6,16 +6,16 @@
 
 #include "cc/op/signature.h"
 
-namespace glr::ops {
+namespace glr::own_gl {
 
 struct DrawRequest {
   std::string process;  // With the ticket, it names the code.
   int ticket;
   std::vector<unsigned> buffers;
-  std::vector<Shape> shapes;  // Of one image's part of each tensor, padded with leading ones.
+  std::vector<op::Shape> shapes;  // Of one image's part of each tensor, padded with leading ones.
 };
 
 // It is called on the user GL thread, and may throw an Error.
 GLR_EXPORT void set_draw_handler(void (*handler)(const DrawRequest&));
 
-}  // namespace glr::ops
+}  // namespace glr::own_gl

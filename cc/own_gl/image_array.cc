@@ -1,6 +1,9 @@
 #include "cc/own_gl/image_array.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 int64_t layer_bytes(const ImageArray::Shape& shape) {
@@ -58,4 +61,4 @@ void ImageArray::bind(int unit, int layer) const {
   glBindSampler(unit, sampler());
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

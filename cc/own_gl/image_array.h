@@ -5,17 +5,17 @@
 
 #include "cc/gl/resources.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 // One array texture, so that a batch is registered once, with a 2D view of each layer. A kernel
 // writes the texels in place: on a Hopper card, GL's own upload takes as long as a draw.
-class ImageArray final : public Resource {
+class ImageArray final : public gl::Resource {
  public:
   struct Shape {
     int layers;
     int height;
     int width;
-    TexelFormat format;
+    gl::TexelFormat format;
     bool has_mip_maps;
 
     bool operator==(const Shape& other) const {
@@ -41,12 +41,12 @@ class ImageArray final : public Resource {
 
  private:
   struct View {
-    Object texture = Object::texture_view();
+    gl::Object texture = gl::Object::texture_view();
   };
 
   Shape shape_;
-  Object array_ = Object::texture(GL_TEXTURE_2D_ARRAY);
-  Object sampler_ = Object::sampler();
+  gl::Object array_ = gl::Object::texture(GL_TEXTURE_2D_ARRAY);
+  gl::Object sampler_ = gl::Object::sampler();
   std::deque<View> views_;
   std::unique_ptr<cuda::Registration> registration_;
   std::vector<char> staged_;
@@ -54,4 +54,4 @@ class ImageArray final : public Resource {
   int open_layers_ = 0;
 };
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

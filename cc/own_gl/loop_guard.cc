@@ -8,7 +8,10 @@
 #include "cc/base/error.h"
 #include "embedded_shaders.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 constexpr GLuint kBinding = 7;
@@ -84,4 +87,4 @@ void LoopGuard::check() const {
               "needs more; split the work into several calls, or use GPU tensors");
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -7,7 +7,7 @@
 
 #include "cc/gl/objects.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 inline constexpr char kLoopGuardBlock[] = "glr_LoopGuard";
 
@@ -24,7 +24,7 @@ class LoopGuard : Pinned {
   void check() const;
 
  private:
-  Object buffer_ = Object::buffer();
+  gl::Object buffer_ = gl::Object::buffer();
 };
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -2,19 +2,19 @@
 // uint8, with the bytes of an element along the last axis.
 #pragma once
 
-#include "cc/op/operation.h"
+#include "cc/op/arguments.h"
 #include "cuda_kernels/own_gl/download_image.h"
 
-namespace glr::ops {
+namespace glr::own_gl {
 
 // An output of [B,H,W,C], or planar of [B,C,H,W].
 struct RawImage {
-  explicit RawImage(Operation* owner) : owner(owner) {}
+  explicit RawImage(op::Operation* owner) : owner(owner) {}
 
-  Operation* owner;
+  op::Operation* owner;
   // Empty. Its shape is that of one image.
-  Input<uint8_t> like{owner, "like", "0 P Q R F"};
-  Output<uint8_t> image{owner, "image", "B P Q R F"};
+  op::Input<uint8_t> like{owner, "like", "0 P Q R F"};
+  op::Output<uint8_t> image{owner, "image", "B P Q R F"};
 
   // Without memory until the outputs are allocated.
   kernels::ImageTensor tensor(bool is_planar) const {
@@ -26,4 +26,4 @@ struct RawImage {
   }
 };
 
-}  // namespace glr::ops
+}  // namespace glr::own_gl

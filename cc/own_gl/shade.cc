@@ -5,10 +5,12 @@
 #include "cc/own_gl/raw_images.h"
 #include "cc/own_gl/shader_pass.h"
 
-namespace glr::ops {
+namespace glr::own_gl {
+
+using namespace op;
+
 namespace {
 
-using gl::Element;
 
 struct ElementChoice : Choice<Element> {
   ElementChoice(Operation* owner, const char* name)
@@ -22,16 +24,16 @@ struct Slot : RawImage {
 
   Input<uint8_t> data{owner, "data", "B Y X C E"};
   Text input_name{owner, "input_name"};
-  Choice<gl::Role> role{owner, "role", {"none", "attribute", "uniform", "texture"}};
+  Choice<Role> role{owner, "role", {"none", "attribute", "uniform", "texture"}};
   ElementChoice input_type{owner, "input_type"};
-  Choice<gl::Filter> filter{owner, "filter", {"linear", "nearest", "mipmap"}};
-  Choice<gl::Wrap> wrap{owner, "wrap", {"clamp", "repeat", "mirror", "zero"}};
+  Choice<Filter> filter{owner, "filter", {"linear", "nearest", "mipmap"}};
+  Choice<Wrap> wrap{owner, "wrap", {"clamp", "repeat", "mirror", "zero"}};
 
   Text output_name{owner, "output_name"};
   ElementChoice output_type{owner, "output_type"};
   Text background{owner, "background"};  // Up to four numbers, between spaces. The rest are 0.
 
-  gl::ShaderInput input() const {
+  ShaderInput input() const {
     if (data.extent(-1) != bytes_of(input_type.get())) {
       throw Error(Code::kInvalidArgument, "the data of '", input_name.get(), "' is not ",
                   name_of(input_type.get()), ": it has shape ", to_string(data.shape));
@@ -42,8 +44,8 @@ struct Slot : RawImage {
             wrap.get()};
   }
 
-  gl::ShaderOutput output(kernels::ImageSize size, bool is_planar) const {
-    gl::ShaderOutput result{output_name.get(), output_type.get(), tensor(is_planar), {}};
+  ShaderOutput output(kernels::ImageSize size, bool is_planar) const {
+    ShaderOutput result{output_name.get(), output_type.get(), tensor(is_planar), {}};
     const kernels::ImageTensor& found = result.tensor;
     if (found.size.height != size.height || found.size.width != size.width || found.channels < 1 ||
         found.channels > 4 || found.picture.pixel_bytes != bytes_of(result.element)) {
@@ -93,11 +95,11 @@ struct Shade final : Operation {
   Input<float> vertices{this, "vertices", "0 V"};
   Text vertex_source{this, "vertex_source"};
   Text fragment_source{this, "fragment_source"};
-  Choice<gl::Primitive> primitive{
+  Choice<Primitive> primitive{
       this, "primitive", {"triangles", "triangle_strip", "lines", "line_strip", "points"}};
-  Choice<kernels::Cull> cull{this, "cull", {"none", "back", "front"}};
+  Choice<mesh::kernels::Cull> cull{this, "cull", {"none", "back", "front"}};
   Choice<bool> depth_test{this, "depth_test", {"false", "true"}};
-  Choice<gl::Blending> blend{this, "blend", {"none", "over", "premultiplied", "add", "max", "min"}};
+  Choice<Blending> blend{this, "blend", {"none", "over", "premultiplied", "add", "max", "min"}};
   Choice<int> samples{this, "samples", {"1", "2", "4", "8", "16"}};
   Choice<bool> fills_image{this, "fills_image", {"false", "true"}};
   Choice<bool> planar{this, "planar", {"false", "true"}};
@@ -105,9 +107,9 @@ struct Shade final : Operation {
   void check() const override {
     check_size(image_size());
     const int corners = indices.extent(-1);
-    const int wanted = primitive.get() == gl::Primitive::kTriangles ? 3
-                       : primitive.get() == gl::Primitive::kLines   ? 2
-                                                                    : 0;
+    const int wanted = primitive.get() == Primitive::kTriangles ? 3
+                       : primitive.get() == Primitive::kLines   ? 2
+                                                                : 0;
     if ((corners != 0 && corners != wanted) || int64_t{indices.extent(-2)} * corners > INT32_MAX) {
       throw Error(Code::kInvalidArgument,
                   "indices must be [T,3] for triangles or [L,2] for lines, "
@@ -117,25 +119,25 @@ struct Shade final : Operation {
     job();
   }
 
-  gl::ShaderJob job() const {
-    gl::ShaderJob job{vertex_source.get(),
-                      fragment_source.get(),
-                      extent("B"),
-                      image_size(),
-                      {},
-                      {},
-                      extent("V"),
-                      indices.batch(),
-                      indices.extent(-2),
-                      indices.extent(-1),
-                      primitive.get(),
-                      cull.get(),
-                      depth_test.get(),
-                      blend.get(),
-                      1 << samples.get(),
-                      fills_image.get()};
+  ShaderJob job() const {
+    ShaderJob job{vertex_source.get(),
+                  fragment_source.get(),
+                  extent("B"),
+                  image_size(),
+                  {},
+                  {},
+                  extent("V"),
+                  indices.batch(),
+                  indices.extent(-2),
+                  indices.extent(-1),
+                  primitive.get(),
+                  cull.get(),
+                  depth_test.get(),
+                  blend.get(),
+                  1 << samples.get(),
+                  fills_image.get()};
     for (const Slot& slot : slots) {
-      if (slot.role.get() != gl::Role::kNone) job.inputs.push_back(slot.input());
+      if (slot.role.get() != Role::kNone) job.inputs.push_back(slot.input());
       if (!slot.output_name.get().empty() || slot.like.extent(-1) > 0) {
         job.outputs.push_back(slot.output(image_size(), planar.get()));
       }
@@ -144,12 +146,12 @@ struct Shade final : Operation {
   }
 
   void run(const Device& device) const override {
-    gl::ShaderJob checked = job();
-    checked.bad_index = check_vertex_indices(*this, device, indices, extent("V"));
-    gl::shade(device, checked);
+    ShaderJob checked = job();
+    checked.bad_index = mesh::check_vertex_indices(*this, device, indices, extent("V"));
+    shade(device, checked);
   }
 };
 GLR_OPERATION(Shade, "shader");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::own_gl

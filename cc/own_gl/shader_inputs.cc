@@ -2,7 +2,10 @@
 
 #include "cuda_kernels/own_gl/stage_shader.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 // The coarsest that GL may demand of a uniform block's offset.
@@ -111,25 +114,25 @@ int64_t ShaderInputs::bytes_each(const Device& device) {
   return bytes;
 }
 
-void ShaderInputs::acquire(Frame& frame, int images) {
+void ShaderInputs::acquire(Lease& lease, int images) {
   bytes_ = lay_out(images);
-  if (bytes_ > 0) buffer_ = &frame.buffer(bytes_);
+  if (bytes_ > 0) buffer_ = &lease.buffer(bytes_);
   for (Bound& bound : bound_) {
     const ShaderInput& input = bound.input;
     if (input.role != Role::kTexture) continue;
-    bound.images = &frame.images(array_for(input, images));
+    bound.images = &lease.acquire<ImageArray>(array_for(input, images));
     set_sampling(bound.images->sampler(), input);
   }
 }
 
-void ShaderInputs::stage(Frame& frame, int first, int images) const {
-  auto* staged = buffer_ ? static_cast<char*>(frame.write(*buffer_, bytes_)) : nullptr;
+void ShaderInputs::stage(Lease& lease, int first, int images) const {
+  auto* staged = buffer_ ? static_cast<char*>(lease.write(*buffer_, bytes_)) : nullptr;
   for (const Bound& bound : bound_) {
-    bound.images ? stage_texture(frame, bound, first, images)
-                 : stage(frame.device(), bound, staged, first, images);
+    bound.images ? stage_texture(lease, bound, first, images)
+                 : stage(lease.device(), bound, staged, first, images);
   }
   if (indices_.bytes_each == 0) return;
-  launch(frame.device(), {job_.primitive_count, 1, indices_.is_shared ? 1 : images},
+  launch(lease.device(), {job_.primitive_count, 1, indices_.is_shared ? 1 : images},
          kernels::StageIndices{
              job_.indices.from(first),
              job_.corners,
@@ -138,16 +141,16 @@ void ShaderInputs::stage(Frame& frame, int first, int images) const {
              job_.bad_index});
 }
 
-void ShaderInputs::stage_texture(Frame& frame, const Bound& bound, int first, int images) const {
+void ShaderInputs::stage_texture(Lease& lease, const Bound& bound, int first, int images) const {
   const ShaderInput& input = bound.input;
   const auto [height, width, channels] = input.shape;
   if (input.is_shared()) images = 1;
-  launch(frame.device(), {width, height, images},
+  launch(lease.device(), {width, height, images},
          kernels::StageTexels{input.data[first],
                               {height, width},
                               channels,
                               bytes_of(input.element),
-                              frame.write(*bound.images, images)});
+                              lease.write(*bound.images, images)});
 }
 
 void ShaderInputs::stage(const Device& device, const Bound& bound, char* staged, int first,
@@ -202,4 +205,4 @@ void ShaderInputs::bind(const Bound& bound, GLuint vertex_array, int image) cons
   }
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -2,20 +2,21 @@
 #pragma once
 
 #include "cc/gl/lease.h"
+#include "cc/own_gl/image_array.h"
 #include "cc/own_gl/shader_job.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 class ShaderInputs : Pinned {
  public:
   // Throws if a variable has no input, or one that does not fit it.
-  ShaderInputs(const ShaderJob& job, const UserProgram& program, const Limits& limits);
+  ShaderInputs(const ShaderJob& job, const UserProgram& program, const gl::Limits& limits);
 
   // What each image of a slice adds to the buffer and the textures.
   int64_t bytes_each(const Device& device);
 
-  void acquire(Frame& frame, int images);
-  void stage(Frame& frame, int first, int images) const;
+  void acquire(gl::Lease& lease, int images);
+  void stage(gl::Lease& lease, int first, int images) const;
 
   // Sets the attributes and indices of `vertex_array`, the uniform blocks and the textures. A
   // slice's images must come in order.
@@ -42,7 +43,7 @@ class ShaderInputs : Pinned {
 
   // Places the regions for a slice of so many images, and returns their bytes.
   int64_t lay_out(int images);
-  void stage_texture(Frame& frame, const Bound& bound, int first, int images) const;
+  void stage_texture(gl::Lease& lease, const Bound& bound, int first, int images) const;
   void stage(const Device& device, const Bound& bound, char* staged, int first, int images) const;
   void bind(const Bound& bound, GLuint vertex_array, int image) const;
 
@@ -52,7 +53,7 @@ class ShaderInputs : Pinned {
   std::vector<Region> blocks_;
   Region indices_;
   int64_t bytes_ = 0;
-  Buffer* buffer_ = nullptr;
+  gl::Buffer* buffer_ = nullptr;
 };
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -10,7 +10,7 @@
 #include "cuda_kernels/mesh/triangle.h"
 #include "cuda_kernels/own_gl/download_image.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 // Each is in the order of its choices in cc/own_gl/shade.cc.
 enum class Role { kNone, kAttribute, kUniform, kTexture };
@@ -54,7 +54,7 @@ struct ShaderJob {
   int corners;  // Indices for each primitive, or 0 to take the vertices in order.
 
   Primitive primitive;
-  kernels::Cull cull;
+  mesh::kernels::Cull cull;
   bool tests_depth;
   Blending blending;
   int samples;
@@ -62,4 +62,4 @@ struct ShaderJob {
   kernels::BadValue bad_index = {};
 };
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -1,10 +1,14 @@
 #include "cc/own_gl/shader_pass.h"
 
 #include "cc/gl/threads.h"
+#include "cc/mesh/gl_rasterizer.h"
 #include "cc/own_gl/loop_guard.h"
 #include "cc/own_gl/shader_inputs.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 Target::Format format_for(Element element) {
@@ -66,7 +70,7 @@ void set_state(const ShaderJob& job) {
   glDepthRange(0, 1);
   glDepthFunc(GL_LESS);
   if (job.tests_depth) glEnable(GL_DEPTH_TEST);
-  set_culling(job.cull);
+  mesh::set_culling(job.cull);
   glEnable(GL_PROGRAM_POINT_SIZE);
   glPointParameteri(GL_POINT_SPRITE_COORD_ORIGIN, GL_LOWER_LEFT);
   set_blending(job.blending);
@@ -74,13 +78,13 @@ void set_state(const ShaderJob& job) {
 
 class Pass : Pinned {
  public:
-  Pass(Frame& frame, const ShaderJob& job)
-      : frame_(frame),
+  Pass(Lease& lease, const ShaderJob& job)
+      : lease_(lease),
         job_(job),
-        program_(frame.user_programs().get(job.vertex, job.fragment)),
-        inputs_(job, program_, frame.limits()) {
-    if (job.samples > frame.limits().samples) {
-      throw Error(Code::kInvalidArgument, "samples must be at most ", frame.limits().samples,
+        program_(lease.kept<UserPrograms>().get(job.vertex, job.fragment)),
+        inputs_(job, program_, lease.limits()) {
+    if (job.samples > lease.limits().samples) {
+      throw Error(Code::kInvalidArgument, "samples must be at most ", lease.limits().samples,
                   " on this GL driver, got ", job.samples);
     }
     for (const ShaderOutput& output : job.outputs) {
@@ -92,11 +96,11 @@ class Pass : Pinned {
     const int step = acquire();
     for (int first = 0, count; first < job_.images; first += count) {
       count = std::min(step, job_.images - first);
-      inputs_.stage(frame_, first, count);
-      frame_.draw([&] { draw(count); });
+      inputs_.stage(lease_, first, count);
+      lease_.draw([&] { draw(count); });
       for (const Canvas& canvas : canvases_) {
-        launch(frame_.device(), {job_.size.width, job_.size.height, count},
-               kernels::DownloadImage{frame_.read(*canvas.target, count), /*is_upside_down=*/false,
+        launch(lease_.device(), {job_.size.width, job_.size.height, count},
+               kernels::DownloadImage{lease_.read(*canvas.target, count), /*is_upside_down=*/false,
                                       canvas.output.tensor.from(first)});
       }
     }
@@ -107,18 +111,18 @@ class Pass : Pinned {
   int acquire() {
     const auto [height, width] = job_.size;
     const int64_t target_bytes =
-        Target::bytes_for({1, height, width, Target::Format::kColors}, frame_.device());
-    const int step = frame_.images_per_slice(
-        job_.images, inputs_.bytes_each(frame_.device()) + target_bytes * canvases_.size(),
-        frame_.limits().layers);
+        Target::bytes_for({1, height, width, Target::Format::kColors}, lease_.device());
+    const int step = lease_.images_per_slice(
+        job_.images, inputs_.bytes_each(lease_.device()) + target_bytes * canvases_.size(),
+        lease_.limits().layers);
     for (Canvas& canvas : canvases_) {
       const Target::Format format = format_for(canvas.output.element);
-      canvas.target = &frame_.target({step, height, width, format});
+      canvas.target = &lease_.target({step, height, width, format});
       if (job_.samples == 1) continue;
-      canvas.samples = &frame_.texture({height, width, Target::texel_format(format), job_.samples});
+      canvas.samples = &lease_.texture({height, width, Target::texel_format(format), job_.samples});
     }
-    if (job_.tests_depth) depth_ = &frame_.texture({height, width, kDepthAndStencil, job_.samples});
-    inputs_.acquire(frame_, step);
+    if (job_.tests_depth) depth_ = &lease_.texture({height, width, kDepthAndStencil, job_.samples});
+    inputs_.acquire(lease_, step);
     return step;
   }
 
@@ -187,7 +191,7 @@ class Pass : Pinned {
     }
   }
 
-  Frame& frame_;
+  Lease& lease_;
   const ShaderJob& job_;
   const UserProgram& program_;
   ShaderInputs inputs_;
@@ -198,7 +202,7 @@ class Pass : Pinned {
 }  // namespace
 
 void shade(const Device& device, const ShaderJob& job) {
-  run(device, [&](Frame& frame) { Pass(frame, job).run(); });
+  run(device, [&](Lease& lease) { Pass(lease, job).run(); });
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -3,8 +3,8 @@
 
 #include "cc/own_gl/shader_job.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 void shade(const Device& device, const ShaderJob& job);
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -5,11 +5,14 @@
 #include "cc/base/counters.h"
 #include "cc/cuda/context.h"
 #include "cc/cuda/interop.h"
-#include "cc/device/launch.h"
+#include "cc/device/device.h"
 #include "cc/gl/objects.h"
 #include "cc/gl/threads.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 // NVIDIA's GL would accept any size, and page it through host memory.
@@ -101,4 +104,4 @@ void SharedBuffer::write(const void* from) {
   counters.host_copy_bytes += bytes_;
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

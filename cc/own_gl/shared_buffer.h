@@ -6,7 +6,7 @@
 #include "cc/base/error.h"
 #include "cc/cuda/driver.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 // Its methods may be called from any thread, but from one at a time.
 class GLR_EXPORT SharedBuffer {
@@ -43,4 +43,4 @@ class GLR_EXPORT SharedBuffer {
   Storage* storage_ = nullptr;
 };
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

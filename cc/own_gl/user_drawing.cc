@@ -8,7 +8,10 @@
 #include "cc/gl/threads.h"
 #include "cc/own_gl/user_state.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 // A copy of part of the staging buffer. The code may map, rewrite or delete it, and finds it to be
@@ -54,19 +57,19 @@ class Loan : Pinned {
 
 class Slices : Pinned {
  public:
-  Slices(Frame& frame, const UserDrawing& drawing) : frame_(frame), drawing_(drawing) {
+  Slices(Lease& lease, const UserDrawing& drawing) : lease_(lease), drawing_(drawing) {
     const auto [height, width] = drawing.result.size;
     Target::Shape shape{1, height, width, Target::Format::kColors};
-    int64_t bytes_each = Target::bytes_for(shape, frame.device());
+    int64_t bytes_each = Target::bytes_for(shape, lease.device());
     for (const TensorBytes& tensor : drawing.tensors) bytes_each += tensor.data.stride();
-    shape.layers = frame.images_per_slice(drawing.images, bytes_each, frame.limits().layers);
-    target_ = &frame.target(shape);
-    depth_ = &frame.texture({height, width, kDepthAndStencil});
+    shape.layers = lease.images_per_slice(drawing.images, bytes_each, lease.limits().layers);
+    target_ = &lease.target(shape);
+    depth_ = &lease.texture({height, width, kDepthAndStencil});
     for (const TensorBytes& tensor : drawing.tensors) {
       offsets_.push_back(bytes_);
       bytes_ += (bytes_of(tensor, shape.layers) + 255) / 256 * 256;
     }
-    if (bytes_ > 0) staged_ = &frame.buffer(bytes_);
+    if (bytes_ > 0) staged_ = &lease.buffer(bytes_);
   }
 
   void run() {
@@ -74,11 +77,11 @@ class Slices : Pinned {
     for (int first = 0, count; first < drawing_.images; first += count) {
       count = std::min(target_->shape().layers, drawing_.images - first);
       stage(first, count);
-      frame_.draw([&] {
+      lease_.draw([&] {
         for (int image = 0; image < count; ++image) draw(image);
       });
-      launch(frame_.device(), {size.width, size.height, count},
-             kernels::DownloadImage{frame_.read(*target_, count), /*is_upside_down=*/true,
+      launch(lease_.device(), {size.width, size.height, count},
+             kernels::DownloadImage{lease_.read(*target_, count), /*is_upside_down=*/true,
                                     drawing_.result.from(first)});
     }
   }
@@ -90,10 +93,10 @@ class Slices : Pinned {
 
   void stage(int first, int images) {
     if (!staged_) return;
-    auto* staged = static_cast<char*>(frame_.write(*staged_, bytes_));
+    auto* staged = static_cast<char*>(lease_.write(*staged_, bytes_));
     for (size_t i = 0; i < offsets_.size(); ++i) {
       const TensorBytes& tensor = drawing_.tensors[i];
-      copy(frame_.device(), staged + offsets_[i], tensor.data[first], bytes_of(tensor, images));
+      copy(lease_.device(), staged + offsets_[i], tensor.data[first], bytes_of(tensor, images));
     }
   }
 
@@ -110,7 +113,7 @@ class Slices : Pinned {
     for (LentBuffer& each : buffers) loans.emplace_back(each.buffer, GL_BUFFER);
     loans.emplace_back(framebuffer, GL_FRAMEBUFFER);
     Loan color(target_->object(), GL_TEXTURE), depth(depth_->object(), GL_TEXTURE);
-    const GLenum error = isolate(frame_.context(), [&] {
+    const GLenum error = isolate(lease_.context(), [&] {
       bind_and_clear(framebuffer.name(), image);
       drawing_.draw(names);
     });
@@ -137,7 +140,7 @@ class Slices : Pinned {
     check("clearing a render target");
   }
 
-  Frame& frame_;
+  Lease& lease_;
   const UserDrawing& drawing_;
   Target* target_;
   Texture* depth_;
@@ -149,11 +152,11 @@ class Slices : Pinned {
 }  // namespace
 
 void draw_for_user(const Device& device, const UserDrawing& drawing) {
-  run_for_user(device, [&](Frame& frame) { Slices(frame, drawing).run(); });
+  run_for_user(device, [&](Lease& lease) { Slices(lease, drawing).run(); });
 }
 
 void call_for_user(int ordinal, const std::function<void()>& code) {
-  run_for_user({ordinal}, [&](Frame& frame) { isolate(frame.context(), code); });
+  run_for_user({ordinal}, [&](Lease& lease) { isolate(lease.context(), code); });
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

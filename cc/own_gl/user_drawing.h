@@ -8,7 +8,7 @@
 #include "cc/device/launch.h"
 #include "cuda_kernels/own_gl/download_image.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 struct TensorBytes {
   kernels::Batch<const char> data;
@@ -27,4 +27,4 @@ void draw_for_user(const Device& device, const UserDrawing& drawing);
 
 GLR_EXPORT void call_for_user(int ordinal, const std::function<void()>& code);
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

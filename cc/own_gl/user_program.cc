@@ -5,7 +5,10 @@
 #include "cc/base/error.h"
 #include "cc/own_gl/loop_guard.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 bool set_type(Variable& variable, GLenum type) {
@@ -91,6 +94,18 @@ struct Resources {
   }
 };
 
+Program build(const std::string& vertex, const std::string& fragment) {
+  if (const auto guarded = with_loop_guard(vertex, fragment)) {
+    try {
+      return Program({guarded->first.c_str(), guarded->second.c_str(), "", /*is_users=*/true});
+    } catch (const Error& error) {
+      // Only the source as written tells whether it has a mistake, and in which line.
+      if (error.code() != Code::kInvalidArgument) throw;
+    }
+  }
+  return Program({vertex.c_str(), fragment.c_str(), "", /*is_users=*/true});
+}
+
 }  // namespace
 
 const char* name_of(Element element) {
@@ -100,7 +115,7 @@ const char* name_of(Element element) {
 UserProgram::UserProgram(const std::string& vertex, const std::string& fragment)
     : vertex(vertex),
       fragment(fragment),
-      program({vertex.c_str(), fragment.c_str(), "", /*is_users=*/true}),
+      program(build(vertex, fragment)),
       attributes(Resources{program.name(), GL_PROGRAM_INPUT}.variables()),
       uniforms(Resources{program.name(), GL_UNIFORM}.variables()),
       outputs(Resources{program.name(), GL_PROGRAM_OUTPUT}.variables()) {
@@ -136,4 +151,4 @@ const UserProgram& UserPrograms::get(const std::string& vertex, const std::strin
   return programs_.emplace_front(vertex, fragment);
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -7,7 +7,7 @@
 
 #include "cc/gl/program.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 // In the order of the choices in cc/own_gl/shade.cc.
 enum class Element { kFloat32, kFloat16, kUint8, kInt32, kUint32 };
@@ -37,7 +37,7 @@ struct UserProgram {
   UserProgram(const std::string& vertex, const std::string& fragment);
 
   std::string vertex, fragment;
-  Program program;
+  gl::Program program;
   std::vector<Variable> attributes, uniforms, outputs;
   std::vector<int> block_bytes;
   bool has_loop_guard = false;
@@ -48,10 +48,8 @@ class UserPrograms {
   // Valid until the next call.
   const UserProgram& get(const std::string& vertex, const std::string& fragment);
 
-  void clear() { programs_.clear(); }
-
  private:
   std::list<UserProgram> programs_;  // The most recently used first.
 };
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

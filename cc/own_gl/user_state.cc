@@ -2,7 +2,10 @@
 
 // Many of these calls fail where there is nothing to undo. Their errors are discarded.
 
-namespace glr::gl {
+namespace glr::own_gl {
+
+using namespace gl;
+
 namespace {
 
 // An attribute stack holds the initial state twice, in case the code pops once too often.
@@ -119,4 +122,4 @@ GLenum isolate(const Context& context, const std::function<void()>& code) {
   return clean_up(context);
 }
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -6,10 +6,10 @@
 #include "cc/gl/context.h"
 #include "cc/gl/objects.h"
 
-namespace glr::gl {
+namespace glr::own_gl {
 
 // Runs `code`, which finds GL in its initial state. Then it restores that state, also if `code`
 // throws. Objects stay. Returns an error that `code` left unread, or GL_NO_ERROR.
-GLenum isolate(const Context& context, const std::function<void()>& code);
+GLenum isolate(const gl::Context& context, const std::function<void()>& code);
 
-}  // namespace glr::gl
+}  // namespace glr::own_gl

@@ -1,9 +1,13 @@
 #include "cc/op/engines.h"
+#include "cc/op/limits.h"
 #include "cc/shapes/gl_painter.h"
 #include "cc/shapes/scene_builder.h"
 #include "cuda_kernels/shapes/paint/paint_gradient.h"
 
-namespace glr::ops {
+namespace glr::shapes {
+
+using namespace op;
+
 namespace {
 
 using kernels::Adder;
@@ -47,10 +51,9 @@ struct DrawInputs : Operation {
   Choice<bool> antialias{this, "antialias", {"false", "true"}};
 
   void check() const override {
-    constexpr int kMostChannels = 32768;
     check_size(image_size());
-    if (extent("C") > kMostChannels) {
-      throw Error(Code::kInvalidArgument, "channels must be at most ", kMostChannels, ", got ",
+    if (extent("C") > kMostDrawnChannels) {
+      throw Error(Code::kInvalidArgument, "channels must be at most ", kMostDrawnChannels, ", got ",
                   extent("C"), "; draw them in several calls");
     }
     for (const Group& group : groups) group.check_shapes();
@@ -93,7 +96,7 @@ struct DrawAs final : DrawInputs<Group> {
 
   void run_gl(const Device& device, SceneBuilder& scenes) const {
     // "max" has a blend equation of its own, so a run ends only where that changes.
-    std::vector<gl::ShapeRun> runs;
+    std::vector<ShapeRun> runs;
     for (int index = 0; index < static_cast<int>(groups.size()); ++index) {
       const Group& group = groups[index];
       const bool is_max = group.blend.get() == kernels::Blend::kMax;
@@ -105,11 +108,11 @@ struct DrawAs final : DrawInputs<Group> {
           std::max(runs.back().most_channels, std::min(group.color_count(), extent("C")));
     }
     const auto build = [&](int first, int count) {
-      return gl::SceneSlice{scenes.build(first, count), count * scenes.scene_bytes(), canvas(first),
-                            picture(first)};
+      return SceneSlice{scenes.build(first, count), count * scenes.scene_bytes(), canvas(first),
+                        picture(first)};
     };
-    gl::paint(device,
-              {extent("B"), scenes.most_images(), scenes.scene_bytes(), canvas(0), runs, build});
+    paint(device,
+          {extent("B"), scenes.most_images(), scenes.scene_bytes(), canvas(0), runs, build});
   }
 };
 
@@ -182,4 +185,4 @@ struct DrawGradient final : DrawInputs<GroupWithGradient> {
 GLR_OPERATION(DrawGradient, "the gradient of draw");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::shapes

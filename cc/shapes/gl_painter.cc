@@ -5,7 +5,10 @@
 #include "cuda_kernels/shapes/paint/download_layers.h"
 #include "embedded_shaders.h"
 
-namespace glr::gl {
+namespace glr::shapes {
+
+using namespace gl;
+
 namespace {
 
 using kernels::layers_for;
@@ -32,7 +35,7 @@ Target::Shape target_for(const kernels::Canvas& canvas, int images) {
           Target::Format::kColors};
 }
 
-int images_per_slice(const Frame& frame, const PaintJob& job) {
+int images_per_slice(const Lease& lease, const PaintJob& job) {
   const Target::Shape target = target_for(job.canvas, 1);
   const int64_t buffer = job.scene_bytes + background_bytes(job.canvas, 1);
   int64_t vertices = 1;
@@ -40,15 +43,15 @@ int images_per_slice(const Frame& frame, const PaintJob& job) {
     vertices = std::max(vertices, int64_t{6} * run.count * quads_for(run, job.canvas.channels));
   }
   const int64_t possible =
-      std::min<int64_t>({frame.limits().layers / target.layers,
-                         frame.limits().storage_bytes / buffer, INT32_MAX / vertices});
+      std::min<int64_t>({lease.limits().layers / target.layers,
+                         lease.limits().storage_bytes / buffer, INT32_MAX / vertices});
   if (possible == 0) {
-    throw Error(Code::kInvalidArgument, "this GL driver takes ", 4 * frame.limits().layers,
-                " channels and ", frame.limits().storage_bytes >> 20,
+    throw Error(Code::kInvalidArgument, "this GL driver takes ", 4 * lease.limits().layers,
+                " channels and ", lease.limits().storage_bytes >> 20,
                 " MiB of outlines an image, got ", job.canvas.channels, " and ", buffer >> 20,
                 " MiB; use engine=\"compute\"");
   }
-  return frame.images_per_slice(job.images, buffer + Target::bytes_for(target, frame.device()),
+  return lease.images_per_slice(job.images, buffer + Target::bytes_for(target, lease.device()),
                                 std::min<int64_t>(possible, job.most_images));
 }
 
@@ -123,20 +126,20 @@ void draw_shapes(const Program& program, const SceneSlice& slice, int images,
 }  // namespace
 
 void paint(const Device& device, const PaintJob& job) {
-  run(device, [&](Frame& frame) {
+  run(device, [&](Lease& lease) {
     const kernels::Canvas& canvas = job.canvas;
-    const int step = images_per_slice(frame, job);
-    const Program &background = frame.program(kBackground), &shapes = frame.program(kShapes);
-    Target& target = frame.target(target_for(canvas, step));
-    Buffer& buffer = frame.buffer(step * job.scene_bytes + background_bytes(canvas, step));
+    const int step = images_per_slice(lease, job);
+    const Program &background = lease.program(kBackground), &shapes = lease.program(kShapes);
+    Target& target = lease.target(target_for(canvas, step));
+    Buffer& buffer = lease.buffer(step * job.scene_bytes + background_bytes(canvas, step));
     for (int first = 0; first < job.images;) {
       const int count = std::min(step, job.images - first);
       const SceneSlice slice = job.build(first, count);
       const int64_t extra = background_bytes(canvas, count), bytes = slice.scene_bytes + extra;
-      auto* staged = static_cast<char*>(frame.write(buffer, bytes));
+      auto* staged = static_cast<char*>(lease.write(buffer, bytes));
       copy(device, staged, slice.scene.footprints.data, slice.scene_bytes);
       copy(device, staged + slice.scene_bytes, slice.canvas.background.data, extra);
-      frame.draw([&] {
+      lease.draw([&] {
         target.bind();
         for (int view = 0; view < 3; ++view) {
           glBindBufferRange(GL_SHADER_STORAGE_BUFFER, view, buffer.name(), 0, bytes);
@@ -146,11 +149,11 @@ void paint(const Device& device, const PaintJob& job) {
       });
       const int layers = layers_for(canvas.channels);
       launch(device, {canvas.size.width * layers, canvas.size.height, count},
-             kernels::DownloadLayers{frame.read(target, count * layers), canvas.size,
+             kernels::DownloadLayers{lease.read(target, count * layers), canvas.size,
                                      canvas.channels, slice.picture});
       first += count;
     }
   });
 }
 
-}  // namespace glr::gl
+}  // namespace glr::shapes

@@ -7,7 +7,7 @@
 #include "cc/device/launch.h"
 #include "cuda_kernels/shapes/paint/paint.h"
 
-namespace glr::gl {
+namespace glr::shapes {
 
 // Shapes that one draw paints, in all images.
 struct ShapeRun {
@@ -35,4 +35,4 @@ struct PaintJob {
 
 void paint(const Device& device, const PaintJob& job);
 
-}  // namespace glr::gl
+}  // namespace glr::shapes

@@ -2,7 +2,10 @@
 
 #include "cc/op/bad_values.h"
 
-namespace glr::ops {
+namespace glr::shapes {
+
+using namespace op;
+
 namespace {
 
 using kernels::ShapeKind;
@@ -181,4 +184,4 @@ void SceneBuilder::pass_on_gradient(int group, const kernels::GroupGradient& res
          Effort::kHeavy);
 }
 
-}  // namespace glr::ops
+}  // namespace glr::shapes

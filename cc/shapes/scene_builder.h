@@ -5,11 +5,12 @@
 #include "cuda_kernels/shapes/outline/outline_gradient.h"
 #include "cuda_kernels/shapes/paint/tile.h"
 
-namespace glr::ops {
+namespace glr::shapes {
 
 // An argument as [image][i][j][k], from one image on. Every axis of extent 1 is shared.
 template <class Element>
-kernels::Strided<Element> strided(const Argument& argument, int axes_after_batch, int first_image) {
+kernels::Strided<Element> strided(const op::Argument& argument, int axes_after_batch,
+                                  int first_image) {
   kernels::Strided<Element> result{static_cast<Element*>(argument.data), {}};
   int64_t stride = 1;
   for (int axis = axes_after_batch, at = static_cast<int>(argument.shape.size()); at-- > 0;
@@ -23,43 +24,43 @@ kernels::Strided<Element> strided(const Argument& argument, int axes_after_batch
 
 // N shapes of one kind. tf_glrender/_shapes.py says what each argument means.
 struct Group {
-  explicit Group(Operation* owner) : owner(owner) {}
+  explicit Group(op::Operation* owner) : owner(owner) {}
 
-  Operation* owner;
-  Choice<kernels::ShapeKind> kind{owner, "kind", {"boxes", "polygons", "polylines", "paths"}};
-  Choice<kernels::Blend> blend{owner, "blend", {"over", "add", "max"}};
-  Input<double> points{owner, "points", "B N P D"};
-  Input<uint32_t> lengths{owner, "lengths", "B n"};
-  Input<uint8_t> starts{owner, "starts", "B n p"};
-  Input<bool> closed{owner, "closed", "B n"};
-  Input<bool> valid{owner, "valid", "B n"};
-  Input<uint32_t> channel{owner, "channel", "B n"};
-  Input<float> color{owner, "color", "B n K"};
-  Input<float> opacity{owner, "opacity", "B n"};
-  Input<float> width{owner, "width", "B n"};
-  Input<uint32_t> style{owner, "style", "n 3"};
-  Input<float> miter_limit{owner, "miter_limit", "n"};
-  Input<float> pen{owner, "pen", "n 2 2"};
+  op::Operation* owner;
+  op::Choice<kernels::ShapeKind> kind{owner, "kind", {"boxes", "polygons", "polylines", "paths"}};
+  op::Choice<kernels::Blend> blend{owner, "blend", {"over", "add", "max"}};
+  op::Input<double> points{owner, "points", "B N P D"};
+  op::Input<uint32_t> lengths{owner, "lengths", "B n"};
+  op::Input<uint8_t> starts{owner, "starts", "B n p"};
+  op::Input<bool> closed{owner, "closed", "B n"};
+  op::Input<bool> valid{owner, "valid", "B n"};
+  op::Input<uint32_t> channel{owner, "channel", "B n"};
+  op::Input<float> color{owner, "color", "B n K"};
+  op::Input<float> opacity{owner, "opacity", "B n"};
+  op::Input<float> width{owner, "width", "B n"};
+  op::Input<uint32_t> style{owner, "style", "n 3"};
+  op::Input<float> miter_limit{owner, "miter_limit", "n"};
+  op::Input<float> pen{owner, "pen", "n 2 2"};
 
   int shape_count() const { return points.extent(-3); }
   int point_count() const { return points.extent(-2); }
   int color_count() const { return color.extent(-1); }
 
-  kernels::ShapeGroup view(const Argument& transform, int first_image) const;
+  kernels::ShapeGroup view(const op::Argument& transform, int first_image) const;
 
   void check_shapes() const;
 
   // On the host, throws for a length or a channel out of range. On a GPU the check would stall the
   // stream, so there the kernels leave out what is beyond it, and report it.
-  void check_values(const Device& device, const Argument& transform, int images,
+  void check_values(const Device& device, const op::Argument& transform, int images,
                     int channels) const;
 };
 
 // Holds the scenes of some of the images at a time.
 class SceneBuilder {
  public:
-  SceneBuilder(const Operation& operation, const Device& device, std::vector<const Group*> groups,
-               const Argument& transform, bool with_gradient);
+  SceneBuilder(const op::Operation& operation, const Device& device,
+               std::vector<const Group*> groups, const op::Argument& transform, bool with_gradient);
 
   int most_images() const { return most_images_; }
   int64_t scene_bytes() const { return scene_bytes_; }  // Of one image.
@@ -70,17 +71,17 @@ class SceneBuilder {
 
   // For the scene that was built last. `gradient` starts at zero.
   const kernels::SceneGradient& gradient() const { return gradient_; }
-  Totals<float> gradient_totals() const;
+  op::Totals<float> gradient_totals() const;
   void pass_on_gradient(int group, const kernels::GroupGradient& result) const;
 
  private:
   // Points the arrays into `memory`, and returns the bytes that they take.
   int64_t lay_out(char* memory, int images);
 
-  const Operation& operation_;
+  const op::Operation& operation_;
   Device device_;
   std::vector<const Group*> groups_;
-  const Argument& transform_;
+  const op::Argument& transform_;
   bool with_gradient_;
   kernels::BadShapeValues bad_;
   std::vector<kernels::Placement> placements_;
@@ -96,4 +97,4 @@ class SceneBuilder {
   kernels::SceneGradient gradient_{};
 };
 
-}  // namespace glr::ops
+}  // namespace glr::shapes

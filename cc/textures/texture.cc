@@ -4,7 +4,10 @@
 
 #include "cc/op/summation.h"
 
-namespace glr::ops {
+namespace glr::textures {
+
+using namespace op;
+
 namespace {
 
 using kernels::Adder;
@@ -165,4 +168,4 @@ GLR_OPERATION(TextureCube, "texture_cube");
 GLR_OPERATION(TextureCubeGradient, "the gradient of texture_cube");
 
 }  // namespace
-}  // namespace glr::ops
+}  // namespace glr::textures

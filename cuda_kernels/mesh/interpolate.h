@@ -2,8 +2,11 @@
 #pragma once
 
 #include "cuda_kernels/core/stretches.h"
+#include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // Channels go this many at a time, so that their reads overlap.
 constexpr int kChannelsAtOnce = 3;
@@ -170,4 +173,4 @@ struct ScatterAttributeGradient {
 };
 GLR_KERNEL(ScatterAttributeGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -8,7 +8,9 @@
 #include "cuda_kernels/mesh/interpolate.h"
 #include "cuda_kernels/mesh/raster/rasterize.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // From the slope in the plane of the q_i to that for a column step and for a row step.
 struct StepScale {
@@ -124,4 +126,4 @@ struct ScatterDerivativeGradient {
 };
 GLR_KERNEL(ScatterDerivativeGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -5,32 +5,11 @@
 #pragma once
 
 #include "cuda_kernels/core/stretches.h"
+#include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
 
-struct Matrix4 {
-  float at[4][4];
-
-  GLR_INLINE Matrix4 read() const {
-    Matrix4 copy;
-    for (int i = 0; i < 16; ++i) copy.at[i / 4][i % 4] = read_only(at[i / 4][i % 4]);
-    return copy;
-  }
-
-  GLR_INLINE void times(const float (&vector)[4], float (&result)[4]) const {
-    for (int i = 0; i < 4; ++i) {
-      result[i] = 0;
-      for (int j = 0; j < 4; ++j) result[i] += at[i][j] * vector[j];
-    }
-  }
-
-  GLR_INLINE void transposed_times(const float (&vector)[4], float (&result)[4]) const {
-    for (int j = 0; j < 4; ++j) {
-      result[j] = 0;
-      for (int i = 0; i < 4; ++i) result[j] += at[i][j] * vector[i];
-    }
-  }
-};
+using namespace glr::kernels;
 
 struct SeenVertices {
   Batch<const Vector3> vertices;
@@ -124,4 +103,4 @@ struct ScatterProjectionGradient {
 };
 GLR_KERNEL(ScatterProjectionGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

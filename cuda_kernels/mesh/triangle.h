@@ -3,8 +3,11 @@
 
 #include "cuda_kernels/core/bad_values.h"
 #include "cuda_kernels/core/sums.h"
+#include "cuda_kernels/core/vectors.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // The triangle id of a background pixel: -1 as int32.
 constexpr uint32_t kNoTriangle = 0xFFFFFFFFu;
@@ -12,45 +15,9 @@ constexpr uint32_t kNoTriangle = 0xFFFFFFFFu;
 // GL and the kernels count corners in an int.
 constexpr int kMostTriangles = 0x7FFFFFFF / 3;
 
-struct Vector3 {
-  float x, y, z;
-};
-
-struct Vector4 {
-  float x, y, z, w;
-};
-
-GLR_INLINE bool is_finite(const Vector3& v) {
-  return is_finite(v.x) && is_finite(v.y) && is_finite(v.z);
-}
-
-GLR_INLINE bool is_finite(const Vector4& v) {
-  return is_finite(v.x) && is_finite(v.y) && is_finite(v.z) && is_finite(v.w);
-}
-
 // Leaves room for sums. Files and sensors mark a missing point with the largest float.
 GLR_INLINE bool is_in_range(const Vector3& v) {
   return fabsf(v.x) + fabsf(v.y) + fabsf(v.z) < 1e35f;
-}
-
-GLR_INLINE Vector3 operator+(const Vector3& a, const Vector3& b) {
-  return {a.x + b.x, a.y + b.y, a.z + b.z};
-}
-
-GLR_INLINE Vector3 operator-(const Vector3& a, const Vector3& b) {
-  return {a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-GLR_INLINE Vector3 operator*(float scale, const Vector3& v) {
-  return {scale * v.x, scale * v.y, scale * v.z};
-}
-
-GLR_INLINE float dot(const Vector3& a, const Vector3& b) {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-GLR_INLINE Vector3 cross(const Vector3& a, const Vector3& b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 // Twice the signed area, times the three w, is det [x y w]. Products of two floats are exact in
@@ -60,20 +27,6 @@ GLR_INLINE bool has_area(const Vector4& a, const Vector4& b, const Vector4& c) {
   const double term_b = unfused(double{b.w}, double{c.x} * a.y - double{a.x} * c.y);
   const double term_c = unfused(double{c.w}, double{a.x} * b.y - double{b.x} * a.y);
   return fabs(term_a + term_b + term_c) > 1e-15 * (fabs(term_a) + fabs(term_b) + fabs(term_c));
-}
-
-GLR_INLINE Vector3 read_only(const Vector3& v) {
-  return {read_only(v.x), read_only(v.y), read_only(v.z)};
-}
-
-// In one access on a GPU, where tensors are aligned for that.
-GLR_INLINE Vector4 read_only(const Vector4& v) {
-#ifdef __CUDA_ARCH__
-  const float4 all = __ldg(reinterpret_cast<const float4*>(&v));
-  return {all.x, all.y, all.z, all.w};
-#else
-  return v;
-#endif
 }
 
 // A vector for each vertex, which threads add to.
@@ -177,4 +130,4 @@ GLR_INLINE float device_y(ImageSize size, int row) {
   return quotient(static_cast<float>(size.height - 2 * row - 1), static_cast<float>(size.height));
 }
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

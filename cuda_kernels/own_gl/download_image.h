@@ -4,7 +4,9 @@
 #include "cuda_kernels/core/pixel_types.h"
 #include "cuda_kernels/core/surface.h"
 
-namespace glr::kernels {
+namespace glr::own_gl::kernels {
+
+using namespace glr::kernels;
 
 // Images in a tensor. 32-bit integers pass through as the bits of floats.
 struct ImageTensor {
@@ -45,4 +47,4 @@ struct DownloadImage {
 };
 GLR_KERNEL(DownloadImage)
 
-}  // namespace glr::kernels
+}  // namespace glr::own_gl::kernels

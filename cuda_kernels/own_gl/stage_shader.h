@@ -4,7 +4,9 @@
 #include "cuda_kernels/core/bad_values.h"
 #include "cuda_kernels/core/surface.h"
 
-namespace glr::kernels {
+namespace glr::own_gl::kernels {
+
+using namespace glr::kernels;
 
 // Spreads [elements, rows, columns] words over a uniform block. The strides are in bytes.
 // Grid: (rows * columns, elements, images).
@@ -71,4 +73,4 @@ struct StageIndices {
 };
 GLR_KERNEL(StageIndices)
 
-}  // namespace glr::kernels
+}  // namespace glr::own_gl::kernels

@@ -2,21 +2,11 @@
 // cc/shapes/shaders/scene.glsl reads the same records.
 #pragma once
 
-#include "cuda_kernels/core/kernel.h"
+#include "cuda_kernels/core/vectors.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
 
-struct alignas(8) Vector2 {
-  float x, y;
-};
-
-GLR_INLINE Vector2 operator+(Vector2 a, Vector2 b) { return {a.x + b.x, a.y + b.y}; }
-GLR_INLINE Vector2 operator-(Vector2 a, Vector2 b) { return {a.x - b.x, a.y - b.y}; }
-GLR_INLINE Vector2 operator*(float scale, Vector2 v) { return {scale * v.x, scale * v.y}; }
-GLR_INLINE float dot(Vector2 a, Vector2 b) { return a.x * b.x + a.y * b.y; }
-GLR_INLINE float cross(Vector2 a, Vector2 b) { return a.x * b.y - a.y * b.x; }
-GLR_INLINE float length(Vector2 v) { return sqrtf(dot(v, v)); }
-GLR_INLINE Vector2 quarter_turn(Vector2 v) { return {-v.y, v.x}; }  // From +x toward +y.
+using namespace glr::kernels;
 
 struct alignas(16) Rectangle {
   float left, top, right, bottom;
@@ -144,4 +134,4 @@ struct Strided {
   }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -3,7 +3,9 @@
 
 #include "cuda_kernels/core/kernel.h"
 
-namespace glr::kernels {
+namespace glr::textures::kernels {
+
+using namespace glr::kernels;
 
 // A place on one plane, from 0 to 1, and how it changes with a column step and with a row step.
 // The same type holds its gradient.
@@ -161,4 +163,4 @@ struct CubeChart {
   }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::textures::kernels

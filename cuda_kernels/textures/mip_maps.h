@@ -4,7 +4,9 @@
 
 #include "cuda_kernels/core/team.h"
 
-namespace glr::kernels {
+namespace glr::textures::kernels {
+
+using namespace glr::kernels;
 
 // One level of one image, as [plane][row][column][channel].
 template <class Value>
@@ -165,4 +167,4 @@ using SpreadLevels = OverLevels<Spread>;
 GLR_TEAM_KERNEL(ShrinkLevels)
 GLR_TEAM_KERNEL(SpreadLevels)
 
-}  // namespace glr::kernels
+}  // namespace glr::textures::kernels

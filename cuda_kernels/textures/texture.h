@@ -5,10 +5,13 @@
 #pragma once
 
 #include "cuda_kernels/core/stretches.h"
+#include "cuda_kernels/core/sums.h"
 #include "cuda_kernels/textures/charts.h"
 #include "cuda_kernels/textures/mip_maps.h"
 
-namespace glr::kernels {
+namespace glr::textures::kernels {
+
+using namespace glr::kernels;
 
 enum class Filter : int { kLinear, kNearest };
 
@@ -316,4 +319,4 @@ GLR_KERNEL(ScatterCubeTexelGradient)
 GLR_KERNEL(GatherFlatCoordinateGradient)
 GLR_KERNEL(GatherCubeCoordinateGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::textures::kernels

@@ -76,7 +76,7 @@ TEST(Cards, ForTrainingTakeCompute) {
     in_new_process([=] {
       fake_cuda::pretend_second_card("B", architecture);
       const bool has_graphics = architecture % 10 > 3 || architecture == 120;
-      EXPECT_EQ(ops::choose_engine(1).is_gl, has_graphics) << architecture;
+      EXPECT_EQ(op::choose_engine(1).is_gl, has_graphics) << architecture;
     });
   }
 }
@@ -86,7 +86,7 @@ TEST(Cards, WithNoMemoryForGlTakeCompute) {
       [] {
         fake_cuda::limit_memory(0);
         EXPECT_EQ(run("Rasterize", gpu(1), scene(1, 8)), run("Rasterize", {}, scene(1, 8)));
-        EXPECT_FALSE(ops::choose_engine(1).is_gl);
+        EXPECT_FALSE(op::choose_engine(1).is_gl);
       },
       "using engine=\"compute\", because GL finds no memory");
 }
@@ -113,7 +113,7 @@ TEST(Cards, ThatAreHiddenDrawNoCpuTensors) {
 
 TEST(Cards, ThatAreResetFailTheCall) {
   in_new_process([] {
-    gl::run({}, [](gl::Frame&) {
+    gl::run({}, [](gl::Lease&) {
       EXPECT_EQ(gl::integer(GL_RESET_NOTIFICATION_STRATEGY), GL_LOSE_CONTEXT_ON_RESET);
     });
     glGetGraphicsResetStatus = []() -> GLenum { return GL_INNOCENT_CONTEXT_RESET; };

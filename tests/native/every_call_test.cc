@@ -73,7 +73,7 @@ std::function<void()> as_user(std::function<void()> code) {
 
 std::vector<Array> draw_and_leave_things_open(const Device& device) {
   const std::vector<Array> inputs = clearing_inputs({1, 2, 3, 4});
-  ops::set_draw_handler([](const ops::DrawRequest& request) {
+  own_gl::set_draw_handler([](const own_gl::DrawRequest& request) {
     as_user([&] {
       clear_to_buffer(request);
       static GLfloat feedback[4];
@@ -84,7 +84,7 @@ std::vector<Array> draw_and_leave_things_open(const Device& device) {
     })();
   });
   // An undoing call that is made to fail leaves its state behind, for the next job to undo.
-  gl::call_for_user(device.ordinal, [] {});
+  own_gl::call_for_user(device.ordinal, [] {});
   return run("GlFunction", device, inputs);
 }
 
@@ -129,7 +129,7 @@ std::vector<Array> shade_integers(const Device& device) {
 
 std::vector<Array> use_a_buffer(const Device& device) {
   Array seen{{1}, {5}};
-  gl::SharedBuffer buffer(device.ordinal, 4);
+  own_gl::SharedBuffer buffer(device.ordinal, 4);
   if (device.is_gpu()) {
     std::memcpy(buffer.map(device.stream), seen.bits.data(), 4);
     cuda::order_streams(device.ordinal, nullptr, device.stream);
@@ -146,8 +146,8 @@ std::vector<Array> use_a_buffer(const Device& device) {
 std::vector<Array> read_a_frame() {
   static void* const image = fake_cuda::new_egl_image({1, 2, 3, 4}, 1, 1);
   Array seen{{1}, {0}};
-  cuda::EglImage registered(cuda::ordinal_of(seen.bits.data()), image);
-  cuda::copy_plane(0, {registered.frame().planes[0], true, 0, 4, 1}, seen.bits.data(), nullptr);
+  own_gl::EglImage registered(cuda::ordinal_of(seen.bits.data()), image);
+  own_gl::copy_plane(0, {registered.frame().planes[0], true, 0, 4, 1}, seen.bits.data(), nullptr);
   registered.close();
   return {seen};
 }
@@ -163,8 +163,8 @@ std::vector<Array> read_an_image_on_the_host() {
         eglGetCurrentDisplay(), eglGetCurrentContext(), EGL_GL_TEXTURE_2D,
         reinterpret_cast<void*>(uintptr_t{texture.name()}), nullptr);
   };
-  if (!image) gl::call_for_user(Device::kHost, as_user(produce));
-  return {Array::of({4}, gl::read_egl_image(image).bytes)};
+  if (!image) own_gl::call_for_user(Device::kHost, as_user(produce));
+  return {Array::of({4}, own_gl::read_egl_image(image).bytes)};
 }
 
 class EveryCall : public Drawing {

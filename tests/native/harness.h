@@ -11,18 +11,18 @@
 #include <random>
 
 #include "cc/cuda/context.h"
-#include "cc/op/operation.h"
+#include "cc/op/declaration.h"
 #include "tests/fakes/cuda.h"
 
 namespace glr::testing {
 
 // Elements of any type, padded to whole words.
 struct Array {
-  ops::Shape shape;
+  op::Shape shape;
   std::vector<uint32_t> bits;
 
   template <class Element>
-  static Array of(ops::Shape shape, const std::vector<Element>& values) {
+  static Array of(op::Shape shape, const std::vector<Element>& values) {
     const size_t bytes = sizeof(Element) * values.size();
     Array array{std::move(shape), std::vector<uint32_t>((bytes + 3) / 4)};
     if (!values.empty()) std::memcpy(array.bits.data(), values.data(), bytes);
@@ -32,8 +32,8 @@ struct Array {
   bool operator==(const Array& other) const { return shape == other.shape && bits == other.bits; }
 };
 
-inline const ops::Declaration& declaration(const std::string& name) {
-  for (const ops::Declaration* found : ops::declarations()) {
+inline const op::Declaration& declaration(const std::string& name) {
+  for (const op::Declaration* found : op::declarations()) {
     if (found->signature().name == "Glr" + name) return *found;
   }
   throw std::invalid_argument(name);
@@ -42,7 +42,7 @@ inline const ops::Declaration& declaration(const std::string& name) {
 using Attributes = std::map<std::string, std::string>;
 
 // One call. On a GPU it stays queued until its results are read.
-class PlainCall final : public ops::Call, Pinned {
+class PlainCall final : public op::Call, Pinned {
  public:
   PlainCall(const std::string& name, const Device& device, std::vector<Array> inputs,
             Attributes attributes = {})
@@ -65,17 +65,17 @@ class PlainCall final : public ops::Call, Pinned {
  private:
   int input_count() override { return static_cast<int>(inputs_.size()); }
 
-  Tensor input(int index, const ops::TensorSpec&) override {
+  Tensor input(int index, const op::TensorSpec&) override {
     return {inputs_[index].bits.data(), inputs_[index].shape};
   }
 
-  std::string attribute(int, const ops::AttributeSpec& spec) override {
+  std::string attribute(int, const op::AttributeSpec& spec) override {
     const auto found = attributes_.find(spec.name);
     return found == attributes_.end() ? spec.default_value() : found->second;
   }
 
-  void* output(int, const ops::TensorSpec& spec, const ops::Shape& shape) override {
-    outputs_.push_back({shape, rubbish(ops::count_elements(shape) * spec.type.bytes)});
+  void* output(int, const op::TensorSpec& spec, const op::Shape& shape) override {
+    outputs_.push_back({shape, rubbish(op::count_elements(shape) * spec.type.bytes)});
     return outputs_.back().bits.data();
   }
 
@@ -95,7 +95,7 @@ class PlainCall final : public ops::Call, Pinned {
     work(device_);
   }
 
-  const ops::Declaration& declaration_;
+  const op::Declaration& declaration_;
   Device device_;
   std::vector<Array> inputs_;
   Attributes attributes_;
@@ -123,9 +123,9 @@ inline std::vector<Array> scene(int images, int side, float shift = 0) {
 }
 
 template <class Element>
-Array random(const ops::Shape& shape, double low, double high) {
+Array random(const op::Shape& shape, double low, double high) {
   std::mt19937 generator(shape.size());
-  std::vector<Element> values(ops::count_elements(shape));
+  std::vector<Element> values(op::count_elements(shape));
   for (Element& value : values) value = std::uniform_real_distribution(low, high)(generator);
   return Array::of(shape, values);
 }
@@ -133,7 +133,7 @@ Array random(const ops::Shape& shape, double low, double high) {
 // The largest difference, as a share of the largest value.
 template <class Element>
 double difference(const Array& actual, const Array& wanted) {
-  std::vector<Element> a(ops::count_elements(actual.shape)), b(a.size());
+  std::vector<Element> a(op::count_elements(actual.shape)), b(a.size());
   std::memcpy(a.data(), actual.bits.data(), a.size() * sizeof(Element));
   std::memcpy(b.data(), wanted.bits.data(), b.size() * sizeof(Element));
   double largest = 0, worst = 0;

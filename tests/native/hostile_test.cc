@@ -11,10 +11,10 @@ class Caller {
  public:
   explicit Caller(unsigned seed) : generator_(seed), wildness_(pick({0.0, 0.03, 0.4})) {}
 
-  std::vector<Array> inputs(const ops::Signature& signature) {
+  std::vector<Array> inputs(const op::Signature& signature) {
     std::vector<Array> arrays;
-    for (const ops::TensorSpec& spec : signature.inputs) {
-      ops::Shape shape;
+    for (const op::TensorSpec& spec : signature.inputs) {
+      op::Shape shape;
       for (const std::string& axis : spec.axes) {
         if (axis != "B" || chance(0.7)) shape.push_back(extent(spec, axis));
       }
@@ -25,10 +25,10 @@ class Caller {
     return arrays;
   }
 
-  Attributes attributes(const ops::Signature& signature, int items) {
+  Attributes attributes(const op::Signature& signature, int items) {
     Attributes chosen;
     if (chance(0.3)) chosen["repeatable"] = "";
-    for (const ops::AttributeSpec& spec : signature.attributes) {
+    for (const op::AttributeSpec& spec : signature.attributes) {
       for (int item = 0; !spec.choices.empty() && item < (spec.is_list ? items : 1); ++item) {
         const std::string& choice = spec.choices[generator_() % spec.choices.size()];
         chosen[spec.name] += (item ? "," : "") + choice;
@@ -48,7 +48,7 @@ class Caller {
     return options.begin()[generator_() % options.size()];
   }
 
-  int64_t extent(const ops::TensorSpec& spec, std::string axis) {
+  int64_t extent(const op::TensorSpec& spec, std::string axis) {
     if (std::isdigit(axis[0])) return std::stoll(axis);
     if ((axis == "B" || std::islower(axis[0])) && chance(0.3)) return 1;
     axis[0] = static_cast<char>(std::toupper(axis[0]));
@@ -63,9 +63,9 @@ class Caller {
     return std::uniform_real_distribution(-1.0, 1.5)(generator_) * (is_pixel ? 12 : 1);
   }
 
-  Array values(const ops::TensorSpec& spec, const ops::Shape& shape) {
+  Array values(const op::TensorSpec& spec, const op::Shape& shape) {
     const auto fill = [&](const auto& make) {
-      std::vector<decltype(make())> all(ops::count_elements(shape));
+      std::vector<decltype(make())> all(op::count_elements(shape));
       std::generate(all.begin(), all.end(), make);
       return Array::of(shape, all);
     };
@@ -92,8 +92,8 @@ TEST_F(Hostile, EachOperationAnswersOrRefuses) {
   const char* chosen = std::getenv("TF_GLRENDER_TEST_SEEDS");
   const int seeds = chosen ? std::atoi(chosen) : 60;
   const Device card = gpu();
-  ops::set_draw_handler([](const ops::DrawRequest&) {});
-  for (const ops::Declaration* declared : ops::declarations()) {
+  own_gl::set_draw_handler([](const own_gl::DrawRequest&) {});
+  for (const op::Declaration* declared : op::declarations()) {
     const std::string name = declared->signature().name.substr(3);
     int answers = 0;
     for (int seed = 0; seed < seeds; ++seed) {

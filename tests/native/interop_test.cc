@@ -24,7 +24,7 @@ TEST_F(Interop, WrongCard) {
   EXPECT_EQ(gl::egl_device_for(Device::kHost).index, 1);
   for (const int ordinal : {0, 1}) {
     int card = -1;
-    gl::run(gpu(ordinal), [&](gl::Frame&) { card = fake_egl_current_card(); });
+    gl::run(gpu(ordinal), [&](gl::Lease&) { card = fake_egl_current_card(); });
     EXPECT_EQ(card, ordinal);
     EXPECT_EQ(rasterize_with_gl(gpu(ordinal), scene(2, 8)), expected(scene(2, 8)));
   }

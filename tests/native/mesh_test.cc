@@ -44,12 +44,12 @@ TEST_F(Meshes, ComputeDrawsTheSameOnAGpuAndNeverWaits) {
 }
 
 TEST_F(Meshes, AGridTooLargeForOneLaunchTakesSeveral) {
-  for (const ops::Shape& pixels : {ops::Shape{70'000, 1, 1}, {1, 2'200'000, 1}}) {
-    ops::Shape vectors = pixels;
+  for (const op::Shape& pixels : {op::Shape{70'000, 1, 1}, {1, 2'200'000, 1}}) {
+    op::Shape vectors = pixels;
     vectors.push_back(3);
     const std::vector<Array> inputs = {
         random<float>({3, 1}, 1, 2), Array::of<uint32_t>({1, 3}, {0, 1, 2}),
-        Array{pixels, std::vector<uint32_t>(ops::count_elements(pixels))},
+        Array{pixels, std::vector<uint32_t>(op::count_elements(pixels))},
         random<float>(vectors, 0, 1)};
     EXPECT_TRUE(run("Interpolate", gpu(), inputs) == run("Interpolate", Device{}, inputs));
   }
@@ -57,7 +57,7 @@ TEST_F(Meshes, AGridTooLargeForOneLaunchTakesSeveral) {
 
 TEST_F(Meshes, WithoutInteropAutoWarnsOnceAndDrawsTheSame) {
   const std::vector<Array> inputs = scene(2, 8), wanted = expected(inputs);
-  ASSERT_TRUE(ops::choose_engine(1).is_gl);
+  ASSERT_TRUE(op::choose_engine(1).is_gl);
   fake_fail("cuGraphicsGLRegister", 0, 1000, CUDA_ERROR_UNKNOWN);
   ::testing::internal::CaptureStderr();
   for (int call = 0; call < 3; ++call) EXPECT_EQ(run("Rasterize", gpu(1), inputs), wanted);

@@ -42,7 +42,7 @@ inline std::vector<Array> shader_inputs(int images, float gain) {
           Array{{0, 3}, {}}};
 }
 
-inline void clear_to_buffer(const ops::DrawRequest& request) {
+inline void clear_to_buffer(const own_gl::DrawRequest& request) {
   float color[4] = {};
   glGetNamedBufferSubData(request.buffers[0], 0, sizeof color, color);
   glClearBufferfv(GL_COLOR, 0, color);
@@ -50,7 +50,7 @@ inline void clear_to_buffer(const ops::DrawRequest& request) {
 
 // The inputs of GlFunction for images of 1 x 1, each cleared to its four of the `colors`.
 inline std::vector<Array> clearing_inputs(const std::vector<float>& colors) {
-  ops::set_draw_handler(clear_to_buffer);
+  own_gl::set_draw_handler(clear_to_buffer);
   return {Array::of({static_cast<int64_t>(colors.size()) / 4, 1, 1, 1, 1, 1, 4, 4}, colors),
           Array{{0, 1, 1, 4, 4}, {}}, Array{{0, 2}, {}}};
 }

@@ -46,8 +46,8 @@ TEST_F(OwnGl, ASteadyCallCompilesAndRegistersNothingMapsOnceAndNeverWaits) {
 TEST_F(OwnGl, ABufferIsOrderedOnTheUsersStream) {
   const Device device = gpu();
   std::array<char, 4> seen{1, 2, 3, 4};
-  gl::SharedBuffer buffer(0, 4);
-  gl::call_for_user(0, [&] { glNamedBufferSubData(buffer.name(), 0, 4, seen.data()); });
+  own_gl::SharedBuffer buffer(0, 4);
+  own_gl::call_for_user(0, [&] { glNamedBufferSubData(buffer.name(), 0, 4, seen.data()); });
   const int waits = fake_cuda::state().host_waits;
   void* pointer = buffer.map(device.stream);
   {
@@ -56,7 +56,7 @@ TEST_F(OwnGl, ABufferIsOrderedOnTheUsersStream) {
   }
   buffer.unmap(device.stream);
   EXPECT_EQ(fake_cuda::state().host_waits, waits);
-  gl::call_for_user(0, [&] { glGetNamedBufferSubData(buffer.name(), 0, 4, seen.data()); });
+  own_gl::call_for_user(0, [&] { glGetNamedBufferSubData(buffer.name(), 0, 4, seen.data()); });
   EXPECT_EQ(seen, (std::array<char, 4>{0, 0, 3, 4}));
   const Error error = error_of([&] { buffer.map(fake_cuda::new_stream(1)); }).value();
   EXPECT_NE(std::string(error.what()).find("primary context"), std::string::npos);
@@ -65,14 +65,14 @@ TEST_F(OwnGl, ABufferIsOrderedOnTheUsersStream) {
 TEST_F(OwnGl, FramesOfBothTypesAreCopiedBeforeTheCallReturns) {
   std::vector<char> pixels(2 * 3 * 4), copied(pixels.size());
   std::iota(pixels.begin(), pixels.end(), 1);
-  const cuda::EglImage image(0, fake_cuda::new_egl_image(pixels, 2, 3));
-  cuda::copy_plane(0, {image.frame().planes[0], true, 0, 12, 2}, copied.data(), nullptr);
+  const own_gl::EglImage image(0, fake_cuda::new_egl_image(pixels, 2, 3));
+  own_gl::copy_plane(0, {image.frame().planes[0], true, 0, 12, 2}, copied.data(), nullptr);
   EXPECT_EQ(copied, pixels);
 
   copied.resize(4);
-  cuda::copy_plane(0, {pixels.data(), false, 12, 2, 2}, copied.data(), gpu().stream);
+  own_gl::copy_plane(0, {pixels.data(), false, 12, 2, 2}, copied.data(), gpu().stream);
   EXPECT_EQ(copied, (std::vector<char>{1, 2, 13, 14}));
-  EXPECT_EQ(error_of([&] { cuda::EglImage(0, pixels.data()); }).value().code(),
+  EXPECT_EQ(error_of([&] { own_gl::EglImage(0, pixels.data()); }).value().code(),
             Code::kInvalidArgument);
 }
 

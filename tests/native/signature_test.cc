@@ -3,14 +3,14 @@
 namespace glr::testing {
 namespace {
 
-using ops::kUnknown;
-using Shapes = std::vector<ops::Shape>;
+using op::kUnknown;
+using Shapes = std::vector<op::Shape>;
 
 Shapes infer(const char* name, const Shapes& inputs) {
-  return ops::infer_shapes(declaration(name).signature(), inputs);
+  return op::infer_shapes(declaration(name).signature(), inputs);
 }
 
-ops::Shape rasterized(const ops::Shape& positions, const ops::Shape& triangles) {
+op::Shape rasterized(const op::Shape& positions, const op::Shape& triangles) {
   return infer("Rasterize", {positions, triangles, {0, 5, 7}})[0];
 }
 
@@ -24,19 +24,19 @@ TEST(Signature, LettersAndNumbersGiveTheOutputs) {
 }
 
 TEST(Signature, TheBatchAxisBroadcastsOrIsAbsent) {
-  EXPECT_EQ(rasterized({9, 4}, {6, 3}), ops::Shape({5, 7}));
-  EXPECT_EQ(rasterized({1, 9, 4}, {6, 3}), ops::Shape({1, 5, 7}));
-  EXPECT_EQ(rasterized({1, 9, 4}, {4, 6, 3}), ops::Shape({4, 5, 7}));
-  EXPECT_EQ(rasterized({1, 9, 4}, {0, 6, 3}), ops::Shape({0, 5, 7}));
+  EXPECT_EQ(rasterized({9, 4}, {6, 3}), op::Shape({5, 7}));
+  EXPECT_EQ(rasterized({1, 9, 4}, {6, 3}), op::Shape({1, 5, 7}));
+  EXPECT_EQ(rasterized({1, 9, 4}, {4, 6, 3}), op::Shape({4, 5, 7}));
+  EXPECT_EQ(rasterized({1, 9, 4}, {0, 6, 3}), op::Shape({0, 5, 7}));
 }
 
 TEST(Signature, AnUnknownBatchYieldsOnlyToOneThatIsNotShared) {
-  EXPECT_EQ(rasterized({kUnknown, 9, 4}, {1, 6, 3}), ops::Shape({kUnknown, 5, 7}));
-  EXPECT_EQ(rasterized({kUnknown, 9, kUnknown}, {4, 6, 3}), ops::Shape({4, 5, 7}));
+  EXPECT_EQ(rasterized({kUnknown, 9, 4}, {1, 6, 3}), op::Shape({kUnknown, 5, 7}));
+  EXPECT_EQ(rasterized({kUnknown, 9, kUnknown}, {4, 6, 3}), op::Shape({4, 5, 7}));
 }
 
 TEST(Signature, AGradientHasTheShapeOfItsInput) {
-  for (const ops::Shape& vertices : Shapes{{9, 3}, {1, 9, 3}, {4, 9, 3}}) {
+  for (const op::Shape& vertices : Shapes{{9, 3}, {1, 9, 3}, {4, 9, 3}}) {
     EXPECT_EQ(infer("VertexNormalsGradient", {vertices, {4, 6, 3}, {4, 9, 3}})[0], vertices);
   }
 }

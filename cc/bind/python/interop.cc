@@ -92,19 +92,21 @@ py::handle draw_handler;  // Never released.
 void define_user_thread(py::module_& module) {
   module.def("set_draw_handler", [](py::function handler) {
     draw_handler = handler.release();
-    ops::set_draw_handler([](const ops::DrawRequest& request) {
+    own_gl::set_draw_handler([](const own_gl::DrawRequest& request) {
       call_python(draw_handler, request.process, request.ticket, request.buffers, request.shapes);
     });
   });
   module.def(
       "call_for_user",
-      [](int ordinal, py::handle code) { gl::call_for_user(ordinal, [&] { call_python(code); }); },
+      [](int ordinal, py::handle code) {
+        own_gl::call_for_user(ordinal, [&] { call_python(code); });
+      },
       WithoutGil());
   module.def("stop_user_threads", gl::stop_user_threads, WithoutGil());
 }
 
 void define_buffers(py::module_& module) {
-  using gl::SharedBuffer;
+  using own_gl::SharedBuffer;
   py::class_<SharedBuffer>(module, "SharedBuffer")
       .def(py::init([](int ordinal, int64_t bytes) {
         const GilReleased released;
@@ -136,7 +138,7 @@ void define_buffers(py::module_& module) {
 }
 
 // In the order of the fields of _Frame, in tf_glrender/_interop/frames.py.
-auto frame_of(const cuda::EglImage& image) {
+auto frame_of(const own_gl::EglImage& image) {
   const CudaEglFrame frame = image.frame();
   return std::tuple(std::array{number(frame.planes[0]), number(frame.planes[1])}, frame.width,
                     frame.height, frame.pitch, frame.plane_count, frame.channels, frame.type,
@@ -144,25 +146,25 @@ auto frame_of(const cuda::EglImage& image) {
 }
 
 void define_frames(py::module_& module) {
-  py::class_<cuda::EglImage>(module, "EglImage")
+  py::class_<own_gl::EglImage>(module, "EglImage")
       .def(py::init([](int ordinal, uintptr_t image) {
         const GilReleased released;
-        return new cuda::EglImage(ordinal, handle(image));
+        return new own_gl::EglImage(ordinal, handle(image));
       }))
       .def("frame", frame_of, WithoutGil())
-      .def("close", &cuda::EglImage::close, WithoutGil());
+      .def("close", &own_gl::EglImage::close, WithoutGil());
   module.def(
       "copy_plane",
       [](int ordinal, uintptr_t source, bool is_array, int64_t pitch, int64_t row_bytes,
          int64_t rows, uintptr_t to, uintptr_t stream) {
-        cuda::copy_plane(ordinal, {handle(source), is_array, pitch, row_bytes, rows}, handle(to),
-                         handle<CUstream>(stream));
+        own_gl::copy_plane(ordinal, {handle(source), is_array, pitch, row_bytes, rows}, handle(to),
+                           handle<CUstream>(stream));
       },
       WithoutGil());
   module.def("read_egl_image", [](uintptr_t image) {
-    const gl::HostImage read = [&] {
+    const own_gl::HostImage read = [&] {
       const GilReleased released;
-      return gl::read_egl_image(handle(image));
+      return own_gl::read_egl_image(handle(image));
     }();
     return py::make_tuple(
         py::bytes(reinterpret_cast<const char*>(read.bytes.data()), read.bytes.size()),

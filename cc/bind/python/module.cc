@@ -10,6 +10,7 @@
 #include "cc/gl/threads.h"
 #include "cc/op/engines.h"
 #include "cc/op/lent_texts.h"
+#include "cc/op/limits.h"
 
 namespace glr::bind {
 namespace {
@@ -27,7 +28,7 @@ void translate(std::exception_ptr thrown) {
 }
 
 void define_operations(py::module_& module) {
-  using namespace ops;
+  using namespace op;
   py::class_<TensorSpec>(module, "TensorSpec")
       .def_readonly("name", &TensorSpec::name)
       .def_readonly("axes", &TensorSpec::axes)
@@ -60,6 +61,8 @@ void define_operations(py::module_& module) {
   py::class_<Declaration>(module, "Declaration")
       .def("signature", &Declaration::signature, py::return_value_policy::reference);
   module.def("declarations", declarations, py::return_value_policy::reference);
+  module.attr("LONGEST_SIDE") = kLongestSide;
+  module.attr("MOST_DRAWN_CHANNELS") = kMostDrawnChannels;
   module.def("lend_text", lend_text);
   module.def("take_back_text", take_back_text);
 
@@ -82,10 +85,10 @@ void define_devices(py::module_& module) {
       .def_readonly("ordinal", &cuda::GpuInfo::ordinal)
       .def_readonly("name", &cuda::GpuInfo::name)
       .def_readonly("architecture", &cuda::GpuInfo::architecture);
-  py::class_<ops::EngineChoice>(module, "EngineChoice")
-      .def_readonly("is_gl", &ops::EngineChoice::is_gl)
-      .def_readonly("reason", &ops::EngineChoice::reason);
-  module.def("choose_engine", ops::choose_engine, WithoutGil());
+  py::class_<op::EngineChoice>(module, "EngineChoice")
+      .def_readonly("is_gl", &op::EngineChoice::is_gl)
+      .def_readonly("reason", &op::EngineChoice::reason);
+  module.def("choose_engine", op::choose_engine, WithoutGil());
   module.attr("HOST") = Device::kHost;
   module.def("list_egl_devices", gl::list_egl_devices, WithoutGil());
   module.def("egl_device_for", gl::egl_device_for, WithoutGil());

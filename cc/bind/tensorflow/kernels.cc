@@ -8,7 +8,7 @@
 namespace glr::bind {
 namespace {
 
-using ops::Shape;
+using op::Shape;
 
 TensorFlowApi api;
 
@@ -58,7 +58,7 @@ std::optional<Shape> input_shape(TF_ShapeInferenceContext* context, int index) {
   Shape shape;
   for (int64_t axis = 0; axis < rank; ++axis) {
     api.TF_ShapeInferenceContextDim(context, handle.get(), axis, extent.get());
-    shape.push_back(std::max(api.TF_DimensionHandleValue(extent.get()), ops::kUnknown));
+    shape.push_back(std::max(api.TF_DimensionHandleValue(extent.get()), op::kUnknown));
   }
   return shape;
 }
@@ -77,11 +77,11 @@ void set_output_shape(TF_ShapeInferenceContext* context, int index, const Shape&
   status.check();
 }
 
-void infer(const ops::Declaration& declaration, TF_ShapeInferenceContext* context,
+void infer(const op::Declaration& declaration, TF_ShapeInferenceContext* context,
            TSL_Status* status) {
   try {
     const auto count = static_cast<int>(api.TF_ShapeInferenceContextNumInputs(context));
-    const ops::Signature& signature = declaration.signature(declaration.count_items(count));
+    const op::Signature& signature = declaration.signature(declaration.count_items(count));
     std::vector<Shape> inputs;
     for (int i = 0; i < count; ++i) {
       const std::optional<Shape> shape = input_shape(context, i);
@@ -89,7 +89,7 @@ void infer(const ops::Declaration& declaration, TF_ShapeInferenceContext* contex
       inputs.push_back(*shape);
     }
     int index = 0;
-    for (const Shape& shape : ops::infer_shapes(signature, inputs)) {
+    for (const Shape& shape : op::infer_shapes(signature, inputs)) {
       set_output_shape(context, index++, shape);
     }
   } catch (...) {
@@ -100,22 +100,22 @@ void infer(const ops::Declaration& declaration, TF_ShapeInferenceContext* contex
 template <size_t kIndex>
 struct Infer {
   static void call(TF_ShapeInferenceContext* context, TSL_Status* status) {
-    infer(*ops::declarations()[kIndex], context, status);
+    infer(*op::declarations()[kIndex], context, status);
   }
 };
 
 // ---- Kernels
 
 struct Kernel {
-  const ops::Declaration& declaration;
+  const op::Declaration& declaration;
   std::vector<std::string> attributes;
 };
 
-void* create(const ops::Declaration& declaration, TF_OpKernelConstruction* context) {
+void* create(const op::Declaration& declaration, TF_OpKernelConstruction* context) {
   const Status status;
   try {
     std::vector<std::string> values;
-    for (const ops::AttributeSpec& attribute : declaration.signature().attributes) {
+    for (const op::AttributeSpec& attribute : declaration.signature().attributes) {
       const char* name = attribute.name.c_str();
       int32_t items, bytes;
       api.TF_OpKernelConstruction_GetAttrSize(context, name, &items, &bytes, status.get());
@@ -134,18 +134,18 @@ void* create(const ops::Declaration& declaration, TF_OpKernelConstruction* conte
 template <size_t kIndex>
 struct Create {
   static void* call(TF_OpKernelConstruction* context) {
-    return create(*ops::declarations()[kIndex], context);
+    return create(*op::declarations()[kIndex], context);
   }
 };
 
-class TensorFlowCall final : public ops::Call {
+class TensorFlowCall final : public op::Call {
  public:
   TensorFlowCall(const Kernel& kernel, TF_OpKernelContext* context, bool on_gpu)
       : kernel_(kernel), context_(context), on_gpu_(on_gpu) {}
 
   int input_count() override { return api.TF_NumInputs(context_); }
 
-  Tensor input(int index, const ops::TensorSpec&) override {
+  Tensor input(int index, const op::TensorSpec&) override {
     TF_Tensor* tensor = nullptr;
     api.TF_GetInput(context_, index, &tensor, status_.get());
     void* data = hold(tensor);
@@ -156,21 +156,21 @@ class TensorFlowCall final : public ops::Call {
     return {data, shape};
   }
 
-  std::string attribute(int index, const ops::AttributeSpec&) override {
+  std::string attribute(int index, const op::AttributeSpec&) override {
     return kernel_.attributes[index];
   }
 
-  void* output(int index, const ops::TensorSpec& spec, const Shape& shape) override {
-    const ops::DataType& type = spec.type;
+  void* output(int index, const op::TensorSpec& spec, const Shape& shape) override {
+    const op::DataType& type = spec.type;
     return hold(api.TF_AllocateOutput(context_, index, type.tensorflow_code, shape.data(),
                                       static_cast<int>(shape.size()),
-                                      ops::count_elements(shape) * type.bytes, status_.get()));
+                                      op::count_elements(shape) * type.bytes, status_.get()));
   }
 
   // TensorFlow's GPU allocator hands freed memory only to later work on the same stream.
   void* scratch(const Device&, int64_t bytes) override {
     AllocatorAttributes attributes{sizeof attributes, /*on_host=*/false};
-    return hold(api.TF_AllocateTemp(context_, ops::kDataType<uint8_t>.tensorflow_code, &bytes, 1,
+    return hold(api.TF_AllocateTemp(context_, op::kDataType<uint8_t>.tensorflow_code, &bytes, 1,
                                     reinterpret_cast<TF_AllocatorAttributes*>(&attributes),
                                     status_.get()));
   }
@@ -218,24 +218,24 @@ void compute(void* state, TF_OpKernelContext* context) {
 // ---- Registration
 
 void register_op(size_t index) {
-  const ops::Signature& signature = ops::declarations()[index]->signature();
+  const op::Signature& signature = op::declarations()[index]->signature();
   const auto infer_shapes = callback_for<Infer>(index);
-  const auto describe = [](const ops::TensorSpec& spec) {
+  const auto describe = [](const op::TensorSpec& spec) {
     return concatenate(spec.name, spec.item ? ": items * " : ": ", spec.type.tensorflow_name);
   };
   TF_OpDefinitionBuilder* builder = api.TF_NewOpDefinitionBuilder(signature.name.c_str());
-  for (const ops::TensorSpec& input : signature.inputs) {
+  for (const op::TensorSpec& input : signature.inputs) {
     api.TF_OpDefinitionBuilderAddInput(builder, describe(input).c_str());
   }
-  for (const ops::TensorSpec& output : signature.outputs) {
+  for (const op::TensorSpec& output : signature.outputs) {
     api.TF_OpDefinitionBuilderAddOutput(builder, describe(output).c_str());
   }
-  for (const ops::AttributeSpec& attribute : signature.attributes) {
+  for (const op::AttributeSpec& attribute : signature.attributes) {
     const std::string text =
         concatenate(attribute.name, ": string = '", attribute.default_value(), "'");
     api.TF_OpDefinitionBuilderAddAttr(builder, text.c_str());
   }
-  const auto is_listed = [](const ops::TensorSpec& spec) { return spec.item.has_value(); };
+  const auto is_listed = [](const op::TensorSpec& spec) { return spec.item.has_value(); };
   if (std::any_of(signature.inputs.begin(), signature.inputs.end(), is_listed)) {
     api.TF_OpDefinitionBuilderAddAttr(builder, "items: int >= 1");
   }
@@ -249,7 +249,7 @@ void register_op(size_t index) {
 // Synchronous, because asynchronous C kernels crash some versions of TensorFlow.
 template <bool kOnGpu>
 void register_kernel(size_t index) {
-  const char* name = ops::declarations()[index]->signature().name.c_str();
+  const char* name = op::declarations()[index]->signature().name.c_str();
   const auto destroy = [](void* state) { delete static_cast<Kernel*>(state); };
   TF_KernelBuilder* builder = api.TF_NewKernelBuilder(
       name, kOnGpu ? "GPU" : "CPU", callback_for<Create>(index), compute<kOnGpu>, destroy);
@@ -269,7 +269,7 @@ void register_with_tensorflow() {
                eigen_device);
   library.find("_ZNK10tensorflow20EigenGpuStreamDevice6streamEv", eigen_stream);
   library.find("_ZN3tsl21OpDeterminismRequiredEv", determinism_required);
-  for (size_t index = 0; index < ops::declarations().size(); ++index) {
+  for (size_t index = 0; index < op::declarations().size(); ++index) {
     register_op(index);
     register_kernel</*kOnGpu=*/false>(index);
     register_kernel</*kOnGpu=*/true>(index);

@@ -37,7 +37,7 @@ void check(const xla::Api& api, xla::Failure* failure, const char* activity,
 }
 
 // A stored module may come from anywhere, so nothing about the frame is taken on trust.
-class XlaCall final : public ops::Call, Pinned {
+class XlaCall final : public op::Call, Pinned {
  public:
   XlaCall(const xla::CallFrame& frame, bool on_gpu) : frame_(frame), on_gpu_(on_gpu) {}
 
@@ -48,11 +48,11 @@ class XlaCall final : public ops::Call, Pinned {
 
   int input_count() override { return static_cast<int>(frame_.args.size); }
 
-  Tensor input(int index, const ops::TensorSpec& spec) override {
+  Tensor input(int index, const op::TensorSpec& spec) override {
     return find(frame_.args, spec, index);
   }
 
-  std::string attribute(int, const ops::AttributeSpec& spec) override {
+  std::string attribute(int, const op::AttributeSpec& spec) override {
     const xla::Attributes& given = frame_.attrs;
     for (int64_t i = 0; i < given.size; ++i) {
       if (std::string_view(given.names[i]->ptr, given.names[i]->len) != spec.name) continue;
@@ -63,7 +63,7 @@ class XlaCall final : public ops::Call, Pinned {
     return spec.default_value();
   }
 
-  void* output(int index, const ops::TensorSpec& spec, const ops::Shape& shape) override {
+  void* output(int index, const op::TensorSpec& spec, const op::Shape& shape) override {
     const Tensor result = find(frame_.rets, spec, index);
     if (result.shape != shape) throw mismatch(spec.name);
     return result.data;
@@ -100,7 +100,7 @@ class XlaCall final : public ops::Call, Pinned {
                  name, "; trace and save the function again");
   }
 
-  static Tensor find(const xla::Buffers& buffers, const ops::TensorSpec& spec, int index) {
+  static Tensor find(const xla::Buffers& buffers, const op::TensorSpec& spec, int index) {
     if (index >= buffers.size) throw mismatch(spec.name);
     const xla::Buffer& buffer = *buffers.args[index];
     if (buffer.dtype != spec.type.xla_code) throw mismatch(spec.name);
@@ -125,8 +125,7 @@ bool answer_metadata(const xla::CallFrame& frame) {
   return true;
 }
 
-xla::Failure* handle(const ops::Declaration& declaration, const xla::CallFrame& frame,
-                     bool on_gpu) {
+xla::Failure* handle(const op::Declaration& declaration, const xla::CallFrame& frame, bool on_gpu) {
   if (answer_metadata(frame) || frame.stage != xla::kExecuteStage) return nullptr;
   try {
     XlaCall call(frame, on_gpu);
@@ -146,7 +145,7 @@ struct Handlers {
   template <size_t kIndex>
   struct At {
     static xla::Failure* call(xla::CallFrame* frame) {
-      return handle(*ops::declarations()[kIndex], *frame, kOnGpu);
+      return handle(*op::declarations()[kIndex], *frame, kOnGpu);
     }
   };
 };
@@ -159,8 +158,8 @@ void register_with_xla(const char* platform) {
       .require("_ZN3xla3ffi12GetXlaFfiApiEv", get_api);
   const xla::Api& api = *get_api();
   const bool on_gpu = std::strcmp(platform, "CUDA") == 0;
-  for (size_t index = 0; index < ops::declarations().size(); ++index) {
-    const ops::Signature& signature = ops::declarations()[index]->signature();
+  for (size_t index = 0; index < op::declarations().size(); ++index) {
+    const op::Signature& signature = op::declarations()[index]->signature();
     if (signature.is_stateful) continue;
     const std::string& name = signature.name;
     auto arguments = blank<xla::RegisterHandler>();

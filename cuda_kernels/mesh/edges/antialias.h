@@ -5,7 +5,9 @@
 
 #include "cuda_kernels/mesh/edges/crossing_map.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // A pixel's four sides: left, above, right and below.
 struct Neighbourhood {
@@ -118,4 +120,4 @@ struct ScatterBlendGradient {
 };
 GLR_KERNEL(ScatterBlendGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -3,7 +3,9 @@
 
 #include "cuda_kernels/mesh/edges/span.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // A pixel, and the one to its right or below it.
 struct Pair {
@@ -183,4 +185,4 @@ struct Crossing {
   }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -4,7 +4,9 @@
 
 #include "cuda_kernels/mesh/edges/crossing.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // An image's values on the line through a pair: before it, at its two pixels, and after it.
 struct Profile {
@@ -168,4 +170,4 @@ struct CrossingMap {
   }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -9,7 +9,9 @@
 #include "cuda_kernels/mesh/edges/crossing_map.h"
 #include "cuda_kernels/mesh/raster/rasterize.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // Grid: (lanes, workers, images).
 struct ScatterBoundaryGradient {
@@ -75,4 +77,4 @@ struct ScatterBoundaryGradient {
 };
 GLR_KERNEL(ScatterBoundaryGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -12,7 +12,9 @@
 #include "cuda_kernels/core/team.h"
 #include "cuda_kernels/mesh/edges/crossing_map.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // Grid: (tiles across, tiles down, images).
 struct MarkPairs {
@@ -290,4 +292,4 @@ struct ApplyForContours {
 };
 GLR_LEAN_KERNEL(ApplyForContours)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

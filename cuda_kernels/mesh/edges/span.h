@@ -7,7 +7,9 @@
 
 #include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // How far, in pixels, snapping can have moved an edge, with some room.
 constexpr float kSnap = 1.0f / 128;
@@ -158,4 +160,4 @@ struct Span {
   }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

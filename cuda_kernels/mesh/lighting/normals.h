@@ -5,7 +5,9 @@
 
 #include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 GLR_INLINE float size_of(const Vector3& v) {
   return larger(fabsf(v.x), larger(fabsf(v.y), fabsf(v.z)));
@@ -224,4 +226,4 @@ struct ScatterCornerNormalGradient {
 };
 GLR_KERNEL(ScatterCornerNormalGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -3,7 +3,9 @@
 
 #include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // Gives each vertex a leader: one of those at its place, the same for all of them. Which one it is
 // differs from run to run. Grid: (vertices, 1, images).
@@ -36,4 +38,4 @@ struct WeldVertices {
 };
 GLR_KERNEL(WeldVertices)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

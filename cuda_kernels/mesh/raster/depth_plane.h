@@ -7,7 +7,9 @@
 
 #include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // In subpixels from the image's centre, and z / w.
 struct ScreenPoint {
@@ -82,4 +84,4 @@ struct DepthPlane {
   GLR_INLINE float at(float of_row, float of_column) const { return base + (of_row + of_column); }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -3,7 +3,9 @@
 
 #include "cuda_kernels/mesh/raster/rasterize.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // The result of an earlier draw, or null.
 struct Layer {
@@ -65,4 +67,4 @@ struct StagePeeledLayer {
 };
 GLR_KERNEL(StagePeeledLayer)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -6,10 +6,12 @@
 // divided by a corner's w, so this also holds for triangles that cross the camera's plane.
 #pragma once
 
-#include "cuda_kernels/core/stretches.h"
 #include "cuda_kernels/core/surface.h"
+#include "cuda_kernels/mesh/corner_terms.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // A triangle, seen from one pixel centre.
 struct Sample {
@@ -218,4 +220,4 @@ struct ScatterPositionGradient {
 };
 GLR_KERNEL(ScatterPositionGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

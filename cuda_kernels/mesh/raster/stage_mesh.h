@@ -3,7 +3,9 @@
 
 #include "cuda_kernels/mesh/triangle.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // Whether a pixel centre lies between three device coordinates, on an axis of `pixels` pixels.
 GLR_INLINE bool spans_a_centre(float a, float b, float c, int pixels) {
@@ -76,4 +78,4 @@ struct StageMesh {
 };
 GLR_KERNEL(StageMesh)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -10,7 +10,9 @@
 
 #include "cuda_kernels/mesh/raster/depth_plane.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // Half-open ranges of columns and rows.
 struct Box {
@@ -284,4 +286,4 @@ struct alignas(16) Patch {
   }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

@@ -14,7 +14,9 @@
 #include "cuda_kernels/mesh/raster/peel.h"
 #include "cuda_kernels/mesh/raster/triangle_setup.h"
 
-namespace glr::kernels {
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
 
 // A triangle at a pixel, as a number that is larger for the one in front. 0 is the background.
 struct Claim {
@@ -310,4 +312,4 @@ struct RestoreClaims {
 };
 GLR_KERNEL(RestoreClaims)
 
-}  // namespace glr::kernels
+}  // namespace glr::mesh::kernels

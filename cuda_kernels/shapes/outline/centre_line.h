@@ -3,7 +3,9 @@
 
 #include "cuda_kernels/shapes/scene.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 enum class ShapeKind : int { kBoxes, kPolygons, kPolylines, kPaths };
 enum class Mode : uint32_t { kNonZero, kEvenOdd, kPixelStroke, kSceneStroke };
@@ -29,30 +31,6 @@ struct ShapeGroup {
   Strided<const float> miter_limit;
   Strided<const float> pen;
   Strided<const double> transform;
-};
-
-// Scene coordinates may be in the millions, so they stay double until they have become pixels.
-struct Point {
-  double x, y;
-};
-
-struct Matrix2 {
-  float xx, xy, yx, yy;
-
-  GLR_INLINE Vector2 operator*(Vector2 v) const {
-    return {xx * v.x + xy * v.y, yx * v.x + yy * v.y};
-  }
-  GLR_INLINE Matrix2 operator*(const Matrix2& m) const {
-    return {xx * m.xx + xy * m.yx, xx * m.xy + xy * m.yy, yx * m.xx + yy * m.yx,
-            yx * m.xy + yy * m.yy};
-  }
-  GLR_INLINE Matrix2 transposed() const { return {xx, yx, xy, yy}; }
-  GLR_INLINE Matrix2 inverse() const {
-    const float scale = 1 / (xx * yy - xy * yx);
-    return {scale * yy, -scale * xy, -scale * yx, scale * xx};
-  }
-  // The longest that it makes a unit vector, to within a factor of 1.42.
-  GLR_INLINE float stretch() const { return sqrtf(larger(xx * xx + yx * yx, xy * xy + yy * yy)); }
 };
 
 // A point of a contour, with the segment that leaves it.
@@ -242,4 +220,4 @@ class ShapeReader {
   double transform_[6];
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -6,7 +6,9 @@
 
 #include "cuda_kernels/shapes/outline/tracer.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 // The line through two vertices. Each is a node and an offset, which adding could round away.
 struct LongEdge {
@@ -150,4 +152,4 @@ class Clipper {
   int last_sides_ = 0;
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

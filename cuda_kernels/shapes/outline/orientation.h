@@ -3,7 +3,9 @@
 
 #include "cuda_kernels/shapes/scene.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 // The winding number inside a contour that runs along `axis` once and back once, with one way on
 // the same side of the other throughout. 0 for any other contour, which may overlap itself.
@@ -77,4 +79,4 @@ GLR_INLINE int orient_untangled(const Outline& outline) {
   return int{area > 0} - int{area < 0};
 }
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

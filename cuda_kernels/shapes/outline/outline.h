@@ -5,7 +5,9 @@
 #include "cuda_kernels/shapes/outline/clipper.h"
 #include "cuda_kernels/shapes/outline/orientation.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 // Where a group's shapes lie in a Scene. Each has the same room, so that no count has to be known.
 struct Placement {
@@ -152,4 +154,4 @@ struct BuildOutlines {
 };
 GLR_KERNEL(BuildOutlines)
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

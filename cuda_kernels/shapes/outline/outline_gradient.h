@@ -5,7 +5,9 @@
 #include "cuda_kernels/core/sums.h"
 #include "cuda_kernels/shapes/outline/outline.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 struct NodeGradient {
   Vector2 pixel;
@@ -155,4 +157,4 @@ struct GatherOutlineGradient {
 };
 GLR_KERNEL(GatherOutlineGradient)
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

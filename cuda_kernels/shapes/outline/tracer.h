@@ -4,7 +4,9 @@
 
 #include "cuda_kernels/shapes/outline/centre_line.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 // A vertex of the outline: `offset` half-widths away from a node.
 //
@@ -144,4 +146,4 @@ class Tracer {
   Corner first_ = {};
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -9,7 +9,9 @@
 #include "cuda_kernels/core/team.h"
 #include "cuda_kernels/shapes/scene.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 constexpr int kWholePixel = 1 << 22;
 
@@ -77,4 +79,4 @@ struct CellRow {
   }
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -4,7 +4,9 @@
 #include "cuda_kernels/core/surface.h"
 #include "cuda_kernels/shapes/paint/paint.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 GLR_INLINE int layers_for(int channels) { return (channels - 1) / 4 + 1; }
 
@@ -29,4 +31,4 @@ struct DownloadLayers {
 };
 GLR_KERNEL(DownloadLayers)
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -6,7 +6,9 @@
 
 #include "cuda_kernels/shapes/scene.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 // The points start + s * step, for s from `begin` to `end`.
 struct Stretch {
@@ -151,4 +153,4 @@ class Exposure {
   float noise_;
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -4,7 +4,9 @@
 #include "cuda_kernels/core/pixel_types.h"
 #include "cuda_kernels/shapes/paint/tile.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 // Sets values[pixel][channel] to the background. `gap` more values lie between rows.
 template <class Tiling>
@@ -104,4 +106,4 @@ struct PaintTiles {
 using PaintGpuTiles = PaintTiles<GpuTiling>;
 GLR_TEAM_KERNEL(PaintGpuTiles)
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

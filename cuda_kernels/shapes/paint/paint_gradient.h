@@ -11,7 +11,9 @@
 #include "cuda_kernels/shapes/paint/edge_walk.h"
 #include "cuda_kernels/shapes/paint/paint.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 template <class Tiling>
 struct PaintTilesBackward {
@@ -274,4 +276,4 @@ struct PaintTilesBackward {
 using PaintGpuTilesBackward = PaintTilesBackward<GpuTiling>;
 GLR_TEAM_KERNEL(PaintGpuTilesBackward)
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

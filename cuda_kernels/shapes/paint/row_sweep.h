@@ -7,7 +7,9 @@
 
 #include "cuda_kernels/shapes/paint/coverage.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 template <int kWidth, class Mask>
 class RowSweep {
@@ -201,4 +203,4 @@ class RowSweep {
   int left_winding_ = 0;
 };
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -6,7 +6,9 @@
 
 #include "cuda_kernels/shapes/paint/row_sweep.h"
 
-namespace glr::kernels {
+namespace glr::shapes::kernels {
+
+using namespace glr::kernels;
 
 // A lane for each pixel, and 16 for each slot.
 struct GpuTiling {
@@ -362,4 +364,4 @@ GLR_INLINE float blend(Blend how, float below, float value, float amount) {
   return (how == Blend::kOver ? 1 - amount : 1) * below + amount * value;
 }
 
-}  // namespace glr::kernels
+}  // namespace glr::shapes::kernels

@@ -1,16 +1,15 @@
-#include "cc/device/launch.h"
+#include "cc/cuda/launch.h"
 
-#include <cstring>
+#include <algorithm>
 #include <map>
-#include <memory>
 #include <string_view>
 
 #include "cc/base/per_device.h"
 #include "cc/cuda/context.h"
 #include "cc/cuda/cubins.h"
+#include "cuda_kernels/core/team.h"
 
-namespace glr {
-namespace cuda {
+namespace glr::cuda {
 namespace {
 
 // The kernels, loaded into one GPU's primary context until the process ends.
@@ -51,10 +50,10 @@ unsigned blocks_for(int items, unsigned block) {
 }
 
 // CUDA allows only 65,535 blocks along y and z, so a larger grid takes several launches.
-void launch_blocks(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
-                   kernels::Grid points, kernels::Grid threads, int bytes) {
+void launch_blocks(int ordinal, CUstream stream, const char* name, const void* kernel,
+                   kernels::Grid grid, kernels::Grid points, kernels::Grid threads, int bytes) {
   constexpr int kMostBlocks = 65535;
-  const CUfunction function = find_function(device.ordinal, name);
+  const CUfunction function = find_function(ordinal, name);
   kernels::Grid first{0, 0, 0}, end = grid;
   void* arguments[] = {const_cast<void*>(kernel), &first, &end};
   for (; first.z < grid.z; first.z = end.z) {
@@ -63,7 +62,7 @@ void launch_blocks(const Device& device, const char* name, const void* kernel, k
       end.y = first.y + std::min(grid.y - first.y, kMostBlocks * points.y);
       GLR_CUDA(cuLaunchKernel, function, blocks_for(grid.x, points.x),
                blocks_for(end.y - first.y, points.y), end.z - first.z, threads.x, threads.y, 1,
-               bytes, device.stream, arguments, nullptr);
+               bytes, stream, arguments, nullptr);
     }
   }
 }
@@ -87,47 +86,16 @@ std::vector<const void*> images_for(int architecture) {
   return images;
 }
 
-void launch_threads(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
-                    Effort effort) {
-  const int threads = effort == Effort::kLight ? 256 : 32, across = grid.y == 1 ? threads : 32;
+void launch_threads(int ordinal, CUstream stream, const char* name, const void* kernel,
+                    kernels::Grid grid, int threads) {
+  const int across = grid.y == 1 ? threads : 32;
   const kernels::Grid block{across, threads / across};
-  launch_blocks(device, name, kernel, grid, block, block, 0);
+  launch_blocks(ordinal, stream, name, kernel, grid, block, block, 0);
 }
 
-void launch_teams(const Device& device, const char* name, const void* kernel, kernels::Grid grid,
-                  int bytes) {
-  launch_blocks(device, name, kernel, grid, {}, {kernels::kGpuTeamSize}, bytes);
+void launch_teams(int ordinal, CUstream stream, const char* name, const void* kernel,
+                  kernels::Grid grid, int bytes) {
+  launch_blocks(ordinal, stream, name, kernel, grid, {}, {kernels::kGpuTeamSize}, bytes);
 }
 
-}  // namespace cuda
-
-void* host_team_memory(int bytes) {
-  thread_local std::unique_ptr<char[]> memory;
-  thread_local int held = 0;
-  if (bytes > held) {
-    memory.reset(new (std::nothrow) char[bytes]);
-    held = memory ? bytes : 0;
-  }
-  return memory.get();
-}
-
-void copy(const Device& device, void* to, const void* from, int64_t bytes) {
-  if (bytes == 0) return;
-  if (device.is_gpu()) {
-    GLR_CUDA(cuMemcpyDtoDAsync, reinterpret_cast<CUdeviceptr>(to),
-             reinterpret_cast<CUdeviceptr>(from), bytes, device.stream);
-  } else {
-    std::memcpy(to, from, bytes);
-  }
-}
-
-void fill_with_zeros(const Device& device, void* data, int64_t bytes) {
-  if (bytes == 0) return;
-  if (device.is_gpu()) {
-    GLR_CUDA(cuMemsetD8Async, reinterpret_cast<CUdeviceptr>(data), 0, bytes, device.stream);
-  } else {
-    std::memset(data, 0, bytes);
-  }
-}
-
-}  // namespace glr
+}  // namespace glr::cuda

@@ -1,0 +1,23 @@
+// The CPU or a GPU, and its memory.
+#pragma once
+
+#include <cstdint>
+
+#include "cc/cuda/driver.h"
+
+namespace glr {
+
+// Where an operation's tensors live. On a GPU, all work is queued on `stream`.
+struct Device {
+  static constexpr int kHost = -1;
+
+  int ordinal = kHost;
+  CUstream stream = nullptr;
+
+  bool is_gpu() const { return ordinal != kHost; }
+};
+
+void fill_with_zeros(const Device& device, void* data, int64_t bytes);
+void copy(const Device& device, void* to, const void* from, int64_t bytes);
+
+}  // namespace glr

@@ -1,0 +1,91 @@
+// How an operation is declared: once, for every framework and device.
+//
+//   struct Blur final : Operation {
+//     Input<float> image{this, "image", "B H W C"};
+//     Output<float> blurred{this, "blurred", "B H W C"};
+//
+//     void run(const Device& device) const override {
+//       launch(device, pixels(), kernels::Blur{image.batch(), blurred.batch()});
+//     }
+//   };
+//   GLR_OPERATION(Blur, "blur");
+//
+// An operation named BlurGradient is Blur's gradient. Its inputs are named after Blur's inputs and
+// outputs, or after those outputs plus "_gradient", and its outputs are Gradient members.
+#pragma once
+
+#include <deque>
+
+#include "cc/device/launch.h"
+#include "cc/op/declaration.h"
+
+namespace glr::op {
+
+// Arguments that come once for each of one or more items. An operation that has a List takes their
+// number in its constructor. The letters in an Item's patterns, apart from B, are that item's own.
+template <class Item>
+struct List : std::deque<Item> {
+  List(Operation* owner, int count) {
+    for (int item = 0; item < count; ++item) {
+      owner->current_item = item;
+      this->emplace_back(owner);
+    }
+    owner->current_item.reset();
+  }
+};
+
+template <class Element>
+struct Input : Argument {
+  Input(Operation* owner, const char* name, const char* pattern, const char* remedy = "")
+      : Argument(kDataType<Element>, name, pattern, remedy, nullptr) {
+    owner->enrol<Argument>(owner->inputs, this);
+  }
+
+  template <class View = Element>
+  kernels::Batch<const View> batch() const {
+    return view<const View>();
+  }
+};
+
+template <class Element>
+struct Output : Argument {
+  Output(Operation* owner, const char* name, const char* pattern, const Argument* source = nullptr)
+      : Argument(kDataType<Element>, name, pattern, "", source) {
+    owner->enrol<Argument>(owner->outputs, this);
+  }
+
+  template <class View = Element>
+  kernels::Batch<View> batch() const {
+    return view<View>();
+  }
+};
+
+// The gradient of an input: it has the input's shape, and its name plus "_gradient".
+template <class Element = float>
+struct Gradient : Output<Element> {
+  Gradient(Operation* owner, const Input<Element>& input)
+      : Output<Element>(owner, input.name, input.pattern, &input) {}
+};
+
+// A string attribute. The choices stand in the order of Enum's values, and the first is the
+// default.
+template <class Enum>
+struct Choice : Attribute {
+  Choice(Operation* owner, const char* name, std::initializer_list<const char*> choices)
+      : Attribute(name, choices) {
+    owner->enrol<Attribute>(owner->attributes, this);
+  }
+
+  Enum get() const { return static_cast<Enum>(value.choice); }
+};
+
+// A string attribute of free text, which is empty by default. In a List it holds no comma.
+struct Text : Attribute {
+  Text(Operation* owner, const char* name) : Attribute(name, {}) {
+    owner->enrol<Attribute>(owner->attributes, this);
+  }
+
+  const std::string& get() const { return value.text; }
+};
+
+}  // namespace glr::op

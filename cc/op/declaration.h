@@ -1,0 +1,62 @@
+// The operations that the library has, and how an adapter runs one.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cc/op/call.h"
+#include "cc/op/operation.h"
+
+namespace glr::op {
+
+class Declaration {
+ public:
+  using Factory = std::unique_ptr<Operation> (*)(int items);
+
+  Declaration(const char* name, const char* function, Factory create)
+      : name_(name), function_(function), create_(create) {}
+
+  // With this many items in its List, if it has one. Members of the same name stand together.
+  GLR_EXPORT const Signature& signature(int items = 1) const;
+
+  // The items of a call that has this many input tensors.
+  int count_items(int inputs) const;
+
+  // Throws Error alone, with a message that starts with the function's name.
+  void execute(Call& call) const;
+
+ private:
+  std::unique_ptr<Operation> create(int items) const;
+  void bind_and_run(Call& call) const;
+
+  const char* name_;
+  const char* function_;
+  Factory create_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, Signature> signatures_;
+};
+
+// Every operation. Complete before any static constructor of default priority runs.
+GLR_EXPORT const std::vector<const Declaration*>& declarations();
+
+struct Registrar {
+  Registrar(const char* name, const char* function, Declaration::Factory create);
+};
+
+template <class Type>
+std::unique_ptr<Operation> create_operation([[maybe_unused]] int items) {
+  if constexpr (std::is_constructible_v<Type, int>) {
+    return std::make_unique<Type>(items);
+  } else {
+    return std::make_unique<Type>();
+  }
+}
+
+#define GLR_OPERATION(Type, function)                                        \
+  const Registrar registrar_of_##Type __attribute__((init_priority(1000))) { \
+    "Glr" #Type, function, create_operation<Type>                            \
+  }
+
+}  // namespace glr::op

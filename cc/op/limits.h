@@ -1,0 +1,9 @@
+// The limits that Python checks too, before it makes a tensor of that size.
+#pragma once
+
+namespace glr::op {
+
+inline constexpr int kLongestSide = 32768;
+inline constexpr int kMostDrawnChannels = 32768;
+
+}  // namespace glr::op

@@ -1,0 +1,118 @@
+// Small vectors and matrices.
+#pragma once
+
+#include "cuda_kernels/core/kernel.h"
+
+namespace glr::kernels {
+
+struct alignas(8) Vector2 {
+  float x, y;
+};
+
+GLR_INLINE Vector2 operator+(Vector2 a, Vector2 b) { return {a.x + b.x, a.y + b.y}; }
+GLR_INLINE Vector2 operator-(Vector2 a, Vector2 b) { return {a.x - b.x, a.y - b.y}; }
+GLR_INLINE Vector2 operator*(float scale, Vector2 v) { return {scale * v.x, scale * v.y}; }
+GLR_INLINE float dot(Vector2 a, Vector2 b) { return a.x * b.x + a.y * b.y; }
+GLR_INLINE float cross(Vector2 a, Vector2 b) { return a.x * b.y - a.y * b.x; }
+GLR_INLINE float length(Vector2 v) { return sqrtf(dot(v, v)); }
+GLR_INLINE Vector2 quarter_turn(Vector2 v) { return {-v.y, v.x}; }  // From +x toward +y.
+
+// For coordinates that may be in the millions.
+struct Point {
+  double x, y;
+};
+
+struct Vector3 {
+  float x, y, z;
+};
+
+struct Vector4 {
+  float x, y, z, w;
+};
+
+GLR_INLINE bool is_finite(const Vector3& v) {
+  return is_finite(v.x) && is_finite(v.y) && is_finite(v.z);
+}
+
+GLR_INLINE bool is_finite(const Vector4& v) {
+  return is_finite(v.x) && is_finite(v.y) && is_finite(v.z) && is_finite(v.w);
+}
+
+GLR_INLINE Vector3 operator+(const Vector3& a, const Vector3& b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+GLR_INLINE Vector3 operator-(const Vector3& a, const Vector3& b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+GLR_INLINE Vector3 operator*(float scale, const Vector3& v) {
+  return {scale * v.x, scale * v.y, scale * v.z};
+}
+
+GLR_INLINE float dot(const Vector3& a, const Vector3& b) {
+  return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+GLR_INLINE Vector3 cross(const Vector3& a, const Vector3& b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+GLR_INLINE Vector3 read_only(const Vector3& v) {
+  return {read_only(v.x), read_only(v.y), read_only(v.z)};
+}
+
+// In one access on a GPU, where tensors are aligned for that.
+GLR_INLINE Vector4 read_only(const Vector4& v) {
+#ifdef __CUDA_ARCH__
+  const float4 all = __ldg(reinterpret_cast<const float4*>(&v));
+  return {all.x, all.y, all.z, all.w};
+#else
+  return v;
+#endif
+}
+
+struct Matrix2 {
+  float xx, xy, yx, yy;
+
+  GLR_INLINE Vector2 operator*(Vector2 v) const {
+    return {xx * v.x + xy * v.y, yx * v.x + yy * v.y};
+  }
+  GLR_INLINE Matrix2 operator*(const Matrix2& m) const {
+    return {xx * m.xx + xy * m.yx, xx * m.xy + xy * m.yy, yx * m.xx + yy * m.yx,
+            yx * m.xy + yy * m.yy};
+  }
+  GLR_INLINE Matrix2 transposed() const { return {xx, yx, xy, yy}; }
+  GLR_INLINE Matrix2 inverse() const {
+    const float scale = 1 / (xx * yy - xy * yx);
+    return {scale * yy, -scale * xy, -scale * yx, scale * xx};
+  }
+  // The longest that it makes a unit vector, to within a factor of 1.42.
+  GLR_INLINE float stretch() const { return sqrtf(larger(xx * xx + yx * yx, xy * xy + yy * yy)); }
+};
+
+struct Matrix4 {
+  float at[4][4];
+
+  GLR_INLINE Matrix4 read() const {
+    Matrix4 copy;
+    for (int i = 0; i < 16; ++i) copy.at[i / 4][i % 4] = read_only(at[i / 4][i % 4]);
+    return copy;
+  }
+
+  GLR_INLINE void times(const float (&vector)[4], float (&result)[4]) const {
+    for (int i = 0; i < 4; ++i) {
+      result[i] = 0;
+      for (int j = 0; j < 4; ++j) result[i] += at[i][j] * vector[j];
+    }
+  }
+
+  GLR_INLINE void transposed_times(const float (&vector)[4], float (&result)[4]) const {
+    for (int j = 0; j < 4; ++j) {
+      result[j] = 0;
+      for (int i = 0; i < 4; ++i) result[j] += at[i][j] * vector[i];
+    }
+  }
+};
+
+}  // namespace glr::kernels
