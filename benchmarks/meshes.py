@@ -16,7 +16,7 @@ import tf_glrender as glr
 from benchmarks import mesh_scenes, timing
 from benchmarks.mesh_scenes import Scene
 from benchmarks.workloads import MESH_SCENES
-from tf_glrender._library import native
+from tf_glrender._core.library import native
 
 _CALLS = 10
 _LARGEST_CPU_BATCH = 4

@@ -11,10 +11,10 @@ import tensorflow as tf
 from OpenGL import GL
 
 import tf_glrender as glr
-from tf_glrender._interop.buffer import CudaArray
-from tf_glrender._interop.devices import Device
-from tf_glrender._interop.handles import as_stream
-from tf_glrender._library import native
+from tf_glrender._core.library import native
+from tf_glrender._own_gl.interop.buffer import CudaArray
+from tf_glrender._own_gl.interop.devices import Device
+from tf_glrender._own_gl.interop.handles import as_stream
 
 COUNT = 1 << 16
 

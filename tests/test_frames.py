@@ -15,7 +15,7 @@ from OpenGL import EGL
 from processes import TESTS
 
 import tf_glrender as glr
-from tf_glrender._interop import frames
+from tf_glrender._own_gl.interop import frames
 
 VIDEO = runpy.run_path(TESTS.parent / "examples/video_frames.py")
 RNG = np.random.default_rng(0)

@@ -113,7 +113,7 @@ def test_indices_on_the_card_that_are_skipped_get_one_warning_each():
 
 
 def check_a_hidden_card():
-    from tf_glrender._library import native
+    from tf_glrender._core.library import native
 
     try:
         assert native.egl_device_for(native.HOST).is_software

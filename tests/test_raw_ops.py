@@ -10,8 +10,8 @@ import scenes
 import tensorflow as tf
 
 import tf_glrender as glr
-from tf_glrender import _ops
-from tf_glrender._library import native, raw_ops
+from tf_glrender._core import operations
+from tf_glrender._core.library import native, raw_ops
 
 SIGNATURES = {each.signature(1).name: each.signature(1) for each in native.declarations()}
 WILD = [np.nan, np.inf, -np.inf, 1e30, -1e9, 0, 7, 2**31 - 1, 2**31, 2**32 - 1]
@@ -20,7 +20,7 @@ WILD = [np.nan, np.inf, -np.inf, 1e30, -1e9, 0, 7, 2**31 - 1, 2**31, 2**32 - 1]
 @pytest.fixture(scope="module")
 def calls():
     """The arguments of a working call of each op."""
-    found, original = {}, _ops._Operation._run_kernel
+    found, original = {}, operations._Operation._run_kernel
 
     def record(operation, values):
         names = operation._input_names + operation._attribute_names
@@ -28,7 +28,7 @@ def calls():
         return original(operation, values)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_ops._Operation, "_run_kernel", record)
+        patch.setattr(operations._Operation, "_run_kernel", record)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
         # A graph's ticket stays valid.
         tf.function(glr.gl_function(id, (2, 2))).get_concrete_function(tf.ones(3))

@@ -11,7 +11,7 @@ from reference import unit
 from scenes import assert_close, gradients
 
 import tf_glrender as glr
-from tf_glrender import _ops
+from tf_glrender._core import operations
 
 SIZE = (20, 20)
 CAMERA = glr.Camera(glr.cameras.look_at((1, 2, 3), (0, 0, 0)).numpy(), scenes.camera().projection)
@@ -42,7 +42,7 @@ def test_normals_and_their_gradient_match_the_reference(run, name, cosine):
     extra = {"crease_cosine": tf.constant([float(cosine)])} if name == "CornerNormals" else {}
 
     def function(vertices):
-        sums = _ops.call(
+        sums = operations.call(
             name, vertices=vertices, triangles=tf.constant(np.uint32(triangles)), **extra
         )
         return tf.reshape(sums["normals"], [2, -1, 3])[:, : len(weights)] * weights

@@ -14,7 +14,7 @@ from processes import TESTS
 from scenes import both_compilers
 
 import tf_glrender as glr
-from tf_glrender._library import native
+from tf_glrender._core.library import native
 
 STORED = sorted(path for path in (TESTS / "stored").iterdir() if path.name.isdecimal())
 each_format = pytest.mark.parametrize("folder", STORED, ids=lambda path: path.name)

@@ -1,16 +1,16 @@
 """Differentiable OpenGL rendering inside TensorFlow. Usually: `import tf_glrender as glr`."""
 
 from tf_glrender import cameras, image, interop, io, layers, lights
-from tf_glrender._draw import draw
-from tf_glrender._edges import antialias, composite, edge_gradients
-from tf_glrender._gl_function import gl_function
-from tf_glrender._housekeeping import release, set_cache_budget, stats
-from tf_glrender._mesh import Material, Mesh
-from tf_glrender._primitives import Fragments, interpolate, pixel_derivatives, rasterize
-from tf_glrender._program import Program, shade
-from tf_glrender._render_mesh import render_mesh
-from tf_glrender._shapes import Boxes, Paths, Polygons, Polylines
-from tf_glrender._textures import texture, texture_cube
+from tf_glrender._core.housekeeping import release, set_cache_budget, stats
+from tf_glrender._mesh.edges import antialias, composite, edge_gradients
+from tf_glrender._mesh.primitives import Fragments, interpolate, pixel_derivatives, rasterize
+from tf_glrender._mesh.records import Material, Mesh
+from tf_glrender._mesh.render import render_mesh
+from tf_glrender._own_gl.gl_function import gl_function
+from tf_glrender._own_gl.program import Program, shade
+from tf_glrender._shapes.draw import draw
+from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines
+from tf_glrender._textures.lookups import texture, texture_cube
 from tf_glrender.cameras import Camera
 
 __version__ = "0.1.0"

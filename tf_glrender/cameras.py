@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender import _inputs, _vectors
-from tf_glrender._entry import entry_point
+from tf_glrender._core import conversion
+from tf_glrender._core.entry import entry_point
+from tf_glrender._mesh import vectors
 
 __all__ = ["Camera", "from_opencv", "look_at", "orthographic", "perspective"]
 
@@ -36,7 +37,9 @@ class Camera(NamedTuple):
 
 def _convert(function: str, *axes: int, **arguments: Any) -> list[tf.Tensor]:
     labelled = {f"{function}: {name}": value for name, value in arguments.items()}
-    return [_inputs.check_shape(k, _inputs.as_double(k, v), *axes) for k, v in labelled.items()]
+    return [
+        conversion.check_shape(k, conversion.as_double(k, v), *axes) for k, v in labelled.items()
+    ]
 
 
 def _require(message: str, condition: Callable[..., Any], *tensors: tf.Tensor) -> None:
@@ -104,16 +107,16 @@ def look_at(eye: Any, target: Any, up: Any = (0, 1, 0), *, dtype: Any = None) ->
         return np.abs(eye).max(axis=-1) / np.linalg.norm(eye - target, axis=-1)
 
     dtype = _choose_type("look_at", dtype, given, in_views, eye, target)
-    back = _vectors.normalize(eye - target)
-    right = _vectors.cross(up, back)
+    back = vectors.normalize(eye - target)
+    right = vectors.cross(up, back)
     # Beside an `up` that is an axis, even the least tilt is exact, and says which way is up.
     lengths = tf.abs(up * tf.roll(back, 1, axis=-1))
     rounding = 1e-10 * tf.reduce_sum(lengths, axis=-1, keepdims=True)
     is_clear = tf.reduce_max(tf.abs(right), axis=-1, keepdims=True) > rounding + 1e-30
     spare_up = tf.where(tf.abs(back[..., 2:]) > 0.7, np.array([0, 1.0, 0]), np.array([0, 0, -1.0]))
-    right = _vectors.normalize(tf.where(is_clear, right, _vectors.cross(spare_up, back)))
-    axes = (right, _vectors.cross(back, right), back)
-    rows = ([*tf.unstack(axis, 3, axis=-1), -_vectors.dot(axis, eye)[..., 0]] for axis in axes)
+    right = vectors.normalize(tf.where(is_clear, right, vectors.cross(spare_up, back)))
+    axes = (right, vectors.cross(back, right), back)
+    rows = ([*tf.unstack(axis, 3, axis=-1), -vectors.dot(axis, eye)[..., 0]] for axis in axes)
     return _matrix(dtype, *rows, [0, 0, 0, 1])
 
 
@@ -190,7 +193,7 @@ def from_opencv(
     (translation,) = _convert("from_opencv", 3, translation=translation)
     near, far = _convert("from_opencv", near=near, far=far)
     _require_depth_range("from_opencv", near, far)
-    height, width = (tf.cast(n, tf.float64) for n in _inputs.as_size("from_opencv: size", size))
+    height, width = (tf.cast(n, tf.float64) for n in conversion.as_size("from_opencv: size", size))
 
     def in_views(translation: np.ndarray, near: Any, far: Any) -> np.ndarray:
         return np.abs(translation).max(axis=-1) / np.sqrt(near * np.minimum(far, 1e4 * near))

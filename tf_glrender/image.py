@@ -4,8 +4,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_glrender import _batches, _inputs
-from tf_glrender._entry import entry_point
+from tf_glrender._core import batches, conversion
+from tf_glrender._core.entry import entry_point
 
 __all__ = ["nv12_to_rgb"]
 
@@ -31,14 +31,14 @@ def nv12_to_rgb(
     Returns:
         float32 [B,H,W,3], clipped to [0, 1].
     """
-    _inputs.check_choice("nv12_to_rgb: matrix", matrix, tuple(_WEIGHTS))
-    _inputs.check_flag("nv12_to_rgb: full_range", full_range)
+    conversion.check_choice("nv12_to_rgb: matrix", matrix, tuple(_WEIGHTS))
+    conversion.check_flag("nv12_to_rgb: full_range", full_range)
     luma, chroma = (
         _as_plane("luma", luma, "H", "W", 1),
         _as_plane("chroma", chroma, "H/2", "W/2", 2),
     )
     planes = {"luma": luma, "chroma": chroma}
-    _batches.check_batches(
+    batches.check_batches(
         "nv12_to_rgb", {n: x.shape[0] for n, x in planes.items() if x.shape.rank == 4}
     )
     if not full_range:
@@ -57,7 +57,7 @@ def _as_plane(name: str, value: Any, *axes: int | str) -> tf.Tensor:
         or not tf.as_dtype(value.dtype).is_integer
         or value.dtype == tf.uint8.as_numpy_dtype
     ):
-        return _inputs.check_shape(label, _inputs.as_color(label, value), *axes)
+        return conversion.check_shape(label, conversion.as_color(label, value), *axes)
     raise TypeError(f"{label} must be uint8 or floats from 0 to 1, got {value.dtype}; use tf.cast")
 
 
@@ -69,9 +69,9 @@ def _enlarge(half: tf.Tensor, luma: tf.Tensor) -> tf.Tensor:
                 f"nv12_to_rgb: chroma must be half of luma's {tuple(luma.shape[-3:-1])} a side, "
                 f"got {tuple(half.shape[-3:-1])}; reshape interleaved rows to [H/2, W/2, 2]"
             )
-    height, width = _inputs.extents(luma)[-3:-1]
+    height, width = conversion.extents(luma)[-3:-1]
     # With luma's own sides, so that a size that is wrong at run time fails here.
-    batch, rows, columns = _inputs.extents(half)[:-3], (height + 1) // 2, (width + 1) // 2
+    batch, rows, columns = conversion.extents(half)[:-3], (height + 1) // 2, (width + 1) // 2
     spread = tf.reshape(half, [*batch, rows, 1, columns, 1, 3])
     doubled = tf.concat([tf.concat([spread] * 2, -2)] * 2, -4)
     whole = tf.reshape(doubled, [*batch, 2 * rows, 2 * columns, 3])

@@ -2,10 +2,10 @@
 
 import os
 
-from tf_glrender import _drawing, _mesh_files
-from tf_glrender._drawing import Drawing
-from tf_glrender._mesh import Mesh
-from tf_glrender._readers import parts
+from tf_glrender._files.meshes import formats, parts
+from tf_glrender._files.svg import drawing
+from tf_glrender._files.svg.drawing import Drawing
+from tf_glrender._mesh.records import Mesh
 
 __all__ = ["Drawing", "load_mesh", "load_meshes", "load_svg"]
 
@@ -31,7 +31,7 @@ def load_mesh(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | No
         ValueError: it is of another type, is damaged or cut off, holds no triangles, or passes a
             bound on what one file may ask for.
     """
-    return parts.merge(_mesh_files.read_meshes("load_mesh", path, root))
+    return parts.merge(formats.read_meshes("load_mesh", path, root))
 
 
 def load_meshes(
@@ -41,7 +41,7 @@ def load_meshes(
 
     `render_mesh` takes the list as it is.
     """
-    return _mesh_files.read_meshes("load_meshes", path, root)
+    return formats.read_meshes("load_meshes", path, root)
 
 
 def load_svg(path: str | os.PathLike[str]) -> Drawing:
@@ -56,4 +56,4 @@ def load_svg(path: str | os.PathLike[str]) -> Drawing:
         OSError: the file cannot be opened.
         ValueError: it is not SVG, or its nesting, entities or copies pass their bounds.
     """
-    return _drawing.read_svg(path)
+    return drawing.read_svg(path)

@@ -12,8 +12,8 @@ from PIL import Image
 import tf_glrender as glr
 from saved_files.gltf_builder import QUAD, Gltf
 from saved_files.samples import rows
-from tf_glrender._readers import RefusalError
-from tf_glrender._readers.bounds import Bound, Budget
+from tf_glrender._files.meshes import RefusalError
+from tf_glrender._files.meshes.bounds import Bound, Budget
 
 
 def jpeg_that_claims(side, shade):

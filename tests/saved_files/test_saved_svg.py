@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from saved_files.samples import SVG, URL, WHOLE, assert_same
-from tf_glrender._svg import source
+from tf_glrender._files.svg import source
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

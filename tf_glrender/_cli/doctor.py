@@ -9,7 +9,7 @@ from typing import TypeVar
 import tensorflow as tf
 
 import tf_glrender as glr
-from tf_glrender._library import native
+from tf_glrender._core.library import native
 
 _Found = TypeVar("_Found")
 

@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 import tf_glrender as glr
-from tf_glrender import _mesh_files
 from tf_glrender._cli.pictures import lights_for, to_picture
-from tf_glrender._readers.parts import unit
+from tf_glrender._files.meshes import formats
+from tf_glrender._files.meshes.parts import unit
 
 _FIELD_OF_VIEW = math.radians(30)
 _TOWARD_CAMERA = (0.64, 0.42, 0.64)
@@ -52,7 +52,7 @@ def _frame(meshes: list[glr.Mesh], size: Sequence[int]) -> tuple[list[glr.Mesh],
 
 def run(file: Path, output: Path, size: Sequence[int], engine: str, root: Path | None) -> int:
     """Write the picture."""
-    types = (*_mesh_files.FILE_TYPES, *_SVG_TYPES)
+    types = (*formats.FILE_TYPES, *_SVG_TYPES)
     if file.suffix[1:].lower() not in types:
         raise ValueError(f"the file must end in one of {types}, got '{file}'; convert it")
     if file.suffix[1:].lower() in _SVG_TYPES:

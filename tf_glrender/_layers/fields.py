@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._hooks import HAS_XLA, graphs_being_traced
+from tf_glrender._backends.tensorflow.hooks import HAS_XLA, graphs_being_traced
 
 Converter = Callable[[str, Any], tf.Tensor]
 

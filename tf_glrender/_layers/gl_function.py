@@ -6,11 +6,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_glrender._entry import entry_point
-from tf_glrender._gl_function import Gradient, gl_function
-from tf_glrender._inputs import as_size, check_pixel_type
+from tf_glrender._core.conversion import as_size, check_pixel_type
+from tf_glrender._core.entry import entry_point
 from tf_glrender._layers.fields import require_tensorflow
 from tf_glrender._layers.functions import look_up, name_of
+from tf_glrender._own_gl.gl_function import Gradient, gl_function
 
 
 @keras.saving.register_keras_serializable(package="tf_glrender")

@@ -6,13 +6,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_glrender import _mesh_inputs, _origin
-from tf_glrender._entry import entry_point
-from tf_glrender._inputs import as_size, is_list
+from tf_glrender._core.conversion import as_size, is_list
+from tf_glrender._core.entry import entry_point
 from tf_glrender._layers.fields import FieldLayer, flatten
-from tf_glrender._mesh import Material, Mesh
-from tf_glrender._mesh_inputs import AXES, LIGHTS
-from tf_glrender._render_mesh import CREASE_ANGLE, render_mesh
+from tf_glrender._mesh import inputs, origin
+from tf_glrender._mesh.inputs import AXES, LIGHTS
+from tf_glrender._mesh.records import Material, Mesh
+from tf_glrender._mesh.render import CREASE_ANGLE, render_mesh
 from tf_glrender.cameras import Camera
 
 _KINDS: dict[str, Any] = {"Mesh": Mesh, "Camera": Camera, "Material": Material, **LIGHTS}
@@ -68,10 +68,10 @@ class MeshRenderer(FieldLayer):
             for name, value in record._asdict().items()
             if name in AXES
         }
-        in_doubles = _origin.needs_doubles((k.rpartition(".")[2], x) for k, x in fields.items())
+        in_doubles = origin.needs_doubles((k.rpartition(".")[2], x) for k, x in fields.items())
         super().__init__(
             fields | {"background": background},
-            lambda name: _mesh_inputs.converter_for(name.rpartition(".")[2], in_doubles),
+            lambda name: inputs.converter_for(name.rpartition(".")[2], in_doubles),
             **kwargs,
         )
         # Tuples, because Keras would wrap and track lists and dicts.
@@ -85,11 +85,11 @@ class MeshRenderer(FieldLayer):
             for argument, prefix, record in records
         )
         self._is_lit = lights is not None
-        names = _mesh_inputs.check_outputs("MeshRenderer: output", output)
+        names = inputs.check_outputs("MeshRenderer: output", output)
         self._output = output if isinstance(output, str) else names
         self._size = as_size("MeshRenderer: size", size)
-        _mesh_inputs.sample_grid("MeshRenderer: samples", samples)
-        _mesh_inputs.check_style("MeshRenderer", edges, shading, crease_angle)
+        inputs.sample_grid("MeshRenderer: samples", samples)
+        inputs.check_style("MeshRenderer", edges, shading, crease_angle)
         self._options = (
             ("samples", int(samples)),
             ("edges", edges),
@@ -137,14 +137,12 @@ def _name_records(
     """Return each named tuple, after its argument and what its fields' names start with."""
 
     def numbered(argument: str, stem: str, value: Any, *kinds: Any) -> list[tuple[str, str, Any]]:
-        items = _mesh_inputs.name_items(
-            "MeshRenderer", argument, [] if value is None else value, *kinds
-        )
+        items = inputs.name_items("MeshRenderer", argument, [] if value is None else value, *kinds)
         return [(argument, f"{stem}_{i}.", item) for i, item in enumerate(items.values())]
 
     def alone(argument: str, value: Any, kind: Any) -> list[tuple[str, str, Any]]:
         value = kind(None, None) if value is None else value
-        return [(argument, "", _mesh_inputs.as_kind(f"MeshRenderer: {argument}", value, kind))]
+        return [(argument, "", inputs.as_kind(f"MeshRenderer: {argument}", value, kind))]
 
     are_many = is_list(mesh) and len(mesh) > 0
     return [

@@ -9,13 +9,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._entry import entry_point
-from tf_glrender._inputs import as_indices, as_size
+from tf_glrender._core.conversion import as_indices, as_size
+from tf_glrender._core.entry import entry_point
 from tf_glrender._layers.fields import Converter, FieldLayer, flatten
 from tf_glrender._layers.functions import look_up, name_of
-from tf_glrender._program import FullScreenProgram, Gradient, Program, Values
-from tf_glrender._program_inputs import ROLES, Input
-from tf_glrender._user_gradients import check_gradient
+from tf_glrender._own_gl.program import FullScreenProgram, Gradient, Program, Values
+from tf_glrender._own_gl.program_inputs import ROLES, Input
+from tf_glrender._own_gl.user_gradients import check_gradient
 
 _INDICES = ("triangles", "lines")
 _OPTIONS = (

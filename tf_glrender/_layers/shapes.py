@@ -7,12 +7,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._draw import draw
-from tf_glrender._entry import entry_point
-from tf_glrender._inputs import as_size, check_pixel_type
+from tf_glrender._core.conversion import as_size, check_pixel_type
+from tf_glrender._core.entry import entry_point
 from tf_glrender._layers.fields import FieldLayer, flatten
-from tf_glrender._shape_inputs import CONVERTERS, pad
-from tf_glrender._shapes import Boxes, Group, Paths, Polygons, Polylines
+from tf_glrender._shapes.draw import draw
+from tf_glrender._shapes.groups import Boxes, Group, Paths, Polygons, Polylines
+from tf_glrender._shapes.inputs import CONVERTERS, pad
 
 _KINDS: dict[str, type[Group]] = {each._kind: each for each in (Boxes, Polygons, Polylines, Paths)}
 _OWN_FIELDS = ("transform", "background")

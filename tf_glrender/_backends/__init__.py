@@ -1,0 +1,1 @@
+"""One implementation of `_core.protocol.Backend` for each framework."""

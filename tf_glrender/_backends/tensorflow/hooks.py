@@ -1,0 +1,65 @@
+"""All that the package calls in TensorFlow beyond its public API. Each has a slower safe route,
+and importing warns once if any is missing.
+"""
+
+import importlib
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import tensorflow as tf
+
+from tf_glrender._core.library import native
+
+
+def _find(module: str, *names: str) -> Any:
+    """Return None unless the module has all the names; or else the one name, or the module."""
+    try:
+        found = importlib.import_module(f"tensorflow.{module}")
+        members = [getattr(found, name) for name in names]
+    except (ImportError, AttributeError):
+        return None
+    return members[0] if len(members) == 1 else found
+
+
+record = _find("python.eager.record", "could_possibly_record", "record_operation", "stop_recording")
+call_module = _find("compiler.tf2xla.python.xla", "call_module")
+serialize_stablehlo = _find("compiler.mlir.stablehlo.stablehlo", "serialize_portable_artifact_str")
+# It only words an error better.
+enclosing_xla_context = getattr(
+    getattr(tf, "__internal__", None), "get_enclosing_xla_context", None
+)
+
+
+def graphs_being_traced() -> Iterator[Any]:
+    """Yield the graph of the function that is being traced, and then those around it."""
+    graph = tf.compat.v1.get_default_graph()
+    while not tf.executing_eagerly() and graph.building_function:
+        yield graph
+        graph = graph.outer_graph
+
+
+_has_cuda = tf.test.is_built_with_cuda()
+_failures = native.registration_failures()
+HAS_XLA = bool(call_module and serialize_stablehlo) and not (
+    _failures.xla_cpu or (_has_cuda and _failures.xla_gpu)
+)
+
+_CONSEQUENCES = {
+    "its GPU stream, so outside XLA each op waits for the whole GPU": (
+        native.can_find_tensorflow_stream() or not _has_cuda
+    ),
+    "its determinism flag, so gradients are always summed repeatably": (
+        native.can_find_determinism_flag()
+    ),
+    "its eager tape, so eager calls take tf.custom_gradient": record,
+    "its way into XLA, so the layers turn XLA off, and functions need jit_compile=False": HAS_XLA,
+}
+
+if _missing := [text for text, is_there in _CONSEQUENCES.items() if not is_there]:
+    warnings.warn(
+        f"tf_glrender is right but slower with TensorFlow {tf.__version__}, until it is updated. "
+        f"It cannot find {'; nor '.join(_missing)}",
+        RuntimeWarning,
+        stacklevel=2,
+    )

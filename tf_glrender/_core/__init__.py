@@ -1,0 +1,1 @@
+"""What every subject shares: the native library, its operations, and the way to a framework."""

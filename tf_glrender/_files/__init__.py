@@ -1,0 +1,1 @@
+"""Reads files into records of NumPy arrays."""

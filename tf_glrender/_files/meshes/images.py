@@ -1,0 +1,90 @@
+"""Decodes a file's textures, once their headers have shown that all of them fit its bounds."""
+
+import contextlib
+import io
+import threading
+from collections.abc import Hashable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+from PIL.TiffImagePlugin import BITSPERSAMPLE, SAMPLEFORMAT, TiffImageFile
+
+from tf_glrender._files.meshes.bounds import Bound
+from tf_glrender._files.meshes.links import LinkError, Links
+
+# Pillow hands some other formats, such as EPS, to external programs.
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "DDS", "PPM", "PSD", "TGA")
+_SIGNED_SAMPLES = 2
+_pillows_bound = threading.Lock()
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class Source(NamedTuple):
+    """An image's file, and what a warning calls it."""
+
+    file: Path | memoryview
+    label: str = "an embedded texture"
+
+
+def find(name: str, links: Links, beside: Path | None = None) -> Source | None:
+    """Return the image that `name` means, or None after a warning."""
+    label = f"the texture '{name[:200]}'"
+    try:
+        return Source(links.admit(links.find(name, beside)), label)
+    except LinkError as error:
+        links.warn(f"{label} {error}, so it is left out; {error.remedy}")
+        return None
+
+
+def decode(sources: Mapping[_Key, Source | None], links: Links) -> dict[_Key, np.ndarray]:
+    """Return RGB textures: uint8, or float32 for an image of floats. A damaged one is left out."""
+    labels = {source.file: source.label for source in sources.values() if source}
+    sizes, textures = {}, {}
+    for file, label in labels.items():
+        with _warning_of_damage(label, links), _open(file) as image:
+            sizes[file] = image.width * image.height
+    links.budget.spend(Bound.TEXELS, sum(sizes.values()))
+    for file in sizes:
+        with _warning_of_damage(labels[file], links), _open(file) as image:
+            textures[file] = _to_rgb(image)
+    return {key: textures[x.file] for key, x in sources.items() if x and x.file in textures}
+
+
+@contextlib.contextmanager
+def _warning_of_damage(label: str, links: Links) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Pillow reports damage with whatever its decoder ran into.
+        cause = "not a known kind of image" if type(error) is UnidentifiedImageError else error
+        links.warn(f"{label} cannot be read ({cause}), so it is left out; save it as PNG")
+
+
+def _open(file: Path | memoryview) -> Image.Image:
+    """Read the header. Pillow's own bound is lifted for that, as it refuses a 16K texture."""
+    with _pillows_bound:
+        bound, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return Image.open(
+                file if isinstance(file, Path) else io.BytesIO(file), formats=_FORMATS
+            )
+        finally:
+            Image.MAX_IMAGE_PIXELS = bound
+
+
+def _to_rgb(image: Image.Image) -> np.ndarray:
+    # Pillow would clip wide grey values to 255, not scale them.
+    if image.mode == "F":
+        grey = np.nan_to_num(np.asarray(image), posinf=1, neginf=0)
+    elif image.mode.startswith("I"):
+        bits, values = 16, np.asarray(image)
+        if isinstance(image, TiffImageFile):
+            is_signed = _SIGNED_SAMPLES in image.tag_v2.get(SAMPLEFORMAT, ())
+            bits = image.tag_v2[BITSPERSAMPLE][0] - is_signed
+            values = np.maximum(values, 0) if is_signed else values
+        grey = (values >> bits - 8).astype(np.uint8)
+    else:  # Pillow warns if a palette's transparency is dropped in one step.
+        return np.array((image.convert("RGBA") if image.mode == "P" else image).convert("RGB"))
+    return np.repeat(grey[..., None], 3, axis=-1)

@@ -1,0 +1,112 @@
+"""Reads the diffuse colours and textures of MTL files."""
+
+import dataclasses
+import re
+from pathlib import Path
+
+import numpy as np
+
+from tf_glrender._files import text
+from tf_glrender._files.meshes import images, parts
+from tf_glrender._files.meshes.links import LinkError, Links
+from tf_glrender._mesh.records import Mesh
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_OPTION = re.compile(
+    rf"-(?:([ost])((?:\s+{_NUMBER}){{1,3}})|mm(?:\s+{_NUMBER}){{1,2}}"
+    r"|(?:blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+\S+)\s+",
+    re.IGNORECASE,
+)
+
+
+@dataclasses.dataclass
+class Material:
+    folder: Path
+    color: np.ndarray | None = None
+    texture: str = ""
+    scale: np.ndarray = dataclasses.field(default_factory=lambda: np.ones(2))
+    offset: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(2))
+
+    def find_texture(self, mesh: Mesh, links: Links) -> images.Source | None:
+        if self.texture and mesh.uv is None:
+            links.warn(
+                f"the faces with the texture '{self.texture}' have no texture coordinates, so it "
+                "is left out; export them too"
+            )
+        elif self.texture:
+            return images.find(self.texture, links, self.folder)
+        return None
+
+    def paint(self, mesh: Mesh, texture: np.ndarray | None) -> Mesh:
+        """Give the mesh the texture or, failing that, the colour. Its v still counts upward."""
+        if texture is not None:
+            return mesh._replace(texture=texture, uv=mesh.uv * self.scale + self.offset)
+        return mesh if self.color is None else parts.tint(mesh, self.color)
+
+
+def read(statements: list[str], links: Links) -> tuple[dict[str, Material], bool]:
+    """Return the materials of mtllib statements by name, and whether every file was read.
+
+    Of two files that define a name, the first counts.
+    """
+    # A space may be part of a name, or lie between two.
+    names = [name for each in statements for name in re.split(r"(?i)(?<=\.mtl)[\"']?\s+", each)]
+    libraries: dict[Path, dict[str, Material]] = {}
+    is_whole = True
+    for name in dict.fromkeys(names):
+        try:
+            if (path := links.admit(links.find(name))) not in libraries:
+                libraries[path] = _parse(path, name, links)
+        except OSError as error:
+            loss = error if isinstance(error, LinkError) else LinkError.unreadable(error)
+            links.warn(
+                f"the material file '{name}' {loss}, so its colours and textures are left out; "
+                f"{loss.remedy}"
+            )
+            is_whole = False
+    return {k: v for each in reversed(libraries.values()) for k, v in each.items()}, is_whole
+
+
+def without_comment(name: str) -> str:
+    """A "#" starts a comment only after the extension, since a file's name may hold one."""
+    return re.sub(r"(\.[A-Za-z]+)\s+#.*", r"\1", name)
+
+
+def _parse(path: Path, label: str, links: Links) -> dict[str, Material]:
+    materials = {}
+    material = Material(path.parent)
+    for number, line in enumerate(text.decode(path.read_bytes()).split("\n"), 1):
+        key, rest = [*line.strip().split(None, 1), "", ""][:2]
+        if key.lower() == "newmtl":
+            material = materials[" ".join(rest.split())] = Material(path.parent)
+        elif key.lower() == "map_kd":
+            _set_texture(material, without_comment(rest))
+        elif key.lower() == "kd":
+            try:
+                material.color = _color(rest.partition("#")[0].split())
+            except ValueError as error:
+                links.warn(
+                    f"line {number} of '{label}' is left out: {error}; "
+                    "write it as Kd red green blue"
+                )
+    return materials or ({"": material} if material.texture or material.color is not None else {})
+
+
+def _set_texture(material: Material, statement: str) -> None:
+    """A statement has options, then a name."""
+    at, placement = 0, {"s": material.scale, "o": material.offset}
+    while option := _OPTION.match(statement, at):
+        at = option.end()
+        if option[1] in placement:
+            values = text.numbers(option[2].split()[:2])
+            placement[option[1]][: len(values)] = values
+    material.texture = statement[at:]
+
+
+def _color(words: list[str]) -> np.ndarray:
+    if len(words) not in (1, 3, 4):
+        raise ValueError(f"it has {len(words)} values")
+    color = np.resize(text.numbers(words), 3)
+    if not parts.is_finite(color).all():
+        raise ValueError("it is not finite")
+    return color

@@ -1,0 +1,1 @@
+"""Triangle meshes: the primitives, cameras, lights and `render_mesh`."""

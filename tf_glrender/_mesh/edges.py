@@ -1,0 +1,137 @@
+"""What happens where one triangle gives way to another: gradients, smoothing and transparency."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tf_glrender._core import batches, operations
+from tf_glrender._core.conversion import as_color, as_float, check_background, check_shape, is_list
+from tf_glrender._core.entry import entry_point
+from tf_glrender._mesh.primitives import Fragments, as_fragments, covered
+
+
+@entry_point
+def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tensor:
+    """Return the image unchanged, with the gradient of its moving boundaries added.
+
+    The gradient reaches `fragments.positions` from silhouettes, occlusions, intersections and the
+    cuts of the near and far planes, and from edges across which the image jumps, as under flat
+    shading. It treats each pixel as the mean over its area. Apply it once, to the finished image,
+    and not together with `antialias`.
+
+    Args:
+        image: [B,H,W,C], made from `fragments` in any way.
+        fragments: the result of `rasterize`; or the peeled layers of one mesh, nearest first, for
+            an image that shows them all.
+    """
+    return add_edge_gradients(image, fragments, "full")
+
+
+def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> tf.Tensor:
+    arguments = _arguments("edge_gradients", image, fragments)
+    ids = arguments["fragments"]
+    if ids.shape.rank == 4 and arguments["image"].shape.rank in (3, 4):
+        arguments["image"] = batches.with_batch_of([ids], arguments["image"], 3)
+    return operations.attach_gradient(
+        "BoundaryGradient", "image", "positions", arguments, depth_range=depth_range
+    )
+
+
+@entry_point
+def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tensor:
+    """Smooth the boundaries that `edge_gradients` finds, by blending the pixels beside them.
+
+    It takes the same arguments. Each value stays within the range of its own and its four
+    neighbours'. The gradient, for the image and the positions, is that of this blend.
+    """
+    return blend_edges(image, fragments, "full")
+
+
+def blend_edges(image: Any, fragments: Any, depth_range: str) -> tf.Tensor:
+    arguments = _arguments("antialias", image, fragments)
+    return operations.call("Antialias", **arguments, depth_range=depth_range)["result"]
+
+
+@entry_point
+def composite(
+    layers: Sequence[Any], fragments: Sequence[Fragments] | None = None, *, background: Any = 0.0
+) -> tf.Tensor:
+    """Lay transparent images over each other, and return [B,H,W,C].
+
+    Differentiable with respect to the layers and the background.
+
+    Args:
+        layers: images [B,H,W,C+1], nearest first. The last channel is the opacity, by which the
+            others have not been multiplied.
+        fragments: the peeled layers that the images were made from. With them, each image is clear
+            wherever its layer is empty, and the result has edge gradients.
+        background: a number, [C], [H,W,C] or [B,H,W,C].
+    """
+    if not isinstance(layers, list | tuple) or not layers:
+        raise TypeError(
+            f"composite: layers must be a list of one or more images, got {type(layers).__name__}"
+        )
+    named = {f"layers[{i}]": as_color(f"composite: layers[{i}]", x) for i, x in enumerate(layers)}
+    for name, image in named.items():
+        check_shape(f"composite: {name}", image, "H", "W", "C")
+    images = list(named.values())
+    peeled = [] if fragments is None else _as_layers("composite", fragments)
+    if fragments is not None and len(peeled) != len(images):
+        raise ValueError(
+            f"composite: layers has {len(images)} items, but fragments has {len(peeled)}; give one "
+            "image for each"
+        )
+    masks = [covered(each) for each in peeled]
+    _check_alike(named, {f"fragments[{i}]": mask for i, mask in enumerate(masks)})
+
+    result = as_color("composite: background", background)
+    check_background("composite", result, images[0][..., :-1].shape)
+    for index, image in reversed(list(enumerate(images))):
+        opacity = image[..., -1:] * masks[index] if masks else image[..., -1:]
+        result = opacity * image[..., :-1] + (1 - opacity) * result
+    return edge_gradients(result, peeled) if peeled else result
+
+
+def _check_alike(images: dict[str, tf.Tensor], masks: dict[str, tf.Tensor]) -> None:
+    first = images["layers[0]"].shape
+    if first[-1] in (0, 1):
+        raise ValueError(
+            f"composite: layers[0] must end in colour and opacity, got shape {first.as_list()}"
+        )
+    everything = images | masks
+    for name, tensor in everything.items():
+        axes = slice(-3, None if name in images else -1)
+        if not tensor.shape[axes].is_compatible_with(first[axes]):
+            shape = tensor.shape if name in images else tensor.shape[:-1]
+            raise ValueError(
+                f"composite: layers[0] has shape {first.as_list()}, but {name} has shape "
+                f"{shape.as_list()}; give them the same size and channels"
+            )
+    batches = {name: t.shape[0] for name, t in everything.items() if t.shape.rank == 4}
+    batches.check_batches("composite", batches)
+
+
+def _as_layers(function: str, fragments: Any) -> list[Fragments]:
+    if not is_list(fragments) or not fragments:
+        return [as_fragments(f"{function}: fragments", fragments)]
+    layers = [as_fragments(f"{function}: fragments[{i}]", x) for i, x in enumerate(fragments)]
+    for index, layer in enumerate(layers):
+        for name in ("raw_triangle_id", "positions", "triangles"):
+            first, own = getattr(layers[0], name).shape, getattr(layer, name).shape
+            if not own.is_compatible_with(first):
+                raise ValueError(
+                    f"{function}: fragments[0].{name} has shape {first.as_list()}, but "
+                    f"fragments[{index}].{name} has shape {own.as_list()}; peel them from one mesh"
+                )
+    return layers
+
+
+def _arguments(function: str, image: Any, fragments: Any) -> dict[str, tf.Tensor]:
+    layers = _as_layers(function, fragments)
+    return {
+        "positions": layers[0].positions,
+        "triangles": layers[0].triangles,
+        "fragments": tf.stack([layer.raw_triangle_id for layer in layers], axis=-3),
+        "image": as_float(f"{function}: image", image),
+    }

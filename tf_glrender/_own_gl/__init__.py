@@ -1,0 +1,1 @@
+"""Users' own shaders, GL code and GL objects."""

@@ -1,0 +1,329 @@
+"""Users' own GLSL, with tensors as its inputs and outputs."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tf_glrender._core import operations
+from tf_glrender._core.batches import check_batches
+from tf_glrender._core.conversion import (
+    as_size,
+    check_choice,
+    check_flag,
+    check_indices,
+    is_on_host,
+    size_carrier,
+)
+from tf_glrender._core.entry import entry_point
+from tf_glrender._own_gl import program_options as options
+from tf_glrender._own_gl.glsl.adapt import adapt, full_screen, with_version
+from tf_glrender._own_gl.glsl.declarations import Shader
+from tf_glrender._own_gl.program_inputs import ROLES, Input, Inputs, root
+from tf_glrender._own_gl.raw_images import empty, from_bytes, image_like
+from tf_glrender._own_gl.user_gradients import Named, check_gradient, differentiable
+
+Values = Mapping[str, Any] | None
+Gradient = Callable[[Named, Named, Named], Mapping[str, Any]]
+
+_NO_INPUT = {
+    "input_name": "",
+    "role": "none",
+    "input_type": "uint8",
+    "filter": "linear",
+    "wrap": "clamp",
+}
+_NO_OUTPUT = {"output_name": "", "output_type": "uint8", "background": ""}
+
+
+class Program:
+    """A vertex and a fragment shader, which a call draws with.
+
+    They compile once on each device, at the first call there. Without a `#version` line they are
+    GLSL 4.50. `gl_Position` is in clip space with y up, and `gl_FragCoord.y` counts from the top.
+    """
+
+    _function = "Program"
+    _fills_image = False
+
+    def __init__(self, vertex_source: str, fragment_source: str) -> None:
+        self._sources = (vertex_source, fragment_source)
+        self._vertex = _read(f"{self._function}: vertex_source", vertex_source)
+        self._fragment = _read(f"{self._function}: fragment_source", fragment_source)
+        self._inputs = Inputs(self._vertex, self._fragment)
+        self._adapted: dict[frozenset[str], tuple[str, str]] = {}
+
+    @entry_point
+    def __call__(
+        self,
+        size: Any,
+        attributes: Values = None,
+        triangles: Any = None,
+        uniforms: Values = None,
+        textures: Values = None,
+        *,
+        lines: Any = None,
+        primitive: str | None = None,
+        vertex_count: Any = None,
+        outputs: Sequence[str] | None = None,
+        depth_test: bool | None = None,
+        cull: str = "none",
+        blend: str = "none",
+        samples: int = 1,
+        background: Any = 0.0,
+        filter: str | Mapping[str, str] = "linear",
+        wrap: str | Mapping[str, str] = "clamp",
+        dtype: Any = tf.float32,
+        planar: bool = False,
+        gradient: Gradient | None = None,
+    ) -> dict[str, tf.Tensor]:
+        """Draw an image for each item of the batch. Any tensor may omit its batch axis.
+
+        Args:
+            size: (height, width).
+            attributes: [B,V,C] for each `in` of the vertex shader.
+            triangles: [B,T,3] vertex indices. One with a negative index is padding.
+            uniforms: by name, as in "lights[0].color". A float is [B], a vec3 [B,3], a mat4
+                [B,4,4] that acts on column vectors, and an array of N vec3 [B,N,3].
+            textures: [B,H,W,C] for each sampler2D, with 1 to 4 channels of uint8, float16 or
+                float32. (0, 0) is the top-left corner.
+            lines: [B,L,2] vertex indices, in place of `triangles`.
+            primitive: without indices, what the vertices make in their order: "triangles" (the
+                default), "triangle_strip", "lines", "line_strip" or "points".
+            vertex_count: for a vertex shader without attributes.
+            outputs: the names of the outputs to return; by default all.
+            depth_test: keep the nearest fragment, and of equals the first. By default it is on
+                unless `blend` is.
+            cull: "none", "back" or "front". Front is counter-clockwise.
+            blend: "none", "over", "premultiplied", "add", "max" or "min". The first two of those
+                that blend take the opacity from an output's fourth channel.
+            samples: 1, 2, 4, 8 or 16 in each pixel (MSAA), as far as the driver has them.
+            background: a number or a colour, or a dict of those by output.
+            filter: "linear", "nearest" or "mipmap", or a dict of those by texture.
+            wrap: "clamp", "repeat", "mirror" or "zero", or a dict of those by texture.
+            dtype: of float outputs: float32, float16, or uint8, for which 0 to 1 becomes 0 to
+                255. Or a dict of those by output.
+            planar: return [B,C,H,W].
+            gradient: gradient(inputs, outputs, upstream) takes three dicts by GLSL name. It
+                returns a dict with the gradient of each float input that is a tensor, or None for
+                it. Without this function, differentiating raises LookupError.
+
+        Returns:
+            [B,H,W,C] for each `out` of the fragment shader, by name.
+        """
+        function = self._function
+        size = as_size(f"{function}: size", size)
+        check_gradient(function, gradient)
+        check_choice(f"{function}: cull", cull, ("none", "back", "front"))
+        check_choice(f"{function}: blend", blend, options.BLENDS)
+        if isinstance(samples, bool) or samples not in options.SAMPLES:
+            raise ValueError(f"{function}: samples must be in {options.SAMPLES}, got {samples!r}")
+        with self._preferring_the_compilers_word():
+            inputs, values = self._find_inputs(attributes, uniforms, textures)
+            declared = options.declared_outputs(function, self._fragment, outputs)
+            tensors = {name: each.convert(function, values[name]) for name, each in inputs.items()}
+        images = options.describe_outputs(function, declared, dtype, background)
+        primitive, indices = options.as_primitives(
+            function, primitive, triangles=triangles, lines=lines
+        )
+        batches = {n: x.shape[0] for n, x in tensors.items() if x.shape.rank > inputs[n].axes(x)}
+        check_batches(
+            function, batches | {primitive: indices.shape[0] if indices.shape.rank > 2 else 1}
+        )
+        vertex_count = options.count_vertices(
+            function, {name: tensors[name] for name in attributes or ()}, vertex_count
+        )
+        if isinstance(vertex_count, int) and indices.shape.rank > 1:
+            given = triangles if lines is None else lines
+            check_indices(f"{function}: {primitive}", given, vertex_count)
+        sampling = {
+            option: options.choices_by_name(f"{function}: {option}", value, textures or (), choices)
+            for option, value, choices in [
+                ("filter", filter, options.FILTERS),
+                ("wrap", wrap, options.WRAPS),
+            ]
+        }
+        depth_test = blend == "none" if depth_test is None else depth_test
+        arguments = self._adapt(uniforms or {}) | {
+            "indices": indices,
+            "size": size_carrier(*size),
+            "vertices": size_carrier(vertex_count),
+            "primitive": primitive,
+            "cull": cull,
+            "depth_test": check_flag(f"{function}: depth_test", depth_test),
+            "blend": blend,
+            "samples": str(int(samples)),
+            "fills_image": check_flag("", self._fills_image and (blend, cull) == ("none", "none")),
+            "planar": check_flag(f"{function}: planar", planar),
+        }
+
+        def compute(tensors: Named) -> Named:
+            given = [_input_slot(inputs[name], x, sampling) for name, x in tensors.items()]
+            drawn = _run(given, [_output_slot(each, size, planar) for each in images], arguments)
+            return {e.name: from_bytes(x, e.dtype) for e, x in zip(images, drawn, strict=False)}
+
+        constants = [name for name, value in values.items() if is_on_host(value)]
+        return differentiable(function, compute, gradient, tensors, constants)
+
+    def _find_inputs(self, *by_role: Values) -> tuple[dict[str, Input], dict[str, Any]]:
+        inputs: dict[str, Input] = {}
+        values: dict[str, Any] = {}
+        for role, given in zip(ROLES, by_role, strict=True):
+            if not isinstance(given, Mapping | None):
+                raise TypeError(
+                    f"{self._function}: {role}s must be a dict by GLSL name, got "
+                    f"{type(given).__name__}"
+                )
+            if twice := [name for name in given or () if name in inputs]:
+                raise ValueError(f"{self._function}: {twice} are given twice; give each input once")
+            inputs |= {name: self._inputs.find(self._function, role, name) for name in given or ()}
+            values |= given or {}
+        self._inputs.check_complete(self._function, inputs)
+        return inputs, values
+
+    def _adapt(self, uniforms: Mapping[str, Any]) -> dict[str, Any]:
+        given = frozenset(map(root, uniforms))
+        if given not in self._adapted:
+            self._adapted[given] = adapt(self._vertex, self._fragment, given)
+        vertex, fragment = self._adapted[given]
+        return {"vertex_source": vertex, "fragment_source": fragment}
+
+    @contextlib.contextmanager
+    def _preferring_the_compilers_word(self) -> Iterator[None]:
+        """A mistake in the source can hide a declaration. Then the source is to blame."""
+        try:
+            yield
+        except (TypeError, ValueError):
+            if log := self._compile_as_written():
+                raise log from None
+            raise
+
+    def _compile_as_written(self) -> tf.errors.OpError | None:
+        vertex, fragment = (with_version(s, s.text) for s in (self._vertex, self._fragment))
+        arguments = dict.fromkeys(("depth_test", "fills_image", "planar"), "false") | {
+            "vertex_source": vertex,
+            "fragment_source": fragment,
+            "primitive": "points",
+            "cull": "none",
+            "blend": "none",
+            "samples": "1",
+        }
+        with tf.init_scope():
+            output = _output_slot(options.Output("glr", 1, "uint8", ""), (1, 1), planar=False)
+            shapes = {"size": size_carrier(1, 1), "vertices": size_carrier(0)}
+            try:
+                _run([], [output], arguments | shapes | {"indices": empty(0, dtype=tf.uint32)})
+            except tf.errors.OpError as error:
+                return error if "does not compile" in error.message else None
+        return None
+
+
+class FullScreenProgram(Program):
+    _function = "shade"
+
+    def __init__(self, fragment_source: str) -> None:
+        _read("shade: fragment_source", fragment_source)
+        super().__init__(*full_screen(fragment_source))
+        self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
+
+    def __call__(self, size: Any, *arguments: Any, **named: Any) -> dict[str, tf.Tensor]:
+        named.update(vertex_count=3, primitive="triangles", depth_test=False)
+        return super().__call__(size, *arguments, **named)
+
+
+_cached_full_screen_program = functools.lru_cache(maxsize=256)(FullScreenProgram)
+
+
+@entry_point
+def shade(
+    fragment_source: str,
+    size: Any,
+    uniforms: Values = None,
+    textures: Values = None,
+    *,
+    outputs: Sequence[str] | None = None,
+    background: Any = 0.0,
+    filter: str | Mapping[str, str] = "linear",
+    wrap: str | Mapping[str, str] = "clamp",
+    dtype: Any = tf.float32,
+    planar: bool = False,
+    gradient: Gradient | None = None,
+) -> dict[str, tf.Tensor]:
+    """Run a fragment shader at every pixel. The arguments are those of calling a `Program`.
+
+    The shader gets `in vec2 uv`, which is (0, 0) at the image's top-left corner and (1, 1) at its
+    bottom-right, so `texture(image, uv)` keeps an image upright.
+
+    Returns:
+        [B,H,W,C] for each `out` of the shader, by name.
+    """
+    make = _cached_full_screen_program if isinstance(fragment_source, str) else FullScreenProgram
+    return make(fragment_source)(
+        size,
+        uniforms=uniforms,
+        textures=textures,
+        outputs=outputs,
+        background=background,
+        filter=filter,
+        wrap=wrap,
+        dtype=dtype,
+        planar=planar,
+        gradient=gradient,
+    )
+
+
+def _read(label: str, source: Any) -> Shader:
+    if not isinstance(source, str):
+        raise TypeError(f"{label} must be GLSL in a Python string, got {type(source).__name__}")
+    if "\0" in source:
+        raise ValueError(f"{label} holds a NUL character; read the file as UTF-8")
+    shader = Shader(source)
+    if shader.version and re.search(r"\b1[0-4]0\b", shader.version):
+        raise ValueError(f"{label} must be GLSL 1.50 or later, got `{shader.version}`")
+    return shader
+
+
+def _input_slot(
+    variable: Input, tensor: tf.Tensor, sampling: Mapping[str, Mapping[str, str]]
+) -> dict[str, Any]:
+    chosen = {
+        option: each[variable.name] for option, each in sampling.items() if variable.name in each
+    }
+    return (
+        _NO_INPUT
+        | chosen
+        | {
+            "data": variable.pack(tensor),
+            "input_name": variable.name,
+            "role": variable.role,
+            "input_type": variable.element(tensor),
+        }
+    )
+
+
+def _output_slot(output: options.Output, size: Sequence[Any], planar: bool) -> dict[str, Any]:
+    return {
+        "like": image_like(size, output.channels, output.dtype, planar),
+        "output_name": output.name,
+        "output_type": output.dtype,
+        "background": output.background,
+    }
+
+
+def _run(
+    inputs: list[dict[str, Any]], outputs: list[dict[str, Any]], arguments: Mapping[str, Any]
+) -> list[tf.Tensor]:
+    """The operation has as many inputs as outputs, so the fewer are padded."""
+    if missing := len(inputs) - len(outputs):
+        nothing = empty(0, 0, 0, 0) if missing > 0 else empty(0, 0, 0)
+        outputs = outputs + [_NO_OUTPUT | {"like": nothing}] * missing
+        inputs = inputs + [_NO_INPUT | {"data": nothing}] * -missing
+    listed: dict[str, Any] = {}
+    for slots in (inputs, outputs):
+        for name in slots[0]:
+            column = [slot[name] for slot in slots]
+            listed[name] = ",".join(column) if isinstance(column[0], str) else column
+    return operations.call_without_gradient("Shade", **listed, **arguments)["image"]

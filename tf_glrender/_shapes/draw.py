@@ -1,0 +1,153 @@
+"""Draws 2D scenes."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_glrender._core import operations
+from tf_glrender._core.batches import check_batches
+from tf_glrender._core.conversion import (
+    as_color,
+    as_double,
+    as_size,
+    check_background,
+    check_flag,
+    check_pixel_type,
+    check_shape,
+    size_carrier,
+)
+from tf_glrender._core.entry import entry_point
+from tf_glrender._shapes.groups import Boxes, Group
+from tf_glrender._shapes.inputs import GroupInputs
+
+_OPERATIONS = {"float32": "Draw", "float16": "DrawFloat16", "uint8": "DrawUint8"}
+_MOST_CHANNELS = 32768
+
+
+@entry_point
+def draw(
+    shapes: Group | Sequence[Group],
+    size: Any,
+    *,
+    channels: int | None = None,
+    transform: Any = None,
+    background: Any = 0.0,
+    antialias: bool = True,
+    dtype: Any = tf.float32,
+    engine: str = "auto",
+) -> tf.Tensor:
+    """Paint groups of shapes, in list order and then index order, and return [B,H,W,C].
+
+    A shape's amount at a pixel, a, is its opacity times the share of the pixel's square that it
+    covers, however it overlaps itself. Every group takes this paint:
+
+    - `value=1.0` for one channel, or `color=` [K], [N,K] or [B,N,K] for K channels.
+    - `channel=0`: the first one painted. The others are left alone.
+    - `opacity=1.0`.
+    - `valid=True`: False leaves a shape out, and its other entries may then hold NaN.
+    - `blend="over"` gives below + a (value - below), "add" gives below + a value, and "max" gives
+      max(below, a value) where a > 0.
+
+    `value`, `channel`, `opacity` and `valid` are each one number, [N] or [B,N].
+
+    A float image is differentiable with respect to value, colour, opacity and background, and
+    through the shapes' edges to points, boxes, widths and the transform.
+
+    Args:
+        shapes: `Boxes`, `Polygons`, `Polylines` or `Paths`, or a list of them.
+        size: (height, width), as ints or a tensor.
+        channels: C. By default just enough, if every `channel` is known while tracing.
+        transform: [B,2,3] from the scene's (x, y) to pixels, where x is right and y is down. In
+            float64, with float64 points, coordinates in the millions keep their precision.
+        background: a number, [C], [H,W,C] or [B,H,W,C].
+        antialias: if False, coverage is 0 or 1, as at the pixel's centre. Edges still get the
+            gradient of their area.
+        dtype: float32, float16, or uint8, for which 0 to 1 becomes 0 to 255.
+        engine: "compute", "gl" or "auto".
+    """
+    operation = _OPERATIONS[check_pixel_type("draw: dtype", dtype)]
+    smoothing = check_flag("draw: antialias", antialias)
+    size = as_size("draw: size", size)
+    groups = _name_groups(shapes)
+    inputs = {name: GroupInputs(f"draw: {name}.", group) for name, group in groups.items()}
+    transform = as_double("draw: transform", np.eye(2, 3) if transform is None else transform)
+    check_shape(
+        "draw: transform", transform, 2, 3, remedy="of a 3 x 3 matrix, give the top two rows"
+    )
+    background = as_color("draw: background", background)
+    channels = _count_channels(channels, inputs, background)
+    check_background("draw", background, (*size, channels))
+    if background.shape.rank < 3:
+        background = tf.reshape(background, [1, 1, -1])
+    _check_batches(inputs, transform, background)
+
+    tensors = [each.tensors for each in inputs.values()]
+    results = operations.call(
+        operation,
+        gradient_name="DrawGradient",
+        **{name: [each[name] for each in tensors] for name in tensors[0]},
+        kind=",".join(group._kind for group in groups.values()),
+        blend=",".join(group.blend for group in groups.values()),
+        transform=transform,
+        background=background,
+        size=size_carrier(*size, channels),
+        antialias=smoothing,
+        engine=engine,
+    )
+    return results["image"]
+
+
+def _name_groups(shapes: Any) -> dict[str, Group]:
+    if isinstance(shapes, Group):
+        return {"shapes": shapes}
+    if not isinstance(shapes, list | tuple) or not all(isinstance(each, Group) for each in shapes):
+        parts = shapes if isinstance(shapes, list | tuple) else [shapes]
+        stray = next(type(part).__name__ for part in parts if not isinstance(part, Group))
+        raise TypeError(
+            f"draw: shapes must be Boxes, Polygons, Polylines or Paths, or a list of them, got "
+            f"{stray}; wrap it, as in glr.Polygons(points)"
+        )
+    groups = {f"shapes[{index}]": group for index, group in enumerate(shapes)}
+    return groups or {"shapes": Boxes(np.zeros((0, 5)))}
+
+
+def _count_channels(
+    channels: int | None, inputs: dict[str, GroupInputs], background: tf.Tensor
+) -> int:
+    """Return `channels` if the shapes fit into it, or as many as they need if it is None."""
+    if channels is not None:
+        if not isinstance(channels, numbers.Integral) or isinstance(channels, bool):
+            raise TypeError(f"draw: channels must be a Python int, got {channels!r}")
+        if channels < 1:
+            raise ValueError(f"draw: channels must be at least 1, got {channels}")
+    most = (background.shape[-1] or 1) if background.shape.rank else 1
+    for name, each in inputs.items():
+        needed = each.channels_needed(may_read_tensors=channels is None)
+        if channels is None and needed is None:
+            raise ValueError(
+                f"draw: the channels that {name} paints are not known while tracing; pass channels="
+            )
+        if channels is not None and (needed or 0) > channels:
+            raise ValueError(
+                f"draw: {name} paints channel {(needed or 0) - 1}, past the last of "
+                f"channels={channels}; count from 0, or pass more channels"
+            )
+        most = max(most, needed or 1)
+    channels = most if channels is None else int(channels)
+    if channels > _MOST_CHANNELS:
+        raise ValueError(f"draw: channels must be at most {_MOST_CHANNELS}, got {channels}")
+    return channels
+
+
+def _check_batches(
+    inputs: dict[str, GroupInputs], transform: tf.Tensor, background: tf.Tensor
+) -> None:
+    batches = {f"{g}.{name}": n for g, each in inputs.items() for name, n in each.batches.items()}
+    if transform.shape.rank == 3:
+        batches["transform"] = transform.shape[0]
+    if background.shape.rank == 4:
+        batches["background"] = background.shape[0]
+    check_batches("draw", batches)

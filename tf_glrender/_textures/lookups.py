@@ -1,0 +1,78 @@
+"""Texture lookups."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tf_glrender._core import operations
+from tf_glrender._core.conversion import as_color, as_float, check_shape
+from tf_glrender._core.entry import entry_point
+
+
+@entry_point
+def texture(
+    image: Any, uv: Any, uv_derivatives: Any = None, *, filter: str = "linear", wrap: str = "repeat"
+) -> tf.Tensor:
+    """Read an image at the given coordinates.
+
+    Differentiable with respect to all three tensors. A coordinate that is not finite reads 0.
+
+    Args:
+        image: [B,Y,X,C], of any size. uint8 counts from 0 to 1.
+        uv: [B,H,W,2]. (0, 0) is the image's top-left corner, and (1, 1) its bottom-right.
+        uv_derivatives: [B,H,W,2,2], from `pixel_derivatives`. With them the lookup blends the two
+            mip maps that suit the pixel's footprint, which makes "linear" trilinear.
+        filter: "linear" or "nearest". The latter is flat, so its gradient for `uv` is 0.
+        wrap: what lies beyond the borders: "repeat", "clamp", "mirror" or "zero".
+
+    Returns:
+        float32 [B,H,W,C].
+    """
+    uv = as_float("texture: uv", uv)
+    results = operations.call(
+        "Texture",
+        image=as_color("texture: image", image),
+        uv=uv,
+        uv_derivatives=_as_derivatives("texture: uv_derivatives", uv_derivatives, uv),
+        filter=filter,
+        wrap=wrap,
+    )
+    return results["result"]
+
+
+@entry_point
+def texture_cube(faces: Any, directions: Any, direction_derivatives: Any = None) -> tf.Tensor:
+    """Read a cube map in the given directions, with linear filtering across its edges.
+
+    Differentiable with respect to all three tensors. A zero or non-finite direction reads 0.
+
+    Args:
+        faces: [B,6,S,S,C] in OpenGL's order and orientation: +x, -x, +y, -y, +z, -z. uint8 counts
+            from 0 to 1.
+        directions: [B,H,W,3], of any length.
+        direction_derivatives: [B,H,W,3,2], from `pixel_derivatives`, to use mip maps.
+
+    Returns:
+        float32 [B,H,W,C].
+    """
+    directions = as_float("texture_cube: directions", directions)
+    label = "texture_cube: direction_derivatives"
+    results = operations.call(
+        "TextureCube",
+        faces=as_color("texture_cube: faces", faces),
+        directions=directions,
+        direction_derivatives=_as_derivatives(label, direction_derivatives, directions),
+    )
+    return results["result"]
+
+
+def _as_derivatives(label: str, derivatives: Any, coordinates: tf.Tensor) -> tf.Tensor:
+    """Return an empty tensor for None."""
+    if derivatives is not None:
+        tensor = as_float(label, derivatives)
+        return check_shape(label, tensor, "H", "W", "N", 2, remedy="use pixel_derivatives")
+    if coordinates.shape.is_fully_defined():
+        return tf.zeros([*coordinates.shape, 0])
+    return tf.ensure_shape(
+        tf.zeros(tf.concat([tf.shape(coordinates), [0]], 0)), [*coordinates.shape, 0]
+    )
