@@ -10,7 +10,7 @@ import tensorflow as tf
 from scenes import GOOD, ONE
 
 import tf_glrender as glr
-from tf_glrender._core.library import raw_ops
+from tf_glrender._backends.tensorflow.routes import raw_ops
 
 MESH, CAMERA = scenes.octahedron(), scenes.camera()
 

@@ -10,8 +10,8 @@ import scenes
 import tensorflow as tf
 
 import tf_glrender as glr
-from tf_glrender._core import operations
-from tf_glrender._core.library import native, raw_ops
+from tf_glrender._backends.tensorflow import routes
+from tf_glrender._core.library import native
 
 SIGNATURES = {each.signature(1).name: each.signature(1) for each in native.declarations()}
 WILD = [np.nan, np.inf, -np.inf, 1e30, -1e9, 0, 7, 2**31 - 1, 2**31, 2**32 - 1]
@@ -20,15 +20,16 @@ WILD = [np.nan, np.inf, -np.inf, 1e30, -1e9, 0, 7, 2**31 - 1, 2**31, 2**32 - 1]
 @pytest.fixture(scope="module")
 def calls():
     """The arguments of a working call of each op."""
-    found, original = {}, operations._Operation._run_kernel
+    found, original = {}, routes._Routes.run_kernel
 
-    def record(operation, values):
-        names = operation._input_names + operation._attribute_names
-        found[operation.signature.name] = {name: values[name] for name in names}
-        return original(operation, values)
+    def record(self, values):
+        found[self._operation.signature.name] = {
+            name: "" if name == "wanted" else values[name] for name in self._names
+        }
+        return original(self, values)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(operations._Operation, "_run_kernel", record)
+        patch.setattr(routes._Routes, "run_kernel", record)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
         # A graph's ticket stays valid.
         tf.function(glr.gl_function(id, (2, 2))).get_concrete_function(tf.ones(3))
@@ -75,7 +76,7 @@ def damage_one_argument(rng, signature, arguments):
 
 @pytest.mark.parametrize("name", sorted(SIGNATURES))
 def test_it_answers_or_refuses_and_then_works_as_before(calls, name):
-    op, rng, refusals = getattr(raw_ops, name), np.random.default_rng(len(name)), 0
+    op, rng, refusals = getattr(routes.raw_ops, name), np.random.default_rng(len(name)), 0
     before = tf.nest.flatten(op(**calls[name]))
     for _ in range(80):
         arguments = calls[name]

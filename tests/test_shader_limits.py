@@ -6,7 +6,8 @@ import tensorflow as tf
 from scenes import BIG, ONE
 
 import tf_glrender as glr
-from tf_glrender._core import operations
+from tf_glrender._backends.tensorflow import routes
+from tf_glrender._core.declarations import declared
 
 MEAN = """
     uniform sampler2D t;
@@ -88,7 +89,7 @@ def test_wide_integers_that_fit_pass_and_traced_ones_are_checked_as_they_come():
 
 
 def test_ever_new_sources_leave_no_more_kernels_in_tensorflow(monkeypatch):
-    operation, seen = operations._operation("Shade", 1), set()
+    operation, seen = routes._routes_of(declared("Shade", 1)), set()
 
     def kernel(*, _real=operation._kernel, **arguments):
         seen.add(tuple(value for value in arguments.values() if isinstance(value, str)))
@@ -96,7 +97,7 @@ def test_ever_new_sources_leave_no_more_kernels_in_tensorflow(monkeypatch):
 
     monkeypatch.setattr(operation, "_kernel", kernel)
     monkeypatch.setattr(operation, "_texts_with_kernels", set())
-    monkeypatch.setattr(operations, "_MOST_KERNELS", 3)
+    monkeypatch.setattr(routes, "_MOST_KERNELS", 3)
     for n in range(12):
         source = f"uniform float k{n}; out float c; void main() {{ c = {n} * k{n}; }}"
         assert glr.shade(source, (1, 1), {f"k{n}": 2}, background=n)["c"] == 2 * n

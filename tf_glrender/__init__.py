@@ -2,6 +2,7 @@
 
 from tf_glrender import cameras, image, interop, io, layers, lights
 from tf_glrender._core.housekeeping import release, set_cache_budget, stats
+from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.edges import antialias, composite, edge_gradients
 from tf_glrender._mesh.primitives import Fragments, interpolate, pixel_derivatives, rasterize
 from tf_glrender._mesh.records import Material, Mesh
@@ -11,7 +12,6 @@ from tf_glrender._own_gl.program import Program, shade
 from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines
 from tf_glrender._textures.lookups import texture, texture_cube
-from tf_glrender.cameras import Camera
 
 __version__ = "0.1.0"
 

@@ -3,6 +3,7 @@ from collections.abc import Callable, Sequence
 HOST: int
 LONGEST_SIDE: int
 MOST_DRAWN_CHANNELS: int
+SHAPE_STYLES: dict[str, list[str]]
 
 class TensorSpec:
     name: str

@@ -103,11 +103,12 @@ struct AntialiasGradient final : EdgeInputs {
   Input<float> result_gradient{this, "result_gradient", "B H W C"};
   Gradient<> positions_gradient{this, positions};
   Gradient<> image_gradient{this, image};
+  Wanted wanted{this};
 
   void run(const Device& device) const override {
     const kernels::CrossingMap map = find_crossings(device);
     const bool is_copied = image.images == extent("B") && result_gradient.images == image.images;
-    if (is_copied) {
+    if (is_copied && image_gradient.is_wanted) {
       copy(device, image_gradient.data, result_gradient.data, image_gradient.bytes());
     } else {
       zeroed(device, image_gradient);

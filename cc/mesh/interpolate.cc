@@ -41,29 +41,34 @@ struct InterpolateGradient final : InterpolateInputs {
   Input<float> image_gradient{this, "image_gradient", "B H W C"};
   Gradient<> attributes_gradient{this, attributes};
   Gradient<> barycentrics_gradient{this, barycentrics};
+  Wanted wanted{this};
 
   void run(const Device& device) const override {
     const int images = extent("B");
-    const bool in_one_pass = barycentrics.images == images && extent("C") > 0;
-    const auto blocks = kernels::Blocks::of(pixels());
-    const kernels::Batch<Vector3> of_weights = barycentrics_gradient.batch<Vector3>();
-    sum_into(attributes_gradient, *this, device, blocks.grid(images),
-             [&](kernels::Adder<float> add) {
-               return kernels::ScatterAttributeGradient{
-                   lookup(),
-                   blocks,
-                   barycentrics.batch<Vector3>(),
-                   image_gradient.batch(),
-                   in_one_pass ? of_weights : kernels::Batch<Vector3>{},
-                   attributes_gradient.batch(),
-                   add};
-             });
-    if (in_one_pass) return;
-    if (barycentrics.images > 1)
-      return fill_with_zeros(device, of_weights.data, barycentrics_gradient.bytes());
-    launch(device, {extent("W"), extent("H")},
-           kernels::GatherBarycentricGradient{lookup(), image_gradient.batch(), images,
-                                              of_weights.data});
+    const kernels::Batch<Vector3> of_weights = barycentrics_gradient.is_wanted
+                                                   ? barycentrics_gradient.batch<Vector3>()
+                                                   : kernels::Batch<Vector3>{};
+    const bool in_one_pass =
+        attributes_gradient.is_wanted && barycentrics.images == images && extent("C") > 0;
+    if (attributes_gradient.is_wanted) {
+      const auto blocks = kernels::Blocks::of(pixels());
+      sum_into(attributes_gradient, *this, device, blocks.grid(images),
+               [&](kernels::Adder<float> add) {
+                 return kernels::ScatterAttributeGradient{
+                     lookup(),
+                     blocks,
+                     barycentrics.batch<Vector3>(),
+                     image_gradient.batch(),
+                     in_one_pass ? of_weights : kernels::Batch<Vector3>{},
+                     attributes_gradient.batch(),
+                     add};
+               });
+    }
+    if (in_one_pass || !of_weights.data) return;
+    const auto own = static_cast<int>(barycentrics.images);
+    launch(device, {extent("W"), extent("H"), own},
+           kernels::GatherBarycentricGradient{lookup(), image_gradient.batch(),
+                                              own == 1 ? images : 1, of_weights});
   }
 };
 GLR_OPERATION(InterpolateGradient, "the gradient of interpolate");

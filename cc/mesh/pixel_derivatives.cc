@@ -39,6 +39,7 @@ struct PixelDerivativesGradient final : PixelDerivativesInputs {
   Input<float> derivatives_gradient{this, "derivatives_gradient", "B H W C 2"};
   Gradient<> positions_gradient{this, positions};
   Gradient<> attributes_gradient{this, attributes};
+  Wanted wanted{this};
 
   void run(const Device& device) const override {
     const auto blocks = kernels::Blocks::of(pixels());

@@ -42,6 +42,7 @@ struct ProjectGradient final : ProjectInputs {
   Gradient<> vertices_gradient{this, vertices};
   Gradient<> view_gradient{this, view};
   Gradient<> projection_gradient{this, projection};
+  Wanted wanted{this};
 
   void run(const Device& device) const override {
     const auto scatter = [&](Adder<float> to_vertices, Adder<float> to_view,

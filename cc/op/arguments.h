@@ -11,7 +11,8 @@
 //   GLR_OPERATION(Blur, "blur");
 //
 // An operation named BlurGradient is Blur's gradient. Its inputs are named after Blur's inputs and
-// outputs, or after those outputs plus "_gradient", and its outputs are Gradient members.
+// outputs, or after those outputs plus "_gradient", and its outputs are Gradient members. If it
+// has several, it also has a Wanted.
 #pragma once
 
 #include <deque>
@@ -86,6 +87,12 @@ struct Text : Attribute {
   }
 
   const std::string& get() const { return value.text; }
+};
+
+// Lets a caller spare an operation some of its gradients: a digit for each output, 0 for one that
+// need not be written. Empty stands for all.
+struct Wanted : Text {
+  explicit Wanted(Operation* owner) : Text(owner, "wanted") { owner->wanted_outputs = this; }
 };
 
 }  // namespace glr::op

@@ -21,6 +21,11 @@ class Call {
   virtual std::string attribute(int index, const AttributeSpec& spec) = 0;
   virtual void* output(int index, const TensorSpec& spec, const Shape& shape) = 0;
 
+  // Room for an output that may be left unwritten, and that nothing will read.
+  virtual void* unwanted_output(int index, const TensorSpec& spec, const Shape& shape) {
+    return output(index, spec, shape);
+  }
+
   // Aligned to 16 bytes. It lasts for as long as work queued during this call needs it.
   virtual void* scratch(const Device& device, int64_t bytes) = 0;
 

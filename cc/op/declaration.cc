@@ -46,6 +46,16 @@ void bind(Argument& argument, const TensorSpec& spec, void* data, const Shape& s
   argument.images = spec.is_batched() && shape.size() == spec.axes.size() ? shape.front() : 1;
 }
 
+void mark_wanted(const Operation& operation) {
+  if (!operation.wanted_outputs || operation.wanted_outputs->value.text.empty()) return;
+  const std::string& digits = operation.wanted_outputs->value.text;
+  if (digits.size() != operation.outputs.size() || digits.find_first_not_of("01") != digits.npos) {
+    throw Error(Code::kInvalidArgument, "wanted must have a 0 or a 1 for each of the ",
+                operation.outputs.size(), " outputs, got '", digits, "'");
+  }
+  for (size_t i = 0; i < digits.size(); ++i) operation.outputs[i]->is_wanted = digits[i] == '1';
+}
+
 }  // namespace
 
 std::unique_ptr<Operation> Declaration::create(int items) const {
@@ -116,6 +126,7 @@ void Declaration::bind_and_run(Call& call) const {
       if (attribute->name == spec.name) attribute->value = parts[attribute->item.value_or(0)];
     }
   }
+  mark_wanted(*operation);
   std::vector<Shape> input_shapes;
   for (int i = 0; i < static_cast<int>(declared.inputs.size()); ++i) {
     const Call::Tensor input = call.input(i, declared.inputs[i]);
@@ -128,8 +139,12 @@ void Declaration::bind_and_run(Call& call) const {
   const void* memory = nullptr;
   for (int i = 0; i < static_cast<int>(shapes.size()); ++i) {
     const TensorSpec& spec = declared.outputs[i];
-    bind(*operation->outputs[i], spec, call.output(i, spec, shapes[i]), shapes[i]);
-    if (count_elements(shapes[i]) > 0) memory = operation->outputs[i]->data;
+    Argument& output = *operation->outputs[i];
+    bind(output, spec,
+         output.is_wanted ? call.output(i, spec, shapes[i])
+                          : call.unwanted_output(i, spec, shapes[i]),
+         shapes[i]);
+    if (output.is_wanted && count_elements(shapes[i]) > 0) memory = output.data;
   }
   if (!memory) return;
   call.on_device(memory, [&](const Device& device) {

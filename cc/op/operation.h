@@ -112,6 +112,7 @@ class Operation : Pinned {
   std::vector<Argument*> inputs;
   std::vector<Argument*> outputs;
   std::vector<Attribute*> attributes;
+  const Attribute* wanted_outputs = nullptr;
   std::optional<int> current_item;
   const Signature* signature = nullptr;
   Call* call = nullptr;

@@ -12,20 +12,22 @@ namespace glr::op {
 template <class Real>
 struct Totals {
   Real* data;
-  int64_t count;
+  int64_t count;  // 0 if they are not wanted.
 };
 
 // The part of an output that some images add to.
 template <class Real>
 Totals<Real> totals_of(const Output<Real>& output, int first_image, int images) {
   const kernels::Batch<Real> all = output.batch();
+  if (!output.is_wanted) return {all[first_image], 0};
   return {all[first_image],
           output.images > 1 ? images * all.stride() : count_elements(output.shape)};
 }
 
-// All of an output, filled with zeros.
+// All of an output, filled with zeros if it is wanted.
 template <class Real>
 Totals<Real> zeroed(const Device& device, const Output<Real>& output) {
+  if (!output.is_wanted) return {output.batch().data, 0};
   fill_with_zeros(device, output.data, output.bytes());
   return {output.batch().data, count_elements(output.shape)};
 }
@@ -41,17 +43,20 @@ class Summation {
   void run(const Scatter& scatter, Totals<Real>... totals) {
     using kernels::Adder;
     using kernels::Pass;
-    if (!operation_.call->must_repeat()) {
-      return scatter(Adder<Real>{totals.data, Pass::kAnyOrder, nullptr, nullptr}...);
-    }
+    const auto pass_for = [](auto each, Pass pass) { return each.count ? pass : Pass::kUnwanted; };
     const int64_t count = (totals.count + ...);
+    if (count == 0 || !operation_.call->must_repeat()) {
+      return scatter(
+          Adder<Real>{totals.data, pass_for(totals, Pass::kAnyOrder), nullptr, nullptr}...);
+    }
     int64_t* const sums = blank_memory(count);
     const auto with_adders = [&](Pass pass, const auto& use) {
       int64_t next = 0;
       const auto adder_for = [&](auto each) {
         const int64_t first = std::exchange(next, next + each.count);
         return Adder<std::remove_pointer_t<decltype(each.data)>>{
-            each.data, pass, reinterpret_cast<uint32_t*>(sums + count) + first, sums + first};
+            each.data, pass_for(each, pass), reinterpret_cast<uint32_t*>(sums + count) + first,
+            sums + first};
       };
       std::apply(use, std::tuple{adder_for(totals)...});  // Braces keep the order.
     };

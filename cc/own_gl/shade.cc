@@ -11,7 +11,6 @@ using namespace op;
 
 namespace {
 
-
 struct ElementChoice : Choice<Element> {
   ElementChoice(Operation* owner, const char* name)
       : Choice(owner, name, {"float32", "float16", "uint8", "int32", "uint32"}) {}

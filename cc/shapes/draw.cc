@@ -130,6 +130,11 @@ struct GroupWithGradient : Group {
   Gradient<> color_gradient{owner, color};
   Gradient<> opacity_gradient{owner, opacity};
   Gradient<> width_gradient{owner, width};
+
+  bool is_edge_wanted() const { return points_gradient.is_wanted || width_gradient.is_wanted; }
+  bool is_wanted() const {
+    return is_edge_wanted() || color_gradient.is_wanted || opacity_gradient.is_wanted;
+  }
 };
 
 // Both engines paint the same picture, so they share this.
@@ -139,13 +144,19 @@ struct DrawGradient final : DrawInputs<GroupWithGradient> {
   Input<float> image_gradient{this, "image_gradient", "B H W C"};
   Gradient<double> transform_gradient{this, transform};
   Gradient<> background_gradient{this, background};
+  Wanted wanted{this};
 
   void run(const Device& device) const override {
-    for (const Argument* output : outputs) fill_with_zeros(device, output->data, output->bytes());
+    for (const Argument* output : outputs) {
+      if (output->is_wanted) fill_with_zeros(device, output->data, output->bytes());
+    }
     if (count_elements(image_gradient.shape) == 0) return;
     const bool has_max = std::any_of(groups.begin(), groups.end(), [](const Group& group) {
       return group.blend.get() == kernels::Blend::kMax;
     });
+    const bool moves_edges =
+        transform_gradient.is_wanted ||
+        std::any_of(groups.begin(), groups.end(), std::mem_fn(&GroupWithGradient::is_edge_wanted));
     SceneBuilder scenes = builder(device, /*with_gradient=*/true);
     Summation summation(*this, device);
     for (int first = 0, images = extent("B"), count; first < images; first += count) {
@@ -153,13 +164,15 @@ struct DrawGradient final : DrawInputs<GroupWithGradient> {
       const kernels::Scene scene = scenes.build(first, count);
       const auto paint = [&](Adder<float> to_scene, Adder<float> to_background) {
         launch_tiles<kernels::PaintTilesBackward>(
-            device, scene, canvas(first), count, has_max, image_gradient.batch().from(first),
-            scenes.gradient(), to_scene, strided<float>(background_gradient, 3, first),
-            to_background);
+            device, scene, canvas(first), count, has_max, moves_edges,
+            image_gradient.batch().from(first), scenes.gradient(), to_scene,
+            strided<float>(background_gradient, 3, first), to_background);
       };
       summation.run(paint, scenes.gradient_totals(), totals_of(background_gradient, first, count));
       for (int index = 0; index < static_cast<int>(groups.size()); ++index) {
-        pass_on(summation, scenes, index, first, count);
+        if (groups[index].is_wanted() || transform_gradient.is_wanted) {
+          pass_on(summation, scenes, index, first, count);
+        }
       }
     }
   }

@@ -82,14 +82,14 @@ struct TextureInputs : Arguments {
     }
   }
 
-  // Queues the mip maps.
-  kernels::Sampler<Chart> sampler(const Device& device) const {
+  // Queues the mip maps, unless only their memory is needed.
+  kernels::Sampler<Chart> sampler(const Device& device, bool is_read = true) const {
     kernels::PyramidShape shape{Chart::kPlanes, texture_size(), this->extent("C")};
     if (has_mip_maps()) shape.add_mip_maps();
     const auto coarser =
         this->template scratch<float>(device, texels.images, shape.coarser_values());
     const kernels::Pyramid<const float> pyramid{shape, texels.batch(), coarser};
-    walk_levels(device, kernels::Shrink{pyramid, coarser}, 1, shape.levels);
+    if (is_read) walk_levels(device, kernels::Shrink{pyramid, coarser}, 1, shape.levels);
     return {this->chart(),
             this->filter(),
             pyramid,
@@ -119,15 +119,23 @@ struct LookupGradient final : TextureInputs<Arguments> {
   Gradient<> texels_gradient{this, this->texels};
   Gradient<> coordinates_gradient{this, this->coordinates};
   Gradient<> steps_gradient{this, this->steps};
+  Wanted wanted{this};
 
   void run(const Device& device) const override {
-    kernels::Grid grid = this->pixels();
-    if (grid.z == 0) {
+    if (this->extent("B") == 0) {
       for (const Argument* output : this->outputs)
         fill_with_zeros(device, output->data, output->bytes());
       return;
     }
-    const kernels::Sampler<Chart> sampler = this->sampler(device);
+    const bool gathers =
+        coordinates_gradient.is_wanted || (steps_gradient.is_wanted && this->has_mip_maps());
+    const kernels::Sampler<Chart> sampler = this->sampler(device, /*is_read=*/gathers);
+    if (gathers) gather_for_coordinates(device, sampler);
+    if (texels_gradient.is_wanted) scatter_to_texels(device, sampler);
+  }
+
+  void gather_for_coordinates(const Device& device, const kernels::Sampler<Chart>& sampler) const {
+    kernels::Grid grid = this->pixels();
     const bool is_shared =
         this->coordinates.images == 1 || (this->has_mip_maps() && this->steps.images == 1);
     const int sharing_images = is_shared ? std::exchange(grid.z, 1) : 1;
@@ -135,7 +143,6 @@ struct LookupGradient final : TextureInputs<Arguments> {
            kernels::GatherCoordinateGradient<Chart>{
                sampler, result_gradient.batch(), sharing_images, coordinates_gradient.batch(),
                steps_gradient.template batch<kernels::Slopes>()});
-    scatter_to_texels(device, sampler);
   }
 
   // The mip maps have served, and their memory takes their gradient.

@@ -33,7 +33,7 @@ struct FixedPoint {
   }
 };
 
-enum class Pass : int { kAnyOrder, kMeasure, kExact };
+enum class Pass : int { kAnyOrder, kMeasure, kExact, kUnwanted };
 
 // Adds to the elements of one array. cc/op/summation.h makes it.
 template <class Real>
@@ -43,9 +43,13 @@ struct Adder {
   uint32_t* peaks;  // One for each total, like `sums`.
   int64_t* sums;
 
+  // If not, it adds nothing, and a kernel need not work out the terms.
+  GLR_INLINE bool is_wanted() const { return pass != Pass::kUnwanted; }
+
   GLR_INLINE void operator()(Real& total, Real value) const {
     if (value == 0) return;
     if (pass == Pass::kAnyOrder) return atomic_add(&total, value);
+    if (!is_wanted()) return;
     const int64_t index = &total - totals;
     if (pass == Pass::kMeasure) {
       atomic_max(peaks + index, magnitude_of(static_cast<float>(value)));

@@ -108,24 +108,24 @@ GLR_INLINE Vector3 weights_term(float upstream, const Vector3& values) {
   return upstream == 0 ? Vector3{} : upstream * values;
 }
 
-// For images that share their barycentrics. Grid: (columns, rows, 1).
+// Grid: (columns, rows, images that have barycentrics of their own).
 struct GatherBarycentricGradient {
   AttributeLookup lookup;
   Batch<const float> image_gradient;
-  int images;
-  Vector3* barycentrics_gradient;
+  int sharing_images;
+  Batch<Vector3> barycentrics_gradient;
 
-  GLR_INLINE void operator()(int column, int row, int) const {
+  GLR_INLINE void operator()(int column, int row, int first) const {
     const int64_t pixel = lookup.size.offset(row, column);
     Vector3 sum = {0, 0, 0};
-    for (int image = 0; image < images; ++image) {
+    for (int image = first; image < first + sharing_images; ++image) {
       const float* corner[3];
       if (!lookup.find(image, lookup.id_at(image, pixel), corner)) continue;
       const float* upstream = image_gradient[image] + pixel * lookup.channels;
       for (int c = 0; c < lookup.channels; ++c)
         sum = sum + weights_term(upstream[c], lookup.values(corner, c));
     }
-    barycentrics_gradient[pixel] = sum;
+    barycentrics_gradient[first][pixel] = sum;
   }
 };
 GLR_KERNEL(GatherBarycentricGradient)
@@ -136,7 +136,7 @@ struct ScatterAttributeGradient {
   Blocks blocks;
   Batch<const Vector3> barycentrics;
   Batch<const float> image_gradient;
-  Batch<Vector3> barycentrics_gradient;  // Null if GatherBarycentricGradient writes it.
+  Batch<Vector3> barycentrics_gradient;  // Null unless this kernel is to write it.
   Batch<float> attributes_gradient;
   Adder<float> add;
 
@@ -159,6 +159,7 @@ struct ScatterAttributeGradient {
         for (int c = 0; c < kChannelsAtOnce; ++c) {
           if (id == kNoTriangle || c >= lookup.channels - first) continue;
           terms[c] = upstream[c] * b;
+          if (!barycentrics_gradient.data) continue;
           of_weights = of_weights + weights_term(upstream[c], lookup.values(corner, first + c));
         }
       }

@@ -61,9 +61,12 @@ struct ScatterDerivativeGradient {
   Adder<float> add;
 
   GLR_INLINE void operator()(int x, int y, int image) const {
-    lookup.scatter(blocks, x, y, image, attributes_gradient[image], add,
-                   [&](int row, int column, int first, Vector3(&terms)[kChannelsAtOnce])
-                       GLR_INLINED { return to_attributes(image, row, column, first, terms); });
+    if (add.is_wanted()) {
+      lookup.scatter(blocks, x, y, image, attributes_gradient[image], add,
+                     [&](int row, int column, int first, Vector3(&terms)[kChannelsAtOnce])
+                         GLR_INLINED { return to_attributes(image, row, column, first, terms); });
+    }
+    if (!positions_gradient.adder.is_wanted()) return;
     scatter_to_positions(blocks, x, y, image, geometry, lookup.triangle_id[image],
                          positions_gradient,
                          [&](const Vector4(&corner)[3], int row, int column, CornerTerms& terms)

@@ -79,6 +79,7 @@ struct ScatterProjectionGradient {
       of_view[2] -= read_only(distances_gradient[image][index]);
       seen.view[image]->read().transposed_times(of_view, of_point);
       vertices_gradient.add(image, index, {of_point[0], of_point[1], of_point[2]});
+      if (!view_gradient.adder.is_wanted() && !projection_gradient.adder.is_wanted()) return ~0u;
       if (seen.range == DepthRange::kHalf) {
         of_position[2] *= 0.5f;
         of_position[3] -= of_position[2];

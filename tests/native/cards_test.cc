@@ -6,6 +6,7 @@
 #include <future>
 
 #include "cc/cuda/cubins.h"
+#include "cc/cuda/launch.h"
 #include "cc/gl/devices.h"
 #include "cc/gl/objects.h"
 #include "cc/op/engines.h"

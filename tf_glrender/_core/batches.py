@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import tensorflow as tf
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import shape_of
 
 
 def check_batches(function: str, batches: Mapping[str, int | None]) -> None:
@@ -16,27 +17,24 @@ def check_batches(function: str, batches: Mapping[str, int | None]) -> None:
         )
 
 
-def with_batch_of(others: Iterable[tf.Tensor], tensor: tf.Tensor, axes: int) -> tf.Tensor:
+def with_batch_of(others: Iterable[Tensor], tensor: Tensor, axes: int) -> Tensor:
     """Repeat a tensor, which has `axes` axes after its batch, to the first axis of `others`."""
-    others = list(others)
-    if tensor.shape.rank > axes:
-        if tensor.shape[0] not in (None, 1):
+    shape, own = shape_of(tensor), None
+    if len(shape) > axes:
+        if shape[0] not in (None, 1):
             return tensor
-        others = [other for other in others if other.shape[0] != 1 and other is not tensor]
-    if not others:
+        own, others = tensor, [x for x in others if x.shape[0] != 1 and x is not tensor]
+    if not (others := list(others)):
         return tensor
     batch: Any = next((t.shape[0] for t in others if t.shape[0] not in (None, 1)), None)
     if batch is None:
-        batch = tf.shape(tensor)[0] if tensor.shape.rank > axes else 1
-        for other in others:
-            extent = 1 if other.shape[0] == 1 else tf.shape(other)[0]
-            batch = extent if isinstance(batch, int) else tf.where(extent == 1, batch, extent)
-    rest = tensor.shape[-axes:]
-    repeated = tf.broadcast_to(tensor, tf.concat([[batch], tf.shape(tensor)[-axes:]], 0))
-    return tf.ensure_shape(repeated, [batch if isinstance(batch, int) else None, *rest])
+        batch = 1 if own is None else backend.extents(own)[0]
+        for extent in (backend.extents(x)[0] for x in others if x.shape[0] != 1):
+            batch = extent if isinstance(batch, int) else backend.where(extent == 1, batch, extent)
+    return backend.broadcast_to(tensor, [batch, *backend.extents(tensor)[-axes:]])
 
 
-def align(tensors: Sequence[tf.Tensor], axes: int) -> list[tf.Tensor]:
+def align(tensors: Sequence[Tensor], axes: int) -> list[Tensor]:
     """Give them all the same batch."""
-    batched = [tensor for tensor in tensors if tensor.shape.rank > axes]
+    batched = [tensor for tensor in tensors if len(tensor.shape) > axes]
     return [with_batch_of(batched, tensor, axes) for tensor in tensors]

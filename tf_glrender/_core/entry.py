@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import tensorflow as tf
+from tf_glrender._core.backend import backend
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -13,7 +13,7 @@ _first_user: int | None = None  # The process that first called into the package
 
 
 def entry_point(function: _Function) -> _Function:
-    """Refuse a forked process, and keep AutoGraph from rewriting the function and all it calls.
+    """Refuse a forked process, and keep a tracer from rewriting the function and all it calls.
 
     None of them branches on a tensor. The check comes before any TensorFlow op, which would wait
     for ever on threads that the fork left behind.
@@ -24,13 +24,12 @@ def entry_point(function: _Function) -> _Function:
         global _first_user
         _first_user = _first_user or os.getpid()
         if _first_user != os.getpid():
-            raise tf.errors.FailedPreconditionError(
-                None,
-                None,
+            raise backend.error(
+                "precondition",
                 f"{function.__qualname__}: this process was forked after its parent had rendered, "
                 "and neither TensorFlow nor GL survives a fork; start workers with "
                 'multiprocessing.get_context("spawn")',
             )
         return function(*arguments, **named)
 
-    return cast(_Function, tf.autograph.experimental.do_not_convert(checked))
+    return cast(_Function, backend.as_plain_python(checked))

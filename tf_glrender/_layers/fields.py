@@ -7,11 +7,10 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
-from tf_glrender._backends.tensorflow.hooks import HAS_XLA, graphs_being_traced
+from tf_glrender._core.backend import Tensor, backend
 
-Converter = Callable[[str, Any], tf.Tensor]
+Converter = Callable[[str, Any], Tensor]
 
 # A config holds the values of a field up to this size, so that a clone draws the same picture.
 _MOST_BYTES_IN_A_CONFIG = 2**20
@@ -41,7 +40,7 @@ class FieldLayer(keras.layers.Layer):
 
     Args:
         fields: every field of the layer, by name.
-        converter_for: gives the function of `_inputs` that converts a constant of this name.
+        converter_for: gives the function that converts a constant of this name.
     """
 
     def __init__(
@@ -53,7 +52,7 @@ class FieldLayer(keras.layers.Layer):
         require_tensorflow(self)
         # Half precision would move vertices by whole pixels.
         super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
-        self.supports_jit = HAS_XLA
+        self.supports_jit = backend.can_compile
         self._names = tuple(fields)
         self._stored = {
             name: self._store(name, value, converter_for(name))
@@ -68,14 +67,14 @@ class FieldLayer(keras.layers.Layer):
         label = f"{type(self).__name__}: {name}"
         if isinstance(value, keras.Variable):
             return value
-        if isinstance(value, tf.Variable):
+        if backend.is_variable(value):
             raise TypeError(
                 f"{label} is a tf.Variable, which Keras would neither train nor save; use a "
                 "keras.Variable, or pass it in the call"
             )
         if isinstance(value, keras.KerasTensor):
             raise TypeError(f"{label} is a symbolic Keras tensor; pass it in the call")
-        with tf.init_scope():
+        with backend.outside_of_tracing():
             constant = np.asarray(convert(label, value))
         return self.add_weight(
             name=name,
@@ -102,7 +101,8 @@ class FieldLayer(keras.layers.Layer):
 
     def _stored_beside(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the given fields, and the stored ones that they do not replace."""
-        if self._awaited and not _is_inferring_shapes():
+        # Keras traces a model to build it, before it loads the weights.
+        if self._awaited and not backend.is_inferring_shapes():
             self._awaited = tuple(filter(self._is_blank, self._awaited))
             if missing := [name for name in self._awaited if name not in given]:
                 raise ValueError(
@@ -113,7 +113,7 @@ class FieldLayer(keras.layers.Layer):
         return dict(self._stored) | dict(given)
 
     def _read(self, name: str) -> np.ndarray:
-        with tf.init_scope():
+        with backend.outside_of_tracing():
             return np.asarray(self._stored[name])
 
     def _is_blank(self, name: str) -> bool:
@@ -147,7 +147,7 @@ class FieldLayer(keras.layers.Layer):
             "dtype": weight.dtype,
             "trainable": name in self._trained,
         }
-        size = math.prod(weight.shape) * tf.as_dtype(weight.dtype).size
+        size = math.prod(weight.shape) * np.dtype(weight.dtype).itemsize
         if size > _MOST_BYTES_IN_A_CONFIG or (name in self._awaited and self._is_blank(name)):
             return field
         return field | {"bytes": base64.b64encode(self._read(name).tobytes()).decode()}
@@ -168,13 +168,8 @@ class FieldLayer(keras.layers.Layer):
         raise NotImplementedError
 
 
-def _is_inferring_shapes() -> bool:
-    """Keras traces a model in a scratch graph to build it, before it loads the weights."""
-    return any(graph.name.startswith("scratch_graph") for graph in graphs_being_traced())
-
-
 def _as_variable(name: str, field: Mapping[str, Any]) -> keras.Variable:
-    dtype = tf.as_dtype(field["dtype"]).as_numpy_dtype
+    dtype = np.dtype(field["dtype"])
     if "bytes" in field:
         values = np.frombuffer(base64.b64decode(field["bytes"]), dtype).reshape(field["shape"])
     else:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
 
-from tf_glrender._core.conversion import as_size, check_pixel_type
+from tf_glrender._core.backend import Tensor
+from tf_glrender._core.checks import check_pixel_type
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import require_tensorflow
 from tf_glrender._layers.functions import look_up, name_of
 from tf_glrender._own_gl.gl_function import Gradient, gl_function
@@ -54,7 +55,7 @@ class GLFunction(keras.layers.Layer):
         self.built = True
 
     @entry_point
-    def call(self, inputs: Any) -> tf.Tensor:
+    def call(self, inputs: Any) -> Tensor:
         return self._render(*inputs) if isinstance(inputs, list | tuple) else self._render(inputs)
 
     def get_config(self) -> dict[str, Any]:

@@ -4,16 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
 
-from tf_glrender._core.conversion import as_size, is_list
+from tf_glrender._core.backend import Tensor
+from tf_glrender._core.conversion import is_list
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._mesh import inputs, origin
-from tf_glrender._mesh.inputs import AXES, LIGHTS
+from tf_glrender._mesh.cameras import Camera
+from tf_glrender._mesh.inputs import AXES
+from tf_glrender._mesh.lights import LIGHTS
 from tf_glrender._mesh.records import Material, Mesh
 from tf_glrender._mesh.render import CREASE_ANGLE, render_mesh
-from tf_glrender.cameras import Camera
 
 _KINDS: dict[str, Any] = {"Mesh": Mesh, "Camera": Camera, "Material": Material, **LIGHTS}
 _REQUIRED = ("vertices", "triangles", "view", "projection", "direction", "position", "coefficients")
@@ -99,7 +101,7 @@ class MeshRenderer(FieldLayer):
         )
 
     @entry_point
-    def call(self, inputs: Mapping[str, Any]) -> tf.Tensor | dict[str, tf.Tensor]:
+    def call(self, inputs: Mapping[str, Any]) -> Tensor | dict[str, Tensor]:
         required = [name for name in self._names if name.rpartition(".")[2] in _REQUIRED]
         fields = self._merge(flatten(inputs), required)
         options: dict[str, Any] = dict(self._options)

@@ -1,5 +1,6 @@
 """`Program` and `shade` as a layer."""
 
+import contextlib
 import functools
 import json
 from collections.abc import Mapping, Sequence
@@ -7,10 +8,12 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
-from tf_glrender._core.conversion import as_indices, as_size
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.conversion import dtype_of
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.indices import as_indices
+from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import Converter, FieldLayer, flatten
 from tf_glrender._layers.functions import look_up, name_of
 from tf_glrender._own_gl.program import FullScreenProgram, Gradient, Program, Values
@@ -85,7 +88,7 @@ class ShaderRenderer(FieldLayer):
         self._options = json.dumps(options, default=_as_json)  # Keras would track a dict.
 
     @entry_point
-    def call(self, inputs: Mapping[str, Any]) -> tf.Tensor | dict[str, tf.Tensor]:
+    def call(self, inputs: Mapping[str, Any]) -> Tensor | dict[str, Tensor]:
         if not isinstance(inputs, Mapping):
             raise TypeError(
                 f"ShaderRenderer: call it with a dict of some of {self._program._inputs.names()}, "
@@ -133,15 +136,16 @@ def _nest(fields: Mapping[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _as_constant(variable: Input, _: str, value: Any) -> tf.Tensor:
+def _as_constant(variable: Input, _: str, value: Any) -> Tensor:
     tensor = variable.convert("ShaderRenderer", value)
     # An int32 weight would lie on the host, where XLA cannot reach it from a GPU.
-    return tf.bitcast(tensor, tf.uint32) if tensor.dtype == tf.int32 else tensor
+    return backend.bitcast(tensor, "uint32") if dtype_of(tensor) == "int32" else tensor
 
 
 def _as_json(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if isinstance(value, tf.DType | np.dtype | type):
-        return tf.as_dtype(value).name
+    if not backend.is_tensor(value):
+        with contextlib.suppress(TypeError):
+            return backend.dtype_name(value)
     raise TypeError(f"ShaderRenderer: options must be plain Python values, got {value!r}")

@@ -5,10 +5,11 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
-from tf_glrender._core.conversion import as_size, check_pixel_type
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import check_pixel_type
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import FieldLayer, flatten
 from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.groups import Boxes, Group, Paths, Polygons, Polylines
@@ -75,7 +76,7 @@ class ShapeRenderer(FieldLayer):
             return [1, *self._stored[name].shape][-1] if name in self._stored else 1
 
         def last_start(name: str) -> int:
-            with tf.init_scope():
+            with backend.outside_of_tracing():
                 starts = np.asarray(self._stored.get(f"{name}.channel", 0)).astype(np.int32)
             return int(starts.max(initial=0))
 
@@ -84,7 +85,7 @@ class ShapeRenderer(FieldLayer):
         )
 
     @entry_point
-    def call(self, inputs: Mapping[str, Any]) -> tf.Tensor:
+    def call(self, inputs: Mapping[str, Any]) -> Tensor:
         geometry = [
             f"{name}.{'boxes' if kind == 'boxes' else 'points'}" for name, kind, _ in self._groups
         ]

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import tensorflow as tf
-
 from tf_glrender._core import batches, operations
-from tf_glrender._core.conversion import as_color, as_float, check_background, check_shape, is_list
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import check_background, check_shape, may_match, shape_of
+from tf_glrender._core.conversion import as_color, as_float, is_list
 from tf_glrender._core.entry import entry_point
 from tf_glrender._mesh.primitives import Fragments, as_fragments, covered
 
 
 @entry_point
-def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tensor:
+def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> Tensor:
     """Return the image unchanged, with the gradient of its moving boundaries added.
 
     The gradient reaches `fragments.positions` from silhouettes, occlusions, intersections and the
@@ -28,10 +28,10 @@ def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf
     return add_edge_gradients(image, fragments, "full")
 
 
-def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> tf.Tensor:
+def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> Tensor:
     arguments = _arguments("edge_gradients", image, fragments)
     ids = arguments["fragments"]
-    if ids.shape.rank == 4 and arguments["image"].shape.rank in (3, 4):
+    if len(shape_of(ids)) == 4 and len(shape_of(arguments["image"])) in (3, 4):
         arguments["image"] = batches.with_batch_of([ids], arguments["image"], 3)
     return operations.attach_gradient(
         "BoundaryGradient", "image", "positions", arguments, depth_range=depth_range
@@ -39,7 +39,7 @@ def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> tf.Tenso
 
 
 @entry_point
-def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tensor:
+def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> Tensor:
     """Smooth the boundaries that `edge_gradients` finds, by blending the pixels beside them.
 
     It takes the same arguments. Each value stays within the range of its own and its four
@@ -48,7 +48,7 @@ def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> tf.Tens
     return blend_edges(image, fragments, "full")
 
 
-def blend_edges(image: Any, fragments: Any, depth_range: str) -> tf.Tensor:
+def blend_edges(image: Any, fragments: Any, depth_range: str) -> Tensor:
     arguments = _arguments("antialias", image, fragments)
     return operations.call("Antialias", **arguments, depth_range=depth_range)["result"]
 
@@ -56,7 +56,7 @@ def blend_edges(image: Any, fragments: Any, depth_range: str) -> tf.Tensor:
 @entry_point
 def composite(
     layers: Sequence[Any], fragments: Sequence[Fragments] | None = None, *, background: Any = 0.0
-) -> tf.Tensor:
+) -> Tensor:
     """Lay transparent images over each other, and return [B,H,W,C].
 
     Differentiable with respect to the layers and the background.
@@ -93,23 +93,21 @@ def composite(
     return edge_gradients(result, peeled) if peeled else result
 
 
-def _check_alike(images: dict[str, tf.Tensor], masks: dict[str, tf.Tensor]) -> None:
-    first = images["layers[0]"].shape
+def _check_alike(images: dict[str, Tensor], masks: dict[str, Tensor]) -> None:
+    first = shape_of(images["layers[0]"])
     if first[-1] in (0, 1):
-        raise ValueError(
-            f"composite: layers[0] must end in colour and opacity, got shape {first.as_list()}"
-        )
+        raise ValueError(f"composite: layers[0] must end in colour and opacity, got shape {first}")
     everything = images | masks
     for name, tensor in everything.items():
         axes = slice(-3, None if name in images else -1)
-        if not tensor.shape[axes].is_compatible_with(first[axes]):
-            shape = tensor.shape if name in images else tensor.shape[:-1]
+        if not may_match(shape_of(tensor)[axes], first[axes]):
+            shape = shape_of(tensor)[: None if name in images else -1]
             raise ValueError(
-                f"composite: layers[0] has shape {first.as_list()}, but {name} has shape "
-                f"{shape.as_list()}; give them the same size and channels"
+                f"composite: layers[0] has shape {first}, but {name} has shape "
+                f"{shape}; give them the same size and channels"
             )
-    batches = {name: t.shape[0] for name, t in everything.items() if t.shape.rank == 4}
-    batches.check_batches("composite", batches)
+    extents = {name: t.shape[0] for name, t in everything.items() if len(t.shape) == 4}
+    batches.check_batches("composite", extents)
 
 
 def _as_layers(function: str, fragments: Any) -> list[Fragments]:
@@ -118,20 +116,20 @@ def _as_layers(function: str, fragments: Any) -> list[Fragments]:
     layers = [as_fragments(f"{function}: fragments[{i}]", x) for i, x in enumerate(fragments)]
     for index, layer in enumerate(layers):
         for name in ("raw_triangle_id", "positions", "triangles"):
-            first, own = getattr(layers[0], name).shape, getattr(layer, name).shape
-            if not own.is_compatible_with(first):
+            first, own = shape_of(getattr(layers[0], name)), shape_of(getattr(layer, name))
+            if not may_match(own, first):
                 raise ValueError(
-                    f"{function}: fragments[0].{name} has shape {first.as_list()}, but "
-                    f"fragments[{index}].{name} has shape {own.as_list()}; peel them from one mesh"
+                    f"{function}: fragments[0].{name} has shape {first}, but "
+                    f"fragments[{index}].{name} has shape {own}; peel them from one mesh"
                 )
     return layers
 
 
-def _arguments(function: str, image: Any, fragments: Any) -> dict[str, tf.Tensor]:
+def _arguments(function: str, image: Any, fragments: Any) -> dict[str, Tensor]:
     layers = _as_layers(function, fragments)
     return {
         "positions": layers[0].positions,
         "triangles": layers[0].triangles,
-        "fragments": tf.stack([layer.raw_triangle_id for layer in layers], axis=-3),
+        "fragments": backend.stack([layer.raw_triangle_id for layer in layers], -3),
         "image": as_float(f"{function}: image", image),
     }

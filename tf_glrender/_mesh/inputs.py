@@ -6,30 +6,23 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from tf_glrender import lights
+from tf_glrender._core.backend import Tensor
 from tf_glrender._core.batches import check_batches
-from tf_glrender._core.conversion import (
-    as_color,
-    as_constant,
-    as_double,
-    as_float,
-    as_indices,
-    check_choice,
-    check_flag,
-    check_indices,
-    check_shape,
-    is_list,
-)
+from tf_glrender._core.checks import check_choice, check_flag, check_shape, shape_of
+from tf_glrender._core.conversion import as_color, as_constant, as_double, as_float, is_list
+from tf_glrender._core.declarations import choices_of
+from tf_glrender._core.indices import as_indices, check_indices
 from tf_glrender._mesh import origin
+from tf_glrender._mesh.cameras import Camera
+from tf_glrender._mesh.lights import LIGHTS, SphericalHarmonics
 from tf_glrender._mesh.records import Material, Mesh
-from tf_glrender.cameras import Camera
 
 OUTPUTS = ("color", "normal", "depth", "mask", "triangle_id")
-LIGHTS: dict[str, Any] = {name: getattr(lights, name) for name in lights.__all__}
 
 _MOST_SAMPLES = 64
+_FILTERS = ("trilinear", *choices_of("Texture", "filter"))
+_WRAPS = choices_of("Texture", "wrap")
 
 # The axes of each tensor field, after its optional batch axis.
 AXES: dict[str, tuple[int | str, ...]] = {
@@ -49,7 +42,7 @@ AXES: dict[str, tuple[int | str, ...]] = {
 }
 
 
-def converter_for(name: str, in_doubles: bool) -> Callable[[str, Any], tf.Tensor]:
+def converter_for(name: str, in_doubles: bool) -> Callable[[str, Any], Tensor]:
     """Return the function that converts a field. `in_doubles` is `origin.needs_doubles`."""
     if in_doubles and name in origin.PLACES:
         return as_double
@@ -116,7 +109,7 @@ class SceneInputs:
     def __init__(
         self, mesh: Any, camera: Any, lights: Any, materials: Any, background: Any
     ) -> None:
-        self._tensors: dict[str, tuple[str, tf.Tensor]] = {}
+        self._tensors: dict[str, tuple[str, Tensor]] = {}
         if is_list(mesh) and not any(hasattr(each, "_fields") for each in mesh):
             as_kind("render_mesh: mesh", mesh, Mesh)
         meshes = name_items("render_mesh", "mesh", mesh, Mesh)
@@ -147,7 +140,7 @@ class SceneInputs:
         self.background = as_color("render_mesh: background", background)
         self.is_on_black = isinstance(background, int | float) and background == 0
         self._tensors["background"] = ("background", self.background)
-        batched = {k: t for k, (name, t) in self._tensors.items() if t.shape.rank > len(AXES[name])}
+        batched = {k: t for k, (name, t) in self._tensors.items() if len(t.shape) > len(AXES[name])}
         check_batches("render_mesh", {label: tensor.shape[0] for label, tensor in batched.items()})
         self.batched = list(batched.values())
         if self._in_doubles:
@@ -168,7 +161,7 @@ class SceneInputs:
                 continue
             label = f"render_mesh: {owner}.{name}"
             tensor = converter_for(name, self._in_doubles)(label, value)
-            if AXES[name] == ("C",) and tensor.shape.rank == 0:
+            if AXES[name] == ("C",) and len(tensor.shape) == 0:
                 tensor = tensor[None]
             tensors[name] = check_shape(label, tensor, *AXES[name])
             self._tensors[f"{owner}.{name}"] = (name, tensor)
@@ -189,18 +182,17 @@ class SceneInputs:
 
     def _light(self, label: str, light: Any) -> Any:
         light = self._convert(label, light)
-        is_harmonic = isinstance(light, lights.SphericalHarmonics)
+        is_harmonic = isinstance(light, SphericalHarmonics)
         if is_harmonic and light.coefficients.shape[-2] not in (1, 4, 9):
             raise ValueError(
                 f"render_mesh: {label}.coefficients must have shape [B, N, C] with N = 1, 4 or 9, "
-                f"got {light.coefficients.shape.as_list()}; give whole bands, up to the third"
+                f"got {shape_of(light.coefficients)}; give whole bands, up to the third"
             )
         return light
 
     def _material(self, label: str, material: Material) -> Material:
-        filters, wraps = ("trilinear", "linear", "nearest"), ("repeat", "clamp", "mirror", "zero")
-        check_choice(f"render_mesh: {label}.filter", material.filter, filters)
-        check_choice(f"render_mesh: {label}.wrap", material.wrap, wraps)
+        check_choice(f"render_mesh: {label}.filter", material.filter, _FILTERS)
+        check_choice(f"render_mesh: {label}.wrap", material.wrap, _WRAPS)
         check_flag(f"render_mesh: {label}.two_sided", material.two_sided)
         unset: dict[str, Any] = {
             name: None
@@ -216,7 +208,5 @@ class SceneInputs:
     ) -> None:
         labels = list({n: label for label, n in extents.items() if n not in ignored}.values())
         if len(labels) > 1:
-            first, second = (
-                f"{x} has shape {self._tensors[x][1].shape.as_list()}" for x in labels[:2]
-            )
+            first, second = (f"{x} has shape {shape_of(self._tensors[x][1])}" for x in labels[:2])
             raise ValueError(f"render_mesh: {first}, but {second}; {remedy}")

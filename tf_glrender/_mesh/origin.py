@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from tf_glrender._core import batches
-from tf_glrender._core.conversion import is_on_host
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.conversion import has_dtype, is_on_host, leaves
+from tf_glrender._mesh.cameras import Camera
+from tf_glrender._mesh.lights import Point
 from tf_glrender._mesh.records import Mesh
-from tf_glrender.cameras import Camera
-from tf_glrender.lights import Point
 
 # The fields that say where something is.
 PLACES = ("vertices", "view", "projection", "position")
@@ -32,27 +32,27 @@ def move_to_origin(
     origin = _nearest_vertex(meshes, camera)
     view = camera.view @ _translation(origin)
     # An orthographic map may hold its place in the projection, so view space moves sideways too.
-    sideways = tf.stop_gradient(view[..., :3, 3]) * [1, 1, 0]
+    sideways = backend.stop_gradient(view[..., :3, 3]) * [1, 1, 0]
     matrices = _translation(-sideways) @ view, camera.projection @ _translation(sideways)
 
     def move(light: Any) -> Any:
         if not isinstance(light, Point):
             return light
-        return light._replace(position=tf.cast(light.position - origin, tf.float32))
+        return light._replace(position=backend.cast(light.position - origin, "float32"))
 
     return (
         [
-            x._replace(vertices=tf.cast(x.vertices - origin[..., None, :], tf.float32))
+            x._replace(vertices=backend.cast(x.vertices - origin[..., None, :], "float32"))
             for x in meshes
         ],
-        Camera(*(tf.cast(matrix, tf.float32) for matrix in matrices)),
+        Camera(*(backend.cast(matrix, "float32") for matrix in matrices)),
         None if lights is None else [move(light) for light in lights],
     )
 
 
 def _may_be_remote(name: str, value: Any) -> bool:
     if value is None or not is_on_host(value):
-        return any(tf.float64 == getattr(x, "dtype", None) for x in tf.nest.flatten(value))
+        return any(has_dtype(x, "float64") for x in leaves(value))
     try:
         array = np.asarray(value)
     except ValueError:  # An uneven list, which its conversion will report.
@@ -66,22 +66,24 @@ def _may_be_remote(name: str, value: Any) -> bool:
     return reach > _NEAR_IN_SIZES * np.abs(points - points[0], dtype=np.float64).max()
 
 
-def _nearest_vertex(meshes: Sequence[Mesh], camera: Camera) -> tf.Tensor:
+def _nearest_vertex(meshes: Sequence[Mesh], camera: Camera) -> Tensor:
     """Return [B,3], the vertex nearest the camera. Padding and stray vertices would move a mean."""
-    points = tf.concat(batches.align([mesh.vertices for mesh in meshes], 2), axis=-2)
+    points = backend.concat(batches.align([mesh.vertices for mesh in meshes], 2), -2)
     to_clip = camera.projection @ camera.view
-    clip = tf.matmul(points, to_clip[..., :3], transpose_b=True) + to_clip[..., None, :, 3]
-    distances = tf.reduce_sum(tf.abs(clip), axis=-1, keepdims=True)
-    if distances.shape.rank > points.shape.rank:  # Vertices that all images share stay shared.
-        distances = tf.reduce_sum(distances, axis=0)
-    distances = tf.where(tf.math.is_finite(distances), distances, np.float64(np.inf))
-    is_nearest = distances == tf.reduce_min(distances, axis=-2, keepdims=True)
-    origin = tf.reduce_max(tf.where(is_nearest, points, np.float64(-np.inf)), axis=-2)
-    return tf.stop_gradient(tf.where(tf.math.is_finite(origin), origin, np.float64(0)))
+    clip = points @ backend.matrix_transpose(to_clip[..., :3]) + to_clip[..., None, :, 3]
+    distances = backend.sum(abs(clip), axis=-1, keepdims=True)
+    if len(distances.shape) > len(points.shape):  # Vertices that all images share stay shared.
+        distances = backend.sum(distances, axis=0)
+    distances = backend.where(distances < np.inf, distances, np.float64(np.inf))
+    is_nearest = distances == -backend.max(-distances, axis=-2, keepdims=True)
+    origin = backend.max(backend.where(is_nearest, points, np.float64(-np.inf)), axis=-2)
+    return backend.stop_gradient(backend.where(abs(origin) < np.inf, origin, np.float64(0)))
 
 
-def _translation(offset: tf.Tensor) -> tf.Tensor:
+def _translation(offset: Tensor) -> Tensor:
     """[B,3] -> [B,4,4]."""
-    return np.eye(4) + tf.pad(
-        offset[..., None], [(0, 0)] * (offset.shape.rank - 1) + [(0, 1), (3, 0)]
-    )
+    *batch, _ = backend.extents(offset)
+    column = backend.concat([offset, backend.zeros([*batch, 1], "float64")], -1)
+    return backend.concat(
+        [backend.zeros([*batch, 4, 3], "float64"), column[..., None]], -1
+    ) + np.eye(4)

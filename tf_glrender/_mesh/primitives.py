@@ -2,19 +2,13 @@
 
 from typing import Any, NamedTuple
 
-import tensorflow as tf
-
 from tf_glrender._core import operations
-from tf_glrender._core.conversion import (
-    as_float,
-    as_indices,
-    as_size,
-    check_indices,
-    count_rows,
-    is_ready,
-    size_carrier,
-)
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import may_match, shape_of
+from tf_glrender._core.conversion import as_float
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.indices import NO_INDEX, as_indices, check_indices, count_rows
+from tf_glrender._core.sizes import as_size, size_carrier
 
 
 class Fragments(NamedTuple):
@@ -29,26 +23,26 @@ class Fragments(NamedTuple):
         triangles: the triangles that were drawn, as uint32.
     """
 
-    raw_triangle_id: tf.Tensor
-    barycentrics: tf.Tensor
-    depth: tf.Tensor
-    positions: tf.Tensor
-    triangles: tf.Tensor
+    raw_triangle_id: Tensor
+    barycentrics: Tensor
+    depth: Tensor
+    positions: Tensor
+    triangles: Tensor
 
     @property
-    def triangle_id(self) -> tf.Tensor:
+    def triangle_id(self) -> Tensor:
         """int32 [B,H,W]: the index of the visible triangle; -1 on the background."""
-        return tf.bitcast(self.raw_triangle_id, tf.int32)
+        return backend.bitcast(self.raw_triangle_id, "int32")
 
 
-_FIELD_TYPES = (tf.uint32, tf.float32, tf.float32, tf.float32, tf.uint32)
+_FIELD_TYPES = ("uint32", "float32", "float32", "float32", "uint32")
 
 
 def as_fragments(label: str, value: Any) -> Fragments:
     """Return Fragments of tensors. A SavedModel gives back a plain named tuple."""
     if getattr(value, "_fields", None) != Fragments._fields:
         raise TypeError(f"{label} must be the result of rasterize, got {type(value).__name__}")
-    if type(value) is Fragments and all(map(is_ready, value, _FIELD_TYPES)):
+    if type(value) is Fragments and all(map(backend.is_ready, value, _FIELD_TYPES)):
         return value
     return Fragments(
         *(
@@ -58,9 +52,9 @@ def as_fragments(label: str, value: Any) -> Fragments:
     )
 
 
-def covered(fragments: Fragments) -> tf.Tensor:
+def covered(fragments: Fragments) -> Tensor:
     """Return float32 [B,H,W,1]: 1 on a triangle, and 0 on the background."""
-    return tf.cast(tf.not_equal(fragments.raw_triangle_id, tf.uint32.max), tf.float32)[..., None]
+    return backend.cast(fragments.raw_triangle_id != NO_INDEX, "float32")[..., None]
 
 
 @entry_point
@@ -89,27 +83,27 @@ def rasterize(
     """
     positions = as_float("rasterize: positions", positions)
     indices = as_indices("rasterize: triangles", triangles)
-    if indices is not triangles or not tf.executing_eagerly():
+    if indices is not triangles or backend.is_tracing():
         check_indices("rasterize: triangles", triangles, count_rows(positions))
     front = {}
     if behind is not None:
         behind = as_fragments("rasterize: behind", behind)
         front = {
             "behind_triangle_id": behind.raw_triangle_id,
-            "behind_depth": tf.stop_gradient(behind.depth),
+            "behind_depth": backend.stop_gradient(behind.depth),
         }
     size = as_size("rasterize: size", size)
     return find_fragments(positions, indices, size, engine, cull=cull, **front)
 
 
 def find_fragments(
-    positions: tf.Tensor,
-    triangles: tf.Tensor,
+    positions: Tensor,
+    triangles: Tensor,
     size: Any,
     engine: str,
     cull: str = "none",
     depth_range: str = "full",
-    **front: tf.Tensor,
+    **front: Tensor,
 ) -> Fragments:
     """`rasterize`, of converted arguments. cuda_kernels/mesh/triangle.h explains `depth_range`."""
     results = operations.call(
@@ -129,7 +123,7 @@ def find_fragments(
 
 
 @entry_point
-def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) -> tf.Tensor:
+def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) -> Tensor:
     """Blend vertex attributes across the visible triangles.
 
     Differentiable with respect to `attributes`, and through the barycentrics to the positions.
@@ -155,7 +149,7 @@ def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) ->
 
 
 @entry_point
-def pixel_derivatives(attributes: Any, fragments: Fragments, triangles: Any = None) -> tf.Tensor:
+def pixel_derivatives(attributes: Any, fragments: Fragments, triangles: Any = None) -> Tensor:
     """Return how fast the result of `interpolate` changes across the image, within each triangle.
 
     It takes the same arguments, and is differentiable with respect to attributes and positions.
@@ -179,24 +173,24 @@ def pixel_derivatives(attributes: Any, fragments: Fragments, triangles: Any = No
 
 def _convert(
     function: str, attributes: Any, fragments: Any, triangles: Any
-) -> tuple[tf.Tensor, Fragments, tf.Tensor]:
+) -> tuple[Tensor, Fragments, Tensor]:
     attributes = as_float(f"{function}: attributes", attributes)
     fragments = as_fragments(f"{function}: fragments", fragments)
     drawn, positions = fragments.triangles, fragments.positions
     if triangles is None:
-        counts = attributes.shape.as_list()[-2:-1] + positions.shape.as_list()[-2:-1]
-        if len(counts) == 2 and None not in counts and counts[0] < counts[1]:
+        given, needed = count_rows(attributes), count_rows(positions)
+        if given is not None and needed is not None and given < needed:
             raise ValueError(
-                f"{function}: attributes has shape {attributes.shape.as_list()}, but "
-                f"fragments.positions has shape {positions.shape.as_list()}; give one row for "
+                f"{function}: attributes has shape {shape_of(attributes)}, but "
+                f"fragments.positions has shape {shape_of(positions)}; give one row for "
                 "each vertex, or pass triangles= for attributes with indices of their own"
             )
         return attributes, fragments, drawn
-    given, triangles = triangles, as_indices(f"{function}: triangles", triangles)
-    if not triangles.shape[-2:-1].is_compatible_with(drawn.shape[-2:-1]):
+    indices, triangles = triangles, as_indices(f"{function}: triangles", triangles)
+    if not may_match(shape_of(triangles)[-2:-1], shape_of(drawn)[-2:-1]):
         raise ValueError(
-            f"{function}: triangles has shape {triangles.shape.as_list()}, but fragments.triangles "
-            f"has shape {drawn.shape.as_list()}; give one for each triangle that was drawn"
+            f"{function}: triangles has shape {shape_of(triangles)}, but fragments.triangles "
+            f"has shape {shape_of(drawn)}; give one for each triangle that was drawn"
         )
-    check_indices(f"{function}: triangles", given, count_rows(attributes))
+    check_indices(f"{function}: triangles", indices, count_rows(attributes))
     return attributes, fragments, triangles

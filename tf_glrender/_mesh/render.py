@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import tensorflow as tf
-
-from tf_glrender._core.conversion import as_size, check_background, extents
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import check_background
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.sizes import as_size
+from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.edges import add_edge_gradients, blend_edges
 from tf_glrender._mesh.inputs import SceneInputs, check_outputs, check_style, sample_grid
 from tf_glrender._mesh.records import Material, Mesh
 from tf_glrender._mesh.scene import DEPTH_RANGE, MeshScene
-from tf_glrender.cameras import Camera
 
 CREASE_ANGLE = math.radians(30)
 
@@ -35,7 +35,7 @@ def render_mesh(
     shading: str = "auto",
     crease_angle: float = CREASE_ANGLE,
     engine: str = "auto",
-) -> dict[str, tf.Tensor]:
+) -> dict[str, Tensor]:
     """Draw one mesh, or several that hide each other, and return the images named in `outputs`.
 
     - "color" [B,H,W,C]: the vertex colours times the texture; white, with C = 3, without either.
@@ -80,7 +80,7 @@ def render_mesh(
     images = {name: make() for name, make in makers.items() if name in outputs}
     background = inputs.background
     # A plain background goes in at once. One with detail goes in last, or edges would show in it.
-    has_detail = background.shape.rank > 1
+    has_detail = len(background.shape) > 1
     if "color" in outputs:
         check_background("render_mesh", background, [*size, images["color"].shape[-1]])
         if not inputs.is_on_black and not has_detail:
@@ -88,14 +88,14 @@ def render_mesh(
     if "mask" in outputs or ("color" in outputs and has_detail):
         images["mask"] = scene.mask
 
-    def pick(image: tf.Tensor) -> tf.Tensor:
+    def pick(image: Tensor) -> Tensor:
         return image[..., rows // 2 :: rows, columns // 2 :: columns, :]
 
     # These still take the gradient of the edges from all samples, through a term that is zero.
     picked = {n: pick(images[n]) for n in _OF_ONE_SAMPLE if n in images and samples > 1}
-    images |= {name: tf.stop_gradient(images[name]) for name in picked}
+    images |= {name: backend.stop_gradient(images[name]) for name in picked}
 
-    def finish(image: tf.Tensor) -> tf.Tensor:
+    def finish(image: Tensor) -> Tensor:
         if edges != "none":
             treat = blend_edges if edges == "antialias" else add_edge_gradients
             image = treat(image, scene.fragments, DEPTH_RANGE)
@@ -103,10 +103,10 @@ def render_mesh(
 
     if len(images) > 1 and edges != "none":
         # Side by side, the images share one search for edges.
-        images = _split_like(images, finish(tf.concat(list(images.values()), -1)))
+        images = _split_like(images, finish(backend.concat(list(images.values()), -1)))
     else:
         images = {name: finish(image) for name, image in images.items()}
-    images |= {n: x + (images[n] - tf.stop_gradient(images[n])) for n, x in picked.items()}
+    images |= {n: x + (images[n] - backend.stop_gradient(images[n])) for n, x in picked.items()}
     if "color" in outputs and has_detail:
         images["color"] += (1 - images["mask"]) * background
     if "triangle_id" in outputs:
@@ -115,13 +115,14 @@ def render_mesh(
     return {name: images[name] for name in outputs}
 
 
-def _split_like(images: dict[str, tf.Tensor], joined: tf.Tensor) -> dict[str, tf.Tensor]:
+def _split_like(images: dict[str, Tensor], joined: Tensor) -> dict[str, Tensor]:
     channels = [-1 if image.shape[-1] is None else image.shape[-1] for image in images.values()]
-    return dict(zip(images, tf.split(joined, channels, axis=-1), strict=True))
+    return dict(zip(images, backend.split(joined, channels, -1), strict=True))
 
 
-def _average(image: tf.Tensor, rows: int, columns: int) -> tf.Tensor:
-    *batch, fine_height, fine_width, channels = extents(image)
+def _average(image: Tensor, rows: int, columns: int) -> Tensor:
+    *batch, fine_height, fine_width, channels = backend.extents(image)
     height, width = fine_height // rows, fine_width // columns
-    blocks = tf.reshape(image, [-1, rows, width, columns, channels])
-    return tf.reshape(tf.reduce_mean(blocks, axis=(1, 3)), [*batch, height, width, channels])
+    blocks = backend.reshape(image, [-1, rows, width, columns, channels])
+    means = backend.sum(blocks, axis=(1, 3)) / (rows * columns)
+    return backend.reshape(means, [*batch, height, width, channels])

@@ -7,12 +7,15 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import tensorflow as tf
+import numpy as np
 
 from tf_glrender._core import batches, operations
-from tf_glrender._core.conversion import extents
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.conversion import as_float
+from tf_glrender._core.indices import LARGEST_INDEX, NO_INDEX
 from tf_glrender._mesh import lighting, vectors
 from tf_glrender._mesh.inputs import SceneInputs
+from tf_glrender._mesh.lights import Point
 from tf_glrender._mesh.primitives import (
     Fragments,
     covered,
@@ -22,7 +25,6 @@ from tf_glrender._mesh.primitives import (
 )
 from tf_glrender._mesh.records import Material, Mesh
 from tf_glrender._textures.lookups import texture
-from tf_glrender.lights import Point
 
 # In it, depths are told apart by their distance alone, wherever the near and far planes are.
 DEPTH_RANGE = "half"
@@ -37,36 +39,38 @@ class _Part:
     fragments: Fragments
 
     @functools.cached_property
-    def mask(self) -> tf.Tensor:
+    def mask(self) -> Tensor:
         return covered(self.fragments)
 
 
 # Normals, and their triangles if they belong to corners.
-_Normals = tuple[tf.Tensor, tf.Tensor | None]
+_Normals = tuple[Tensor, Tensor | None]
 
 
 def _total(images: Iterable[Any]) -> Any:
     return functools.reduce(operator.add, images)
 
 
-def _join(arrays: Sequence[tf.Tensor]) -> tf.Tensor:
-    return arrays[0] if len(arrays) == 1 else tf.concat(batches.align(arrays, 2), axis=-2)
+def _join(arrays: Sequence[Tensor]) -> Tensor:
+    return arrays[0] if len(arrays) == 1 else backend.concat(batches.align(arrays, 2), -2)
 
 
-def _rows(array: tf.Tensor) -> Any:
-    return tf.shape(array, tf.int64)[-2] if array.shape[-2] is None else array.shape[-2]
+def _rows(array: Tensor) -> Any:
+    return (
+        rows if isinstance(rows := backend.extents(array)[-2], int) else backend.cast(rows, "int64")
+    )
 
 
-def _join_triangles(meshes: Sequence[Mesh]) -> tf.Tensor:
+def _join_triangles(meshes: Sequence[Mesh]) -> Tensor:
     """Padding stays padding, and an index past its own mesh stays past the last vertex."""
     if len(meshes) == 1:
         return meshes[0].triangles
-    last, first, parts = tf.int32.max, 0, []
+    first, parts = 0, []
     for mesh in meshes:
-        own, count = tf.cast(mesh.triangles, tf.int64), _rows(mesh.vertices)
-        parts.append(tf.where(own < count, own + first, tf.maximum(own, last)))
+        own, count = backend.cast(mesh.triangles, "int64"), _rows(mesh.vertices)
+        parts.append(backend.where(own < count, own + first, backend.clip(own, LARGEST_INDEX)))
         first += count
-    return tf.cast(_join(parts), tf.uint32)
+    return backend.cast(_join(parts), "uint32")
 
 
 class MeshScene:
@@ -87,17 +91,17 @@ class MeshScene:
         self.fragments = find_fragments(positions, triangles, size, engine, depth_range=DEPTH_RANGE)
 
     @functools.cached_property
-    def mask(self) -> tf.Tensor:
+    def mask(self) -> Tensor:
         return self._parts[0].mask if len(self._inputs.meshes) == 1 else covered(self.fragments)
 
-    def depth(self) -> tf.Tensor:
+    def depth(self) -> Tensor:
         return interpolate(self._distances, self.fragments)
 
-    def normal(self) -> tf.Tensor:
+    def normal(self) -> Tensor:
         matrix = vectors.normal_matrix(self._inputs.camera.view[..., :3, :3])
         return self._blend_normals(lambda normals: vectors.transform(matrix, normals))
 
-    def color(self) -> tf.Tensor:
+    def color(self) -> Tensor:
         color = _total(self._albedo(part) for part in self._parts)
         diffuse, specular, emission = map(self._material, ("diffuse", "specular", "emission"))
         if diffuse is not None:
@@ -111,22 +115,20 @@ class MeshScene:
         if emission is not None:
             color += self.mask * emission
         is_plain = all(m.colors is None and m.texture is None for m in self._inputs.meshes)
-        return tf.concat([color] * 3, -1) if is_plain and color.shape[-1] == 1 else color
+        return backend.concat([color] * 3, -1) if is_plain and color.shape[-1] == 1 else color
 
     @functools.cached_property
     def _parts(self) -> list[_Part]:
         meshes, materials = self._inputs.meshes, self._inputs.materials
         if len(meshes) == 1:
             return [_Part(meshes[0], materials[0], self.fragments)]
-        ids = tf.cast(self.fragments.raw_triangle_id, tf.int64)
+        ids = backend.cast(self.fragments.raw_triangle_id, "int64")
         first_vertex, parts = 0, []
         for index, mesh in enumerate(meshes):
             end_vertex, count = first_vertex + _rows(mesh.vertices), _rows(mesh.triangles)
-            own_ids = tf.where(
-                (ids >= 0) & (ids < count), ids, tf.constant(tf.uint32.max, tf.int64)
-            )
+            own_ids = backend.where((ids >= 0) & (ids < count), ids, np.int64(NO_INDEX))
             own = self.fragments._replace(
-                raw_triangle_id=tf.cast(own_ids, tf.uint32),
+                raw_triangle_id=backend.cast(own_ids, "uint32"),
                 positions=self.fragments.positions[..., first_vertex:end_vertex, :],
                 triangles=mesh.triangles,
             )
@@ -135,7 +137,7 @@ class MeshScene:
         return parts
 
     @staticmethod
-    def _albedo(part: _Part) -> tf.Tensor:
+    def _albedo(part: _Part) -> Tensor:
         mesh, material = part.mesh, part.material
         color = part.mask if mesh.colors is None else interpolate(mesh.colors, part.fragments)
         if mesh.texture is None:
@@ -175,23 +177,23 @@ class MeshScene:
         if not needs_eye:
             return lighting.Surface(position, normal, None, None)
         view, projection = self._inputs.camera
-        to_clip = vectors.transform(projection, tf.linalg.matrix_transpose(view))
-        toward_eye = lighting.toward_eye(tf.linalg.matrix_transpose(to_clip), position)
+        to_clip = vectors.transform(projection, backend.matrix_transpose(view))
+        toward_eye = lighting.toward_eye(backend.matrix_transpose(to_clip), position)
         if two_sided:
             # The triangle's own plane decides, since a smooth normal may lean away from the camera.
-            steps = tf.unstack(pixel_derivatives(self._vertices, self.fragments), 2, axis=-1)
+            steps = backend.unstack(pixel_derivatives(self._vertices, self.fragments), 2, -1)
             plane = vectors.cross(*steps)
             is_away = (vectors.dot(plane, normal) > 0) != (vectors.dot(plane, toward_eye) > 0)
-            normal = tf.where(is_away & (_total(two_sided) > 0), -normal, normal)
+            normal = backend.where(is_away & (_total(two_sided) > 0), -normal, normal)
         shininess = self._material("shininess") if is_shiny else None
         if is_shiny and shininess is None:
             shininess = Material().shininess
         return lighting.Surface(position, normal, toward_eye, shininess)
 
-    def _blend_normals(self, convert: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
-        def blend(part: _Part, choices: list[_Normals]) -> tf.Tensor:
+    def _blend_normals(self, convert: Callable[[Tensor], Tensor]) -> Tensor:
+        def blend(part: _Part, choices: list[_Normals]) -> Tensor:
             image, *spare = (interpolate(convert(n), part.fragments, own) for n, own in choices)
-            return tf.where(vectors.is_usable(image), image, *spare) if spare else image
+            return backend.where(vectors.is_usable(image), image, *spare) if spare else image
 
         return vectors.normalize(_total(map(blend, self._parts, self._normals)))
 
@@ -223,9 +225,9 @@ def _corner_normals(mesh: Mesh, crease_angle: float | None) -> _Normals:
         "CornerNormals",
         vertices=mesh.vertices,
         triangles=mesh.triangles,
-        crease_cosine=tf.constant([2.0 if crease_angle is None else math.cos(crease_angle)]),
+        crease_cosine=as_float("", [2.0 if crease_angle is None else math.cos(crease_angle)]),
     )["normals"]
     count = _rows(mesh.triangles)
-    normals = tf.reshape(sums, [*extents(sums)[:-3], 3 * extents(sums)[-3], 3])
-    corners = tf.reshape(tf.range(3 * count, dtype=tf.int64), [-1, 3])
-    return normals, tf.cast(corners, tf.uint32)
+    normals = backend.reshape(sums, [*backend.extents(sums)[:-3], 3 * backend.extents(sums)[-3], 3])
+    corners = backend.reshape(backend.arange(3 * count, "int64"), [-1, 3])
+    return normals, backend.cast(corners, "uint32")

@@ -1,49 +1,50 @@
 """Small linear algebra, over any leading axes.
 
-Products are written out, because tf.matmul rounds to 10 bits on GPUs that have TensorFloat-32,
-which would move vertices by whole pixels.
+Products are written out, because a framework's own may round to 10 bits on GPUs that have
+TensorFloat-32, which would move vertices by whole pixels.
 """
 
-import tensorflow as tf
+from tf_glrender._core.backend import Tensor, backend
 
 _SHORTEST = 1e-30
 
 
-def dot(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+def dot(a: Tensor, b: Tensor) -> Tensor:
     """[...,N], [...,N] -> [...,1]."""
-    return tf.reduce_sum(a * b, axis=-1, keepdims=True)
+    return backend.sum(a * b, axis=-1, keepdims=True)
 
 
-def cross(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+def cross(a: Tensor, b: Tensor) -> Tensor:
     """[...,3], [...,3] -> [...,3], with broadcasting."""
-    (ax, ay, az), (bx, by, bz) = tf.unstack(a, 3, axis=-1), tf.unstack(b, 3, axis=-1)
-    return tf.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+    (ax, ay, az), (bx, by, bz) = backend.unstack(a, 3, -1), backend.unstack(b, 3, -1)
+    return backend.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], -1)
 
 
-def is_usable(vectors: tf.Tensor) -> tf.Tensor:
+def is_usable(vectors: Tensor) -> Tensor:
     """[...,N] -> [...,1]: whether `normalize` finds a direction."""
-    return tf.reduce_any(tf.abs(vectors) > _SHORTEST, axis=-1, keepdims=True)
+    return backend.max(abs(vectors), axis=-1, keepdims=True) > _SHORTEST
 
 
-def normalize(vectors: tf.Tensor) -> tf.Tensor:
+def normalize(vectors: Tensor) -> Tensor:
     """Scale to length 1, whatever the units. A zero vector stays zero, and its gradient too."""
     # The result does not depend on this scale, which keeps the squares within float32.
-    largest = tf.stop_gradient(tf.reduce_max(tf.abs(vectors), axis=-1, keepdims=True))
+    largest = backend.stop_gradient(backend.max(abs(vectors), axis=-1, keepdims=True))
     usable = largest > _SHORTEST
-    scaled = vectors * tf.where(usable, 1 / largest, 0.0)
-    return scaled * tf.math.rsqrt(tf.where(usable, dot(scaled, scaled), 1.0))
+    scaled = vectors * backend.where(usable, 1 / largest, 0.0)
+    return scaled * backend.rsqrt(backend.where(usable, dot(scaled, scaled), 1.0))
 
 
-def transform(matrix: tf.Tensor, vectors: tf.Tensor) -> tf.Tensor:
+def transform(matrix: Tensor, vectors: Tensor) -> Tensor:
     """Multiply column vectors [...,V,N] by a matrix [...,M,N] -> [...,V,M]."""
     count = matrix.shape[-1]
-    columns = tf.unstack(matrix[..., None, :, :], count, axis=-1)
-    components = tf.split(vectors, count, axis=-1)
-    return tf.add_n([c * column for c, column in zip(components, columns, strict=True)])
+    columns = backend.unstack(matrix[..., None, :, :], count, -1)
+    components = backend.split(vectors, [1] * count, -1)
+    first, *rest = (c * column for c, column in zip(components, columns, strict=True))
+    return sum(rest, first)
 
 
-def normal_matrix(matrix: tf.Tensor) -> tf.Tensor:
+def normal_matrix(matrix: Tensor) -> Tensor:
     """Return a positive multiple of the inverse transpose of [...,3,3]."""
-    a, b, c = tf.unstack(matrix, 3, axis=-2)
-    cofactors = tf.stack([cross(b, c), cross(c, a), cross(a, b)], axis=-2)
-    return cofactors * tf.stop_gradient(tf.sign(dot(a, cross(b, c))))[..., None]
+    a, b, c = backend.unstack(matrix, 3, -2)
+    cofactors = backend.stack([cross(b, c), cross(c, a), cross(a, b)], -2)
+    return cofactors * backend.stop_gradient(backend.sign(dot(a, cross(b, c))))[..., None]

@@ -14,17 +14,13 @@ import tensorflow as tf
 
 from tf_glrender._backends.tensorflow.hooks import enclosing_xla_context, graphs_being_traced
 from tf_glrender._core import operations
+from tf_glrender._core.backend import backend
 from tf_glrender._core.batches import check_batches
-from tf_glrender._core.conversion import (
-    as_gl_data,
-    as_size,
-    check_flag,
-    check_pixel_type,
-    extents,
-    is_on_host,
-)
+from tf_glrender._core.checks import check_flag, check_pixel_type
+from tf_glrender._core.conversion import as_gl_data, is_on_host
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.library import native
+from tf_glrender._core.sizes import as_size
 from tf_glrender._own_gl.interop.lent_buffer import NOT_A_VALUE, BufferName
 from tf_glrender._own_gl.interop.user_thread import Outcome, is_user_thread
 from tf_glrender._own_gl.raw_images import as_bytes, empty, from_bytes, image_like
@@ -219,6 +215,6 @@ def _convert(index: int, value: Any, batched: bool) -> tf.Tensor:
 
 
 def _pack(tensor: tf.Tensor, batched: bool) -> tf.Tensor:
-    shape = extents(tensor)
+    shape = backend.extents(tensor)
     ones = [1] * (_AXES + batched - len(shape))
     return as_bytes(tensor, [*shape[:batched], *ones, *shape[batched:]])

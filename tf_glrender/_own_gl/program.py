@@ -6,19 +6,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-import tensorflow as tf
-
 from tf_glrender._core import operations
+from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.batches import check_batches
-from tf_glrender._core.conversion import (
-    as_size,
-    check_choice,
-    check_flag,
-    check_indices,
-    is_on_host,
-    size_carrier,
-)
+from tf_glrender._core.checks import check_choice, check_flag
+from tf_glrender._core.conversion import is_on_host
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.indices import check_indices
+from tf_glrender._core.sizes import as_size, size_carrier
 from tf_glrender._own_gl import program_options as options
 from tf_glrender._own_gl.glsl.adapt import adapt, full_screen, with_version
 from tf_glrender._own_gl.glsl.declarations import Shader
@@ -76,10 +71,10 @@ class Program:
         background: Any = 0.0,
         filter: str | Mapping[str, str] = "linear",
         wrap: str | Mapping[str, str] = "clamp",
-        dtype: Any = tf.float32,
+        dtype: Any = backend.float32,
         planar: bool = False,
         gradient: Gradient | None = None,
-    ) -> dict[str, tf.Tensor]:
+    ) -> dict[str, Tensor]:
         """Draw an image for each item of the batch. Any tensor may omit its batch axis.
 
         Args:
@@ -117,7 +112,7 @@ class Program:
         function = self._function
         size = as_size(f"{function}: size", size)
         check_gradient(function, gradient)
-        check_choice(f"{function}: cull", cull, ("none", "back", "front"))
+        check_choice(f"{function}: cull", cull, options.CULLS)
         check_choice(f"{function}: blend", blend, options.BLENDS)
         if isinstance(samples, bool) or samples not in options.SAMPLES:
             raise ValueError(f"{function}: samples must be in {options.SAMPLES}, got {samples!r}")
@@ -129,14 +124,14 @@ class Program:
         primitive, indices = options.as_primitives(
             function, primitive, triangles=triangles, lines=lines
         )
-        batches = {n: x.shape[0] for n, x in tensors.items() if x.shape.rank > inputs[n].axes(x)}
+        batches = {n: x.shape[0] for n, x in tensors.items() if len(x.shape) > inputs[n].axes(x)}
         check_batches(
-            function, batches | {primitive: indices.shape[0] if indices.shape.rank > 2 else 1}
+            function, batches | {primitive: indices.shape[0] if len(indices.shape) > 2 else 1}
         )
         vertex_count = options.count_vertices(
             function, {name: tensors[name] for name in attributes or ()}, vertex_count
         )
-        if isinstance(vertex_count, int) and indices.shape.rank > 1:
+        if isinstance(vertex_count, int) and len(indices.shape) > 1:
             given = triangles if lines is None else lines
             check_indices(f"{function}: {primitive}", given, vertex_count)
         sampling = {
@@ -201,7 +196,7 @@ class Program:
                 raise log from None
             raise
 
-    def _compile_as_written(self) -> tf.errors.OpError | None:
+    def _compile_as_written(self) -> Exception | None:
         vertex, fragment = (with_version(s, s.text) for s in (self._vertex, self._fragment))
         arguments = dict.fromkeys(("depth_test", "fills_image", "planar"), "false") | {
             "vertex_source": vertex,
@@ -211,13 +206,15 @@ class Program:
             "blend": "none",
             "samples": "1",
         }
-        with tf.init_scope():
+        with backend.outside_of_tracing():
             output = _output_slot(options.Output("glr", 1, "uint8", ""), (1, 1), planar=False)
             shapes = {"size": size_carrier(1, 1), "vertices": size_carrier(0)}
             try:
-                _run([], [output], arguments | shapes | {"indices": empty(0, dtype=tf.uint32)})
-            except tf.errors.OpError as error:
-                return error if "does not compile" in error.message else None
+                _run([], [output], arguments | shapes | {"indices": empty(0, dtype="uint32")})
+            except Exception as error:
+                if not backend.is_run_error(error):
+                    raise
+                return error if "does not compile" in str(error) else None
         return None
 
 
@@ -229,7 +226,7 @@ class FullScreenProgram(Program):
         super().__init__(*full_screen(fragment_source))
         self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
 
-    def __call__(self, size: Any, *arguments: Any, **named: Any) -> dict[str, tf.Tensor]:
+    def __call__(self, size: Any, *arguments: Any, **named: Any) -> dict[str, Tensor]:
         named.update(vertex_count=3, primitive="triangles", depth_test=False)
         return super().__call__(size, *arguments, **named)
 
@@ -248,10 +245,10 @@ def shade(
     background: Any = 0.0,
     filter: str | Mapping[str, str] = "linear",
     wrap: str | Mapping[str, str] = "clamp",
-    dtype: Any = tf.float32,
+    dtype: Any = backend.float32,
     planar: bool = False,
     gradient: Gradient | None = None,
-) -> dict[str, tf.Tensor]:
+) -> dict[str, Tensor]:
     """Run a fragment shader at every pixel. The arguments are those of calling a `Program`.
 
     The shader gets `in vec2 uv`, which is (0, 0) at the image's top-left corner and (1, 1) at its
@@ -287,7 +284,7 @@ def _read(label: str, source: Any) -> Shader:
 
 
 def _input_slot(
-    variable: Input, tensor: tf.Tensor, sampling: Mapping[str, Mapping[str, str]]
+    variable: Input, tensor: Tensor, sampling: Mapping[str, Mapping[str, str]]
 ) -> dict[str, Any]:
     chosen = {
         option: each[variable.name] for option, each in sampling.items() if variable.name in each
@@ -315,7 +312,7 @@ def _output_slot(output: options.Output, size: Sequence[Any], planar: bool) -> d
 
 def _run(
     inputs: list[dict[str, Any]], outputs: list[dict[str, Any]], arguments: Mapping[str, Any]
-) -> list[tf.Tensor]:
+) -> list[Tensor]:
     """The operation has as many inputs as outputs, so the fewer are padded."""
     if missing := len(inputs) - len(outputs):
         nothing = empty(0, 0, 0, 0) if missing > 0 else empty(0, 0, 0)

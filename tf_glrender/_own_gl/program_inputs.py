@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import tensorflow as tf
-
-from tf_glrender._core.conversion import as_color, as_float, as_tensor, check_shape, extents, narrow
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import check_shape, shape_of
+from tf_glrender._core.conversion import as_color, as_float, as_tensor, dtype_of, is_integer, narrow
 from tf_glrender._own_gl.glsl.declarations import Shader, Variable, tensor_type
 from tf_glrender._own_gl.raw_images import as_bytes
 
@@ -21,7 +21,7 @@ class Input(NamedTuple):
     type: str
     sizes: tuple[str, ...]
 
-    def convert(self, function: str, value: Any) -> tf.Tensor:
+    def convert(self, function: str, value: Any) -> Tensor:
         label = f"{function}: the {self.role} {self.name!r}"
         if self.role == "texture":
             return _as_texture(label, value)
@@ -30,28 +30,28 @@ class Input(NamedTuple):
         if self.role == "uniform":
             sizes = [int(size) if size.isdigit() else "N" for size in self.sizes]
             return check_shape(f"{label}, a {self.type},", tensor, *sizes, *shape)
-        if not shape and tensor.shape.rank == 1:
+        if not shape and len(tensor.shape) == 1:
             return tensor
         # GL completes a vec4 with (0, 0, 0, 1).
-        is_short = shape == (4,) and tensor.shape[-1:] in ([2], [3])
+        is_short = shape == (4,) and shape_of(tensor)[-1:] in ([2], [3])
         return check_shape(
             f"{label}, a {self.type},", tensor, "V", "C" if is_short else [1, *shape][-1]
         )
 
-    def axes(self, tensor: tf.Tensor) -> int:
+    def axes(self, tensor: Tensor) -> int:
         """Return how many axes one image's part of a converted value has."""
         if self.role == "uniform":
             return len(self.sizes) + len(self._tensor_type("")[1])
-        return 3 if self.role == "texture" else min(tensor.shape.rank, 2)
+        return 3 if self.role == "texture" else min(len(tensor.shape), 2)
 
-    def element(self, tensor: tf.Tensor) -> str:
+    def element(self, tensor: Tensor) -> str:
         if self.role == "texture":
-            return tensor.dtype.name
+            return dtype_of(tensor)
         return self._tensor_type("")[0].replace("bool", "uint32")
 
-    def pack(self, tensor: tf.Tensor) -> tf.Tensor:
+    def pack(self, tensor: Tensor) -> Tensor:
         """Return a converted value with the three axes that cc/own_gl/shader_job.h describes."""
-        shape = extents(tensor)
+        shape = backend.extents(tensor)
         split = len(shape) - self.axes(tensor)
         own = shape[split:]
         if self.role == "attribute" or (self.role == "uniform" and not self.sizes):
@@ -135,30 +135,30 @@ def _surely_used(shader: Shader, storage: str) -> list[Variable]:
     return [v for v in variables if not v.initializer and shader.mentions(v.name) > 1]
 
 
-def _as_numbers(label: str, value: Any, dtype: str) -> tf.Tensor:
+def _as_numbers(label: str, value: Any, dtype: str) -> Tensor:
     """Return float32, or integers of 32 bits."""
     if dtype == "float32":
         return as_color(label, value)
     tensor = as_tensor(label, value)
-    if not tensor.dtype.is_integer and tensor.dtype != tf.bool:
-        raise TypeError(
-            f"{label} must hold integers or bools, got {tensor.dtype.name}; use tf.cast"
-        )
-    if dtype == "bool" or tensor.dtype == tf.bool:
-        return tf.cast(tf.cast(tensor, tf.bool), tf.uint32)
-    if tensor.dtype.size == 4 and hasattr(value, "dtype"):  # Its bits count, as in GLSL's casts.
+    if not is_integer(tensor) and dtype_of(tensor) != "bool":
+        raise TypeError(f"{label} must hold integers or bools, got {dtype_of(tensor)}; use tf.cast")
+    if dtype == "bool" or dtype_of(tensor) == "bool":
+        return backend.cast(backend.cast(tensor, "bool"), "uint32")
+    if dtype_of(tensor).endswith("32") and hasattr(
+        value, "dtype"
+    ):  # Its bits count, as in GLSL's casts.
         return tensor
-    return tf.bitcast(narrow(label, tensor, tf.as_dtype(dtype)), tf.uint32)
+    return backend.bitcast(narrow(label, tensor, dtype), "uint32")
 
 
-def _as_texture(label: str, value: Any) -> tf.Tensor:
+def _as_texture(label: str, value: Any) -> Tensor:
     tensor = as_tensor(label, value)
-    if tensor.dtype not in (tf.uint8, tf.float16):
+    if dtype_of(tensor) not in ("uint8", "float16"):
         tensor = as_float(label, tensor)
     check_shape(label, tensor, "H", "W", "C", remedy="give a grey image a last axis of 1")
     if tensor.shape[-1] not in (None, 1, 2, 3, 4) or 0 in tensor.shape[-3:]:
         raise ValueError(
-            f"{label} must have texels of 1 to 4 channels, got shape {tensor.shape.as_list()}; "
+            f"{label} must have texels of 1 to 4 channels, got shape {shape_of(tensor)}; "
             "split it into several textures"
         )
     return tensor

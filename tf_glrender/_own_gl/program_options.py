@@ -5,23 +5,19 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
-from tf_glrender._core.conversion import (
-    as_indices,
-    check_choice,
-    check_pixel_type,
-    check_shape,
-    extents,
-)
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import check_choice, check_pixel_type, check_shape, shape_of
+from tf_glrender._core.conversion import is_integer
+from tf_glrender._core.declarations import choices_of
+from tf_glrender._core.indices import as_indices
 from tf_glrender._own_gl.glsl.declarations import Shader, tensor_type
 from tf_glrender._own_gl.raw_images import empty
 
-PRIMITIVES = ("triangles", "triangle_strip", "lines", "line_strip", "points")
-BLENDS = ("none", "over", "premultiplied", "add", "max", "min")
-FILTERS = ("linear", "nearest", "mipmap")
-WRAPS = ("clamp", "repeat", "mirror", "zero")
-SAMPLES = (1, 2, 4, 8, 16)
+PRIMITIVES, CULLS, BLENDS, FILTERS, WRAPS = (
+    choices_of("Shade", name) for name in ("primitive", "cull", "blend", "filter", "wrap")
+)
+SAMPLES = tuple(map(int, choices_of("Shade", "samples")))
 
 
 class Output(NamedTuple):
@@ -72,7 +68,7 @@ def declared_outputs(function: str, fragment: Shader, wanted: Any) -> dict[str, 
 def describe_outputs(
     function: str, declared: Mapping[str, tuple[str, int]], dtype: Any, background: Any
 ) -> list[Output]:
-    dtypes = by_name(f"{function}: dtype", dtype, declared, tf.float32)
+    dtypes = by_name(f"{function}: dtype", dtype, declared, "float32")
     backgrounds = by_name(f"{function}: background", background, declared, 0)
     outputs = []
     for name, (own, channels) in declared.items():
@@ -100,33 +96,35 @@ def _as_background(label: str, value: Any, channels: int) -> str:
     return " ".join(repr(float(number)) for number in values)
 
 
-def as_primitives(function: str, primitive: Any, **indexed: Any) -> tuple[str, tf.Tensor]:
+def as_primitives(function: str, primitive: Any, **indexed: Any) -> tuple[str, Tensor]:
     """Return the kind of primitive, and its indices. `indexed` holds `triangles` and `lines`."""
     if primitive is not None:
         check_choice(f"{function}: primitive", primitive, PRIMITIVES)
     given = [name for name, value in indexed.items() if value is not None]
     if not given:
-        return primitive or "triangles", empty(0, dtype=tf.uint32)
+        return primitive or "triangles", empty(0, dtype="uint32")
     name = given[0]
     if len(given) > 1 or primitive not in (None, name):
         other = "lines" if len(given) > 1 else f"primitive={primitive!r}"
         raise ValueError(f"{function}: got {name} and {other}; one call draws one kind")
     label = f"{function}: {name}"
     indices = as_indices(label, indexed[name])
-    if indices.shape == [0]:
-        return name, empty(3 if name == "triangles" else 2, dtype=tf.uint32)
+    if shape_of(indices) == [0]:
+        return name, empty(3 if name == "triangles" else 2, dtype="uint32")
     return name, check_shape(label, indices, *(("T", 3) if name == "triangles" else ("L", 2)))
 
 
-def count_vertices(function: str, attributes: Mapping[str, tf.Tensor], vertex_count: Any) -> Any:
-    counts = {name: extents(x)[-min(x.shape.rank, 2)] for name, x in attributes.items()}
+def count_vertices(function: str, attributes: Mapping[str, Tensor], vertex_count: Any) -> Any:
+    counts = {name: backend.extents(x)[-min(len(x.shape), 2)] for name, x in attributes.items()}
     if vertex_count is not None:
-        is_scalar = tf.is_tensor(vertex_count) and vertex_count.dtype.is_integer
+        is_scalar = backend.is_tensor(vertex_count) and is_integer(vertex_count)
         if not is_scalar and not (
             isinstance(vertex_count, numbers.Integral) and int(vertex_count) >= 0
         ):
             raise ValueError(f"{function}: vertex_count must be 0 or more, got {vertex_count!r}")
-        counts["vertex_count"] = tf.cast(vertex_count, tf.int32) if is_scalar else int(vertex_count)
+        counts["vertex_count"] = (
+            backend.cast(vertex_count, "int32") if is_scalar else int(vertex_count)
+        )
     if not counts:
         raise ValueError(f"{function}: there are no vertices; give attributes, or vertex_count")
     known = {name: count for name, count in counts.items() if isinstance(count, int)}

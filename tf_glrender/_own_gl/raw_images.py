@@ -4,31 +4,31 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from tf_glrender._core.conversion import size_carrier
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.conversion import dtype_of
+from tf_glrender._core.sizes import size_carrier
 
 
-def as_bytes(tensor: tf.Tensor, shape: Sequence[Any]) -> tf.Tensor:
+def as_bytes(tensor: Tensor, shape: Sequence[Any]) -> Tensor:
     """Return uint8 of shape [*shape, bytes of an element], without a copy."""
-    data = tensor if tensor.dtype == tf.uint8 else tf.bitcast(tensor, tf.uint8)
-    wanted = [*shape, tensor.dtype.size]
-    if not all(type(extent) is int for extent in shape):
-        return tf.reshape(data, wanted)
-    # Eagerly, this takes a third of the time.
-    return data if data.shape == wanted else tf.raw_ops.Reshape(tensor=data, shape=np.array(wanted))
+    dtype = dtype_of(tensor)
+    data = tensor if dtype == "uint8" else backend.bitcast(tensor, "uint8")
+    return backend.reshape(data, [*shape, np.dtype(dtype).itemsize])
 
 
-def empty(*shape: Any, dtype: tf.DType = tf.uint8) -> tf.Tensor:
+def empty(*shape: Any, dtype: str = "uint8") -> Tensor:
     """Return a tensor of shape [0, *shape]."""
     return size_carrier(*shape, dtype=dtype)
 
 
-def image_like(size: Sequence[Any], channels: int, dtype: str, planar: bool) -> tf.Tensor:
+def image_like(size: Sequence[Any], channels: int, dtype: str, planar: bool) -> Tensor:
     """Return the empty tensor that asks an operation for such images."""
     shape = [channels, *size] if planar else [*size, channels]
-    return empty(*shape, tf.as_dtype(dtype).size)
+    return empty(*shape, np.dtype(dtype).itemsize)
 
 
-def from_bytes(image: tf.Tensor, dtype: str) -> tf.Tensor:
-    return tf.squeeze(image, -1) if dtype == "uint8" else tf.bitcast(image, dtype)
+def from_bytes(image: Tensor, dtype: str) -> Tensor:
+    if dtype == "uint8":
+        return backend.reshape(image, backend.extents(image)[:-1])
+    return backend.bitcast(image, dtype)

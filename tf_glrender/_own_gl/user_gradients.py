@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-import tensorflow as tf
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import may_match, shape_of
+from tf_glrender._core.conversion import dtype_of, is_float
 
-from tf_glrender._core import operations
-
-Named = dict[Any, tf.Tensor]
+Named = dict[Any, Tensor]
 
 
 def check_gradient(function: str, gradient: Any) -> None:
@@ -26,7 +26,7 @@ def differentiable(
     constants: Collection[Any],
 ) -> Named:
     """Return compute(inputs). `constants` names the inputs that came as numbers or arrays."""
-    names = [n for n, tensor in inputs.items() if tensor.dtype.is_floating and n not in constants]
+    names = [n for n, tensor in inputs.items() if is_float(tensor) and n not in constants]
     sources = [inputs[name] for name in names]
     if not sources:
         return compute(inputs)
@@ -34,40 +34,37 @@ def differentiable(
         return _without_gradient(function, compute(inputs), sources)
     output_names: list[Any] = []
 
-    def forward(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+    def forward(tensors: Sequence[Tensor]) -> list[Tensor]:
         outputs = compute(dict(zip(inputs, tensors, strict=True)))
         output_names[:] = outputs
         return list(outputs.values())
 
-    def backward(tensors: Sequence[Any], results: list[Any], upstream: Sequence[Any]) -> list[Any]:
+    def backward(
+        tensors: Sequence[Any], results: Sequence[Any], upstream: Sequence[Any], _: Any
+    ) -> list[Any]:
         outputs = dict(zip(output_names, results, strict=True))
         incoming = {
-            name: tf.zeros_like(output) if each is None else tf.convert_to_tensor(each)
+            name: backend.zeros(backend.extents(output), dtype_of(output)) if each is None else each
             for (name, output), each in zip(outputs.items(), upstream, strict=True)
-            if output.dtype.is_floating
+            if is_float(output)
         }
         given = dict(zip(inputs, tensors, strict=True))
         found = gradient(given, outputs, incoming)
         _check_names(function, found, names, inputs)
         return [_fit(function, n, found[n], x) if n in names else None for n, x in given.items()]
 
-    results = operations.with_gradient(forward, backward, list(inputs.values()))
+    results = backend.with_gradient(forward, backward, list(inputs.values()))
     return dict(zip(output_names, results, strict=True))
 
 
-def _without_gradient(function: str, outputs: Named, sources: list[tf.Tensor]) -> Named:
-    # A raising tf.custom_gradient would also raise when the model is saved.
+def _without_gradient(function: str, outputs: Named, sources: list[Tensor]) -> Named:
     message = (
         f"{function} cannot differentiate your GL code; pass gradient=, or apply tf.stop_gradient "
         "to its result"
     )
-    linked = tf.identity_n([*outputs.values(), *sources])
-    return {
-        name: tf.raw_ops.PreventGradient(input=image, message=message)
-        if image.dtype.is_floating
-        else outputs[name]
-        for name, image in zip(outputs, linked, strict=False)
-    }
+    names = [name for name, image in outputs.items() if is_float(image)]
+    guarded = backend.without_gradient([outputs[name] for name in names], sources, message)
+    return outputs | dict(zip(names, guarded, strict=True))
 
 
 def _check_names(function: str, found: Any, names: Sequence[Any], inputs: Named) -> None:
@@ -84,11 +81,12 @@ def _check_names(function: str, found: Any, names: Sequence[Any], inputs: Named)
         )
 
 
-def _fit(function: str, name: Any, gradient: Any, source: tf.Tensor) -> tf.Tensor | None:
+def _fit(function: str, name: Any, gradient: Any, source: Tensor) -> Tensor | None:
     if gradient is None:
         return None
-    gradient = tf.cast(tf.convert_to_tensor(gradient), source.dtype)
-    if not gradient.shape.is_compatible_with(source.shape):
+    gradient = backend.cast(backend.convert(gradient), dtype_of(source))
+    shape = backend.shape(gradient)
+    if shape is not None and not may_match(shape, shape_of(source)):
         raise ValueError(
             f"{function}: the gradient of input {name!r} must have its shape {source.shape}, got "
             f"{gradient.shape}; sum over the images that share an input"

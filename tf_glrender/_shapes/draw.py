@@ -5,26 +5,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from tf_glrender._core import operations
+from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.batches import check_batches
-from tf_glrender._core.conversion import (
-    as_color,
-    as_double,
-    as_size,
-    check_background,
-    check_flag,
-    check_pixel_type,
-    check_shape,
-    size_carrier,
-)
+from tf_glrender._core.checks import check_background, check_flag, check_pixel_type, check_shape
+from tf_glrender._core.conversion import as_color, as_double
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.library import native
+from tf_glrender._core.sizes import as_size, size_carrier
 from tf_glrender._shapes.groups import Boxes, Group
 from tf_glrender._shapes.inputs import GroupInputs
 
 _OPERATIONS = {"float32": "Draw", "float16": "DrawFloat16", "uint8": "DrawUint8"}
-_MOST_CHANNELS = 32768
+_MOST_CHANNELS = native.MOST_DRAWN_CHANNELS
 
 
 @entry_point
@@ -36,9 +30,9 @@ def draw(
     transform: Any = None,
     background: Any = 0.0,
     antialias: bool = True,
-    dtype: Any = tf.float32,
+    dtype: Any = backend.float32,
     engine: str = "auto",
-) -> tf.Tensor:
+) -> Tensor:
     """Paint groups of shapes, in list order and then index order, and return [B,H,W,C].
 
     A shape's amount at a pixel, a, is its opacity times the share of the pixel's square that it
@@ -80,8 +74,8 @@ def draw(
     background = as_color("draw: background", background)
     channels = _count_channels(channels, inputs, background)
     check_background("draw", background, (*size, channels))
-    if background.shape.rank < 3:
-        background = tf.reshape(background, [1, 1, -1])
+    if len(background.shape) < 3:
+        background = backend.reshape(background, [1, 1, -1])
     _check_batches(inputs, transform, background)
 
     tensors = [each.tensors for each in inputs.values()]
@@ -115,7 +109,7 @@ def _name_groups(shapes: Any) -> dict[str, Group]:
 
 
 def _count_channels(
-    channels: int | None, inputs: dict[str, GroupInputs], background: tf.Tensor
+    channels: int | None, inputs: dict[str, GroupInputs], background: Tensor
 ) -> int:
     """Return `channels` if the shapes fit into it, or as many as they need if it is None."""
     if channels is not None:
@@ -123,7 +117,7 @@ def _count_channels(
             raise TypeError(f"draw: channels must be a Python int, got {channels!r}")
         if channels < 1:
             raise ValueError(f"draw: channels must be at least 1, got {channels}")
-    most = (background.shape[-1] or 1) if background.shape.rank else 1
+    most = (background.shape[-1] or 1) if len(background.shape) else 1
     for name, each in inputs.items():
         needed = each.channels_needed(may_read_tensors=channels is None)
         if channels is None and needed is None:
@@ -142,12 +136,10 @@ def _count_channels(
     return channels
 
 
-def _check_batches(
-    inputs: dict[str, GroupInputs], transform: tf.Tensor, background: tf.Tensor
-) -> None:
+def _check_batches(inputs: dict[str, GroupInputs], transform: Tensor, background: Tensor) -> None:
     batches = {f"{g}.{name}": n for g, each in inputs.items() for name, n in each.batches.items()}
-    if transform.shape.rank == 3:
+    if len(transform.shape) == 3:
         batches["transform"] = transform.shape[0]
-    if background.shape.rank == 4:
+    if len(background.shape) == 4:
         batches["background"] = background.shape[0]
     check_batches("draw", batches)

@@ -5,18 +5,15 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-import tensorflow as tf
 
-from tf_glrender._core.conversion import check_choice
+from tf_glrender._core.backend import backend
+from tf_glrender._core.checks import check_choice
+from tf_glrender._core.conversion import leaves
+from tf_glrender._core.declarations import choices_of
+from tf_glrender._core.library import native
 
-# Each is in the order of its enumeration in cuda_kernels/.
-CHOICES = {
-    "blend": ("over", "add", "max"),
-    "fill_rule": ("nonzero", "evenodd"),
-    "units": ("pixels", "scene"),
-    "cap": ("butt", "round", "square"),
-    "join": ("miter", "round", "bevel"),
-}
+# A choice reaches the kernels as its place in its list.
+CHOICES: dict[str, Sequence[str]] = {"blend": choices_of("Draw", "blend"), **native.SHAPE_STYLES}
 
 # The fields that are Python values. All others may be tensors.
 STATIC_FIELDS = (*CHOICES, "miter_limit", "stroked", "pen")
@@ -58,8 +55,7 @@ class Group:
         check_choice(f"{group}: blend", self.blend, CHOICES["blend"])
         for name, given in self._static_fields().items():
             if any(
-                hasattr(part, "__tf_tensor__") or tf.is_tensor(part)
-                for part in tf.nest.flatten(given)
+                hasattr(part, "__tf_tensor__") or backend.is_tensor(part) for part in leaves(given)
             ):
                 raise TypeError(
                     f"{group}: {name} must be a constant, got a tensor; pass Python values"

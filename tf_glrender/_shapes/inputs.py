@@ -4,30 +4,32 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import check_shape, shape_of
 from tf_glrender._core.conversion import (
     as_bools,
     as_color,
     as_constant,
     as_double,
     as_float,
-    as_indices,
-    check_shape,
+    as_tensor,
+    is_integer,
     is_on_host,
 )
+from tf_glrender._core.indices import as_indices
 from tf_glrender._shapes.groups import CHOICES, Group
 
 
-def _as_starts(label: str, value: Any) -> tf.Tensor:
+def _as_starts(label: str, value: Any) -> Tensor:
     if is_on_host(value) and np.asarray(value).dtype.kind in "biu":
-        return tf.constant(np.asarray(value).astype(np.uint8))
-    is_number = tf.as_dtype(getattr(value, "dtype", bool)).is_integer
-    return tf.cast(value if is_number else as_bools(label, value), tf.uint8)
+        return backend.convert(np.asarray(value).astype(np.uint8))
+    is_number = hasattr(value, "dtype") and is_integer(value)
+    return backend.cast((as_tensor if is_number else as_bools)(label, value), "uint8")
 
 
 # How each field or argument that may be a tensor is converted.
-CONVERTERS: dict[str, Callable[[str, Any], tf.Tensor]] = {
+CONVERTERS: dict[str, Callable[[str, Any], Tensor]] = {
     "transform": as_double,
     "background": as_color,
     "boxes": as_double,
@@ -47,22 +49,15 @@ CONVERTERS: dict[str, Callable[[str, Any], tf.Tensor]] = {
 def pad(fields: dict[str, Any], label: str) -> dict[str, Any]:
     """Return a group's fields without ragged tensors. `lengths` or `valid` marks the padding."""
     name = "boxes" if "boxes" in fields else "points"
-    ragged, fields = fields[name], dict(fields)
-    for other, value in fields.items():
-        if isinstance(value, tf.RaggedTensor):
-            fields[other] = value.to_tensor()
-    if not isinstance(ragged, tf.RaggedTensor):
+    geometry, present = backend.pad_ragged(fields[name], 5 if name == "boxes" else 2)
+    fields = {k: geometry if k == name else backend.pad_ragged(x)[0] for k, x in fields.items()}
+    if present is None:
         return fields
     if fields.get("lengths") is not None:
         raise ValueError(f"{label}lengths must be None for ragged points, which have their own")
-    # Where everything is empty, so is a ragged last axis.
-    missing = tf.maximum((5 if name == "boxes" else 2) - tf.shape(fields[name])[-1], 0)
-    missing *= tf.cast(tf.size(fields[name]) == 0, tf.int32)
-    fields[name] = tf.pad(fields[name], [[0, 0]] * (ragged.shape.rank - 1) + [[0, missing]])
-    present = tf.reduce_any(tf.ones_like(ragged, tf.bool).to_tensor(), axis=-1)
     if name == "boxes":
         return fields | {"valid": present & as_bools(f"{label}valid", fields["valid"])}
-    return fields | {"lengths": tf.reduce_sum(tf.cast(present, tf.int32), axis=-1)}
+    return fields | {"lengths": backend.sum(backend.cast(present, "int32"), axis=-1)}
 
 
 class GroupInputs:
@@ -75,7 +70,7 @@ class GroupInputs:
         points = self._points(group._kind)
         self._count, self._point_count = points.shape[-3:-1]
         self.batches: dict[str, Any] = {}
-        if points.shape.rank == 4:
+        if len(points.shape) == 4:
             self.batches[self._geometry] = points.shape[0]
 
         if self._fields["color"] is None:
@@ -101,7 +96,7 @@ class GroupInputs:
         given = [self._fields.get(name) for name in names]
         if not may_read_tensors and any(x is not None and as_constant(x) is None for x in given):
             return None
-        first, valid, lengths = (tf.get_static_value(self.tensors[name]) for name in names)
+        first, valid, lengths = (backend.known_value(self.tensors[name]) for name in names)
         count = self.tensors["color"].shape[-1]
         if first is None or count is None:
             return None
@@ -111,18 +106,18 @@ class GroupInputs:
             raise ValueError(f"{self._label}channel must not be negative, got {first.min()}")
         return int(np.max(np.where(drawn, first, 0), initial=0)) + count
 
-    def _read(self, name: str, default: Any, last_axis: str) -> tf.Tensor:
+    def _read(self, name: str, default: Any, last_axis: str) -> Tensor:
         """Return a field as [N] or [B,N], and then `last_axis`. An axis may be 1, to be shared."""
         value = self._fields.get(name)
         value = default if value is None else value
         if isinstance(value, bool | int | float):
             value = np.full([1] * (1 + len(last_axis)), value)  # Saves the ops that add axes.
         tensor = CONVERTERS[name](self._label + name, value)
-        given, axes = tensor.shape.as_list(), ["N", *last_axis]
-        while tensor.shape.rank < len(axes):
+        given, axes = shape_of(tensor), ["N", *last_axis]
+        while len(tensor.shape) < len(axes):
             tensor = tensor[None]
         check_shape(self._label + name, tensor, *axes)
-        if tensor.shape.rank > len(axes):
+        if len(tensor.shape) > len(axes):
             self.batches[name] = tensor.shape[0]
         wanted = {"N": (self._count, "shapes"), "P": (self._point_count, "points")}
         for axis, extent in zip(axes, tensor.shape[-len(axes) :], strict=True):
@@ -134,12 +129,13 @@ class GroupInputs:
                 )
         return tensor
 
-    def _points(self, kind: str) -> tf.Tensor:
+    def _points(self, kind: str) -> Tensor:
         label = self._label + self._geometry
         points = as_double(label, self._fields[self._geometry])
         if kind == "boxes":
             remedy = "a box is centre x, y, length, width and yaw; for one box, use boxes[None]"
-            return tf.expand_dims(check_shape(label, points, "N", 5, remedy=remedy), -2)
+            check_shape(label, points, "N", 5, remedy=remedy)
+            return backend.reshape(points, [*backend.extents(points)[:-1], 1, 5])
         check_shape(label, points, "N", "P", 2, remedy="for one shape, use points[None]")
         is_one_contour = self._fields["lengths"] is None and self._fields["starts"] is None
         if kind == "paths" and is_one_contour and (points.shape[-2] or 0) % 3 == 2:
@@ -149,10 +145,10 @@ class GroupInputs:
             )
         return points
 
-    def _lengths(self, points: tf.Tensor) -> tf.Tensor:
+    def _lengths(self, points: Tensor) -> Tensor:
         given, most = self._fields.get("lengths"), self._point_count
         if given is None:
-            return self._read("lengths", tf.shape(points)[-2] if most is None else most, "")
+            return self._read("lengths", backend.extents(points)[-2], "")
         lengths = self._read("lengths", None, "")
         known, valid = as_constant(given), as_constant(self._fields["valid"])
         if most is not None and known is not None and valid is not None:
@@ -167,7 +163,7 @@ class GroupInputs:
                 )
         return lengths
 
-    def _style(self, group: Group) -> dict[str, tf.Tensor]:
+    def _style(self, group: Group) -> dict[str, Tensor]:
         static = {"miter_limit": 4.0, "pen": np.eye(2)} | group._static_fields()
         if static.get("stroked") is None:
             static["stroked"] = self._fields.get("width") is not None
@@ -189,7 +185,7 @@ class GroupInputs:
         mode = np.where(columns["stroked"], 2 + columns["units"], columns["fill_rule"])
         style = np.stack(np.broadcast_arrays(mode, columns["cap"], columns["join"]), -1)
         return {
-            "style": tf.constant(style.astype(np.uint32)),
-            "miter_limit": tf.constant(columns["miter_limit"].astype(np.float32)),
-            "pen": tf.constant(columns["pen"].astype(np.float32)),
+            "style": backend.convert(style.astype(np.uint32)),
+            "miter_limit": backend.convert(columns["miter_limit"].astype(np.float32)),
+            "pen": backend.convert(columns["pen"].astype(np.float32)),
         }

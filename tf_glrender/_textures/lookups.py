@@ -2,17 +2,18 @@
 
 from typing import Any
 
-import tensorflow as tf
-
 from tf_glrender._core import operations
-from tf_glrender._core.conversion import as_color, as_float, check_shape
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import check_shape
+from tf_glrender._core.conversion import as_color, as_float
 from tf_glrender._core.entry import entry_point
+from tf_glrender._core.sizes import empty
 
 
 @entry_point
 def texture(
     image: Any, uv: Any, uv_derivatives: Any = None, *, filter: str = "linear", wrap: str = "repeat"
-) -> tf.Tensor:
+) -> Tensor:
     """Read an image at the given coordinates.
 
     Differentiable with respect to all three tensors. A coordinate that is not finite reads 0.
@@ -41,7 +42,7 @@ def texture(
 
 
 @entry_point
-def texture_cube(faces: Any, directions: Any, direction_derivatives: Any = None) -> tf.Tensor:
+def texture_cube(faces: Any, directions: Any, direction_derivatives: Any = None) -> Tensor:
     """Read a cube map in the given directions, with linear filtering across its edges.
 
     Differentiable with respect to all three tensors. A zero or non-finite direction reads 0.
@@ -66,13 +67,9 @@ def texture_cube(faces: Any, directions: Any, direction_derivatives: Any = None)
     return results["result"]
 
 
-def _as_derivatives(label: str, derivatives: Any, coordinates: tf.Tensor) -> tf.Tensor:
+def _as_derivatives(label: str, derivatives: Any, coordinates: Tensor) -> Tensor:
     """Return an empty tensor for None."""
     if derivatives is not None:
         tensor = as_float(label, derivatives)
         return check_shape(label, tensor, "H", "W", "N", 2, remedy="use pixel_derivatives")
-    if coordinates.shape.is_fully_defined():
-        return tf.zeros([*coordinates.shape, 0])
-    return tf.ensure_shape(
-        tf.zeros(tf.concat([tf.shape(coordinates), [0]], 0)), [*coordinates.shape, 0]
-    )
+    return empty([*backend.extents(coordinates), 0])

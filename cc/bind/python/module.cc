@@ -11,6 +11,7 @@
 #include "cc/op/engines.h"
 #include "cc/op/lent_texts.h"
 #include "cc/op/limits.h"
+#include "cc/shapes/styles.h"
 
 namespace glr::bind {
 namespace {
@@ -63,6 +64,9 @@ void define_operations(py::module_& module) {
   module.def("declarations", declarations, py::return_value_policy::reference);
   module.attr("LONGEST_SIDE") = kLongestSide;
   module.attr("MOST_DRAWN_CHANNELS") = kMostDrawnChannels;
+  module.attr("SHAPE_STYLES") =
+      py::dict(py::arg("fill_rule") = shapes::kFillRules, py::arg("units") = shapes::kUnits,
+               py::arg("cap") = shapes::kCaps, py::arg("join") = shapes::kJoins);
   module.def("lend_text", lend_text);
   module.def("take_back_text", take_back_text);
 

@@ -167,6 +167,12 @@ class TensorFlowCall final : public op::Call {
                                       op::count_elements(shape) * type.bytes, status_.get()));
   }
 
+  // The tensor stays empty, or tf.debugging.enable_check_numerics would find NaN in it.
+  void* unwanted_output(int index, const op::TensorSpec& spec, const Shape& shape) override {
+    output(index, spec, {0});
+    return scratch({}, op::count_elements(shape) * spec.type.bytes);
+  }
+
   // TensorFlow's GPU allocator hands freed memory only to later work on the same stream.
   void* scratch(const Device&, int64_t bytes) override {
     AllocatorAttributes attributes{sizeof attributes, /*on_host=*/false};

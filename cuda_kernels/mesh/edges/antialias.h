@@ -96,7 +96,7 @@ struct ScatterBlendGradient {
   GLR_INLINE void operator()(int column, int row, int image) const {
     const int64_t first = map.size.offset(row, column) * map.channels;
     const Neighbourhood around(map, image, row, column);
-    if (around.is_plain && is_copied) return;
+    if (around.is_plain && (is_copied || !add.is_wanted())) return;
     float of_share[4] = {};
     for (int64_t c = 0; c < map.channels; ++c) {
       const float own = map.values[image][first + c], upstream = result_gradient[image][first + c];
@@ -109,6 +109,7 @@ struct ScatterBlendGradient {
         of_share[side] += scaled * (*other - (mix.shares > 1 ? mix.value : own));
       });
     }
+    if (!positions_gradient.adder.is_wanted()) return;
     for (int side = 0; side < 4; ++side) {
       Crossing crossing;
       if (of_share[side] == 0 || map.find(image, around.pair_of(row, column, side), crossing) < 0)

@@ -48,6 +48,7 @@ struct PaintTilesBackward {
   Canvas canvas;
   int range_channels;
   bool has_max;
+  bool moves_edges;  // Whether the outlines' gradient is wanted.
   Batch<const float> picture_gradient;
   SceneGradient result;
   Adder<float> add;
@@ -92,7 +93,7 @@ struct PaintTilesBackward {
       team.sync();
       tile.for_slot_lanes(slots, [&](int slot, int lane) {
         pass_on_paint(tile, slot, lane, state);
-        integrate_boundary(tile, slot, lane, solid + slot * Tiling::kHeight);
+        if (moves_edges) integrate_boundary(tile, slot, lane, solid + slot * Tiling::kHeight);
       });
       team.sync_neighbours();
       tile.clear(slots);

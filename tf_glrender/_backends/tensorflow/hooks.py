@@ -3,6 +3,7 @@ and importing warns once if any is missing.
 """
 
 import importlib
+import operator
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -22,12 +23,23 @@ def _find(module: str, *names: str) -> Any:
     return members[0] if len(members) == 1 else found
 
 
-record = _find("python.eager.record", "could_possibly_record", "record_operation", "stop_recording")
+record = _find("python.eager.record", "could_possibly_record", "stop_recording")
+backprop = _find("python.eager.backprop", "record_gradient", "_MockOp")
 call_module = _find("compiler.tf2xla.python.xla", "call_module")
 serialize_stablehlo = _find("compiler.mlir.stablehlo.stablehlo", "serialize_portable_artifact_str")
 # It only words an error better.
 enclosing_xla_context = getattr(
     getattr(tf, "__internal__", None), "get_enclosing_xla_context", None
+)
+
+
+def _shape_tuple(tensor: Any) -> tuple[int | None, ...] | None:
+    return None if tensor.shape.rank is None else tuple(tensor.shape)
+
+
+# It spares an eager tensor a TensorShape, which takes twenty times as long.
+shape_tuple: Any = (
+    operator.methodcaller("_shape_tuple") if hasattr(tf.Tensor, "_shape_tuple") else _shape_tuple
 )
 
 
@@ -41,6 +53,10 @@ def graphs_being_traced() -> Iterator[Any]:
 
 _has_cuda = tf.test.is_built_with_cuda()
 _failures = native.registration_failures()
+if _failures.tensorflow:
+    raise ImportError(
+        f"cannot register the ops with TensorFlow {tf.__version__}: {_failures.tensorflow}"
+    )
 HAS_XLA = bool(call_module and serialize_stablehlo) and not (
     _failures.xla_cpu or (_has_cuda and _failures.xla_gpu)
 )
@@ -52,7 +68,7 @@ _CONSEQUENCES = {
     "its determinism flag, so gradients are always summed repeatably": (
         native.can_find_determinism_flag()
     ),
-    "its eager tape, so eager calls take tf.custom_gradient": record,
+    "its eager tape, so eager calls take tf.custom_gradient": record and backprop,
     "its way into XLA, so the layers turn XLA off, and functions need jit_compile=False": HAS_XLA,
 }
 

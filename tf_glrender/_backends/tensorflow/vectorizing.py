@@ -51,17 +51,20 @@ def keep_gradient(
         call.stack_inputs()
         tensors = [x.t for x in call.inputs]
 
-        def for_all(inputs: Sequence[Any], outputs: Sequence[Any], upstream: Sequence[Any]) -> Any:
+        def for_all(
+            inputs: Sequence[Any], outputs: Sequence[Any], upstream: Sequence[Any], wanted: Any
+        ) -> Any:
             floats = [i for i, x in enumerate(inputs) if x.dtype.is_floating]
             absent = set(range(len(inputs)))
 
             def for_one(own: list[tf.Tensor]) -> list[tf.Tensor]:
-                found = differentiate(own[2 * results :], own[:results], own[results : 2 * results])
+                given = own[2 * results :], own[:results], own[results : 2 * results]
+                found = differentiate(*given, wanted)
                 absent.difference_update(i for i in floats if found[i] is not None)
                 return [tf.zeros([0], inputs[i].dtype) if i in absent else found[i] for i in floats]
 
             incoming = [
-                tf.zeros_like(x) if each is None else tf.convert_to_tensor(each)
+                tf.zeros_like(x) if each is None else each
                 for x, each in zip(outputs, upstream, strict=True)
             ]
             everything = [*outputs, *incoming, *inputs]

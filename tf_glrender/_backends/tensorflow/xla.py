@@ -114,7 +114,7 @@ def call(
     signature: native.Signature,
     inputs: Sequence[tf.Tensor],
     attributes: Mapping[str, str],
-    shapes: Sequence[tf.TensorShape],
+    shapes: Sequence[Sequence[int | None]],
 ) -> list[tf.Tensor]:
     """Add the operation to a graph that XLA will compile. `shapes` are those of the outputs."""
     ranks = [tensor.shape.rank for tensor in inputs]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_glrender._core.conversion import as_size
+from tf_glrender._core.sizes import as_size
 from tf_glrender._shapes.groups import Paths
 
 

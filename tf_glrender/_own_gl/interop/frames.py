@@ -6,9 +6,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._core.conversion import LONGEST_SIDE, as_color, check_choice, check_flag
+from tf_glrender._core.checks import check_choice, check_flag
+from tf_glrender._core.conversion import as_color
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.library import native
+from tf_glrender._core.sizes import LONGEST_SIDE
 from tf_glrender._own_gl.interop.devices import Device, address_of, find_device, reporting
 from tf_glrender._own_gl.interop.handles import LEGACY_STREAM, as_address, as_stream
 from tf_glrender.image import nv12_to_rgb

@@ -1,0 +1,133 @@
+"""TensorFlow as a `Backend`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_glrender._backends.tensorflow import gradients, hooks, ragged, routes
+
+float32 = tf.float32
+
+can_compile = hooks.HAS_XLA
+run = routes.run
+outside_of_tracing = tf.init_scope
+as_plain_python = tf.autograph.experimental.do_not_convert
+
+is_recording = gradients.is_recording
+with_gradient = gradients.with_gradient
+unchanged = gradients.unchanged
+without_gradient = gradients.without_gradient
+stop_gradient = tf.stop_gradient
+
+pad_ragged = ragged.pad
+shape = hooks.shape_tuple
+
+bitcast = tf.bitcast
+broadcast_to = tf.broadcast_to
+concat = tf.concat
+unstack = tf.unstack
+split = tf.split
+where = tf.where
+sum = tf.reduce_sum
+max = tf.reduce_max
+exp = tf.exp
+log = tf.math.log
+tan = tf.tan
+sign = tf.sign
+rsqrt = tf.math.rsqrt
+matrix_transpose = tf.linalg.matrix_transpose
+
+_ERRORS = {
+    "argument": tf.errors.InvalidArgumentError,
+    "precondition": tf.errors.FailedPreconditionError,
+}
+_TYPES = {
+    name: tf.as_dtype(name)
+    for name in ("bool", "uint8", "int32", "uint32", "int64", "float16", "float32", "float64")
+}
+
+
+def is_tracing() -> bool:
+    return not tf.executing_eagerly()
+
+
+def is_inferring_shapes() -> bool:
+    return any(graph.name.startswith("scratch_graph") for graph in hooks.graphs_being_traced())
+
+
+def error(kind: str, message: str) -> Exception:
+    return _ERRORS[kind](None, None, message)
+
+
+def is_run_error(error: Exception) -> bool:
+    return isinstance(error, tf.errors.OpError)
+
+
+def checked(tensor: tf.Tensor, conditions: tf.Tensor, message: str) -> tf.Tensor:
+    with tf.control_dependencies([tf.debugging.Assert(tf.reduce_all(conditions), [message])]):
+        return tf.identity(tensor)
+
+
+def is_tensor(value: Any) -> bool:
+    return tf.is_tensor(value)
+
+
+def is_variable(value: Any) -> bool:
+    return isinstance(value, tf.Variable)
+
+
+def is_ready(value: Any, dtype: str) -> bool:
+    return (
+        isinstance(value, tf.Tensor) and value.dtype is _TYPES[dtype] and shape(value) is not None
+    )
+
+
+def convert(value: Any, hint: str | None = None) -> tf.Tensor:
+    return tf.convert_to_tensor(value, dtype_hint=hint)
+
+
+def known_value(tensor: Any) -> np.ndarray | None:
+    return tf.get_static_value(tensor) if isinstance(tensor, tf.Tensor) else None
+
+
+def dtype_name(dtype: Any) -> str:
+    return tf.as_dtype(dtype).name
+
+
+def extents(tensor: tf.Tensor) -> list[Any]:
+    return [tf.shape(tensor)[i] if n is None else n for i, n in enumerate(shape(tensor))]
+
+
+def zeros(shape: Sequence[Any], dtype: str = "float32") -> tf.Tensor:
+    return tf.zeros(list(shape), dtype)
+
+
+def arange(count: Any, dtype: str) -> tf.Tensor:
+    return tf.range(count, dtype=dtype)
+
+
+def cast(x: tf.Tensor, dtype: str) -> tf.Tensor:
+    return x if isinstance(x, tf.Tensor) and x.dtype is _TYPES.get(dtype) else tf.cast(x, dtype)
+
+
+def clip(x: tf.Tensor, low: float, high: float | None = None) -> tf.Tensor:
+    if high is not None:
+        return tf.clip_by_value(x, low, high)
+    return tf.nn.relu(x) if low == 0 else tf.maximum(x, low)
+
+
+# Eagerly, the raw ops below take a third of the time of TensorFlow's functions.
+
+
+def reshape(x: tf.Tensor, wanted: Sequence[Any]) -> tf.Tensor:
+    if not all(type(extent) is int for extent in wanted):
+        return tf.reshape(x, wanted)
+    if shape(x) == tuple(wanted):
+        return x
+    return tf.raw_ops.Reshape(tensor=x, shape=np.array(wanted, np.int64))
+
+
+def stack(tensors: Sequence[tf.Tensor], axis: int) -> tf.Tensor:
+    return tf.raw_ops.Pack(values=tensors, axis=axis)

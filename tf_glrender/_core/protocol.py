@@ -1,0 +1,139 @@
+"""All that the package asks of a framework. A back end is a module that has these names.
+
+Beside them, code may use a tensor's operators, its indexing, and `shape` as a sequence. A dtype is
+NumPy's name for it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+
+from tf_glrender._core.declarations import Operation, Shape
+
+Tensor: TypeAlias = Any
+
+# An int, or an int32 scalar where it is not known while tracing.
+Extent: TypeAlias = Any
+
+Compute = Callable[[Sequence[Tensor]], list[Tensor]]
+
+# For each source, whether its gradient is asked for. None stands for one that hardly ever is: it
+# must be made by operations of its own, which the framework drops if nothing uses them.
+Wanted = Sequence[bool | None]
+
+# (sources, results, the results' gradients, wanted) -> a gradient or None for each source.
+Differentiate = Callable[[Sequence[Tensor], Sequence[Tensor], Sequence[Any], Wanted], list[Any]]
+
+
+class Running(Protocol):
+    can_compile: bool  # Whether the framework's compiler takes the native operations.
+
+    def run(
+        self, operation: Operation, values: Mapping[str, Any], shapes: Sequence[Shape], /
+    ) -> list[Tensor]:
+        """Run it on checked arguments. `shapes` are those of its outputs."""
+
+    def is_tracing(self) -> bool: ...
+
+    def is_inferring_shapes(self) -> bool:
+        """Whether Keras traces only to build a model, and will never run the result."""
+
+    def outside_of_tracing(self) -> AbstractContextManager[Any]: ...
+
+    def as_plain_python(self, function: Callable[..., Any], /) -> Callable[..., Any]:
+        """Keep the tracer from rewriting the function, and all that it calls."""
+
+    def error(self, kind: Literal["argument", "precondition"], message: str, /) -> Exception:
+        """Return what a native operation raises for such a fault."""
+
+    def checked(self, tensor: Tensor, conditions: Tensor, message: str, /) -> Tensor:
+        """Return the tensor, and raise when it is computed unless all the conditions hold."""
+
+    def is_run_error(self, error: Exception, /) -> bool:
+        """Whether an operation raised it."""
+
+
+class Gradients(Protocol):
+    def is_recording(self) -> bool:
+        """False if nothing that runs now can be differentiated later."""
+
+    def with_gradient(
+        self, compute: Compute, differentiate: Differentiate, sources: list[Tensor], /
+    ) -> list[Tensor]:
+        """Return compute(sources). Neither function may use any other tensor of the caller's."""
+
+    def unchanged(self, tensor: Tensor, source: Tensor, function: str, /) -> Tensor:
+        """For a `compute` that does nothing: the same values, as if they depended on `source`."""
+
+    def without_gradient(
+        self, results: list[Tensor], sources: list[Tensor], message: str, /
+    ) -> list[Tensor]:
+        """Return the float results, so that differentiating them raises LookupError."""
+
+    def stop_gradient(self, tensor: Tensor, /) -> Tensor: ...
+
+
+class Tensors(Protocol):
+    float32: Any  # As the framework writes it.
+
+    def is_tensor(self, value: Any, /) -> bool: ...
+
+    def is_variable(self, value: Any, /) -> bool: ...
+
+    def is_ready(self, value: Any, dtype: str, /) -> bool:
+        """Whether it is a dense tensor of this type, and of a known rank."""
+
+    def convert(self, value: Any, hint: str | None = None, /) -> Tensor:
+        """Raise TypeError or ValueError if it makes no tensor. `hint` is for Python's numbers."""
+
+    def pad_ragged(self, value: Any, width: int = 0, /) -> tuple[Any, Tensor | None]:
+        """Return a ragged tensor as a dense one, and anything else as it is.
+
+        For a ragged tensor whose last axis should be `width`, also return which rows are there.
+        """
+
+    def known_value(self, tensor: Tensor, /) -> np.ndarray | None:
+        """Return None for one that is only traced. Reading any other may wait for its device."""
+
+    def dtype_name(self, dtype: Any, /) -> str:
+        """Raise TypeError for what names no type."""
+
+    def shape(self, tensor: Tensor, /) -> Shape | None:
+        """Return None if the rank is unknown. It is quicker than `tensor.shape`."""
+
+    def extents(self, tensor: Tensor, /) -> list[Extent]: ...
+
+
+class Arrays(Protocol):
+    """As in NumPy, where no docstring says otherwise."""
+
+    def zeros(self, shape: Sequence[Extent], dtype: str = "float32", /) -> Tensor: ...
+    def arange(self, count: Extent, dtype: str, /) -> Tensor: ...
+    def cast(self, x: Tensor, dtype: str, /) -> Tensor: ...
+    def reshape(self, x: Tensor, shape: Sequence[Extent], /) -> Tensor: ...
+    def broadcast_to(self, x: Tensor, shape: Sequence[Extent], /) -> Tensor: ...
+    def concat(self, tensors: Sequence[Tensor], axis: int, /) -> Tensor: ...
+    def stack(self, tensors: Sequence[Tensor], axis: int, /) -> Tensor: ...
+    def unstack(self, x: Tensor, count: int, axis: int, /) -> list[Tensor]: ...
+    def where(self, condition: Tensor, a: Any, b: Any, /) -> Tensor: ...
+    def clip(self, x: Tensor, low: float, high: float | None = None, /) -> Tensor: ...
+    def sum(self, x: Tensor, /, axis: int | Sequence[int], keepdims: bool = False) -> Tensor: ...
+    def max(self, x: Tensor, /, axis: int, keepdims: bool = False) -> Tensor: ...
+    def exp(self, x: Tensor, /) -> Tensor: ...
+    def log(self, x: Tensor, /) -> Tensor: ...
+    def tan(self, x: Tensor, /) -> Tensor: ...
+    def sign(self, x: Tensor, /) -> Tensor: ...
+    def rsqrt(self, x: Tensor, /) -> Tensor: ...
+    def matrix_transpose(self, x: Tensor, /) -> Tensor: ...
+
+    def split(self, x: Tensor, sizes: Sequence[int], axis: int, /) -> list[Tensor]:
+        """One size may be -1."""
+
+    def bitcast(self, x: Tensor, dtype: str, /) -> Tensor:
+        """A narrower type adds a last axis, and a wider one takes it away."""
+
+
+class Backend(Running, Gradients, Tensors, Arrays, Protocol):
+    pass
