@@ -15,7 +15,7 @@ SYMBOLS = {
     "determinism": b"OpDeterminismRequired",
     "XLA": b"GetXlaFfiApi",
 }
-MODULES = {"eager tape": "python.eager.record", "XLA": "compiler.mlir.stablehlo.stablehlo"}
+MODULES = {"eager tape": "python.pywrap_tfe", "XLA": "compiler.mlir.stablehlo.stablehlo"}
 
 
 def check(folder, *missing):

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 import tf_glrender as glr
 from tf_glrender._backends.tensorflow import routes
+from tf_glrender._core.declarations import gather
 from tf_glrender._core.library import native
 
 SIGNATURES = {each.signature(1).name: each.signature(1) for each in native.declarations()}
@@ -22,11 +23,12 @@ def calls():
     """The arguments of a working call of each op."""
     found, original = {}, routes._Routes.run_kernel
 
-    def record(self, values):
-        found[self._operation.signature.name] = {
-            name: "" if name == "wanted" else values[name] for name in self._names
-        }
-        return original(self, values)
+    def record(self, attributes, inputs):
+        operation = self._operation
+        named = dict(zip(operation.attribute_names, attributes, strict=True))
+        named.pop("wanted", None)
+        found[operation.signature.name] = gather(operation.inputs, inputs) | named
+        return original(self, attributes, inputs)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(routes._Routes, "run_kernel", record)

@@ -91,12 +91,12 @@ def test_wide_integers_that_fit_pass_and_traced_ones_are_checked_as_they_come():
 def test_ever_new_sources_leave_no_more_kernels_in_tensorflow(monkeypatch):
     operation, seen = routes._routes_of(declared("Shade", 1)), set()
 
-    def kernel(*, _real=operation._kernel, **arguments):
-        seen.add(tuple(value for value in arguments.values() if isinstance(value, str)))
-        return _real(**arguments)
+    def kernel(*arguments, _real=operation._kernel):
+        seen.add(tuple(value for value in arguments if isinstance(value, str)))
+        return _real(*arguments)
 
     monkeypatch.setattr(operation, "_kernel", kernel)
-    monkeypatch.setattr(operation, "_texts_with_kernels", set())
+    monkeypatch.setattr(operation, "_with_kernels", set())
     monkeypatch.setattr(routes, "_MOST_KERNELS", 3)
     for n in range(12):
         source = f"uniform float k{n}; out float c; void main() {{ c = {n} * k{n}; }}"

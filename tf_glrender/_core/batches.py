@@ -23,7 +23,7 @@ def with_batch_of(others: Iterable[Tensor], tensor: Tensor, axes: int) -> Tensor
     if len(shape) > axes:
         if shape[0] not in (None, 1):
             return tensor
-        own, others = tensor, [x for x in others if x.shape[0] != 1 and x is not tensor]
+        own, others = tensor, [x for x in others if shape_of(x)[0] != 1 and x is not tensor]
     if not (others := list(others)):
         return tensor
     batch: Any = next((t.shape[0] for t in others if t.shape[0] not in (None, 1)), None)

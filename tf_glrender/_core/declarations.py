@@ -36,45 +36,48 @@ def gather(slots: list[Slot], tensors: Iterable[Any]) -> dict[str, Any]:
 
 
 class Operation:
-    def __init__(self, signature: native.Signature) -> None:
-        self.signature = signature
+    def __init__(self, signature: native.Signature, items: int) -> None:
+        self.signature, self.items = signature, items
         self.function = signature.function
         inputs, outputs = signature.inputs, signature.outputs
         self.inputs = [Slot(spec.name, spec.item, spec.dtype) for spec in inputs]
         self.outputs = [Slot(spec.name, spec.item, spec.dtype) for spec in outputs]
-        # Of a gradient: the inputs that it is for.
-        self.sources = [self.inputs[spec.source] for spec in outputs if spec.source is not None]
-        self.input_types = {slot.name: slot.dtype for slot in self.inputs}
+        # Of a gradient: the places of the inputs that it is for.
+        self.sources = [spec.source for spec in outputs if spec.source is not None]
+        # An input that is a list, if there is any.
+        self.listed = next((slot.name for slot in self.inputs if slot.item is not None), None)
         self.attribute_names = tuple(spec.name for spec in signature.attributes)
-        self.text_names = tuple(spec.name for spec in signature.attributes if not spec.choices)
-        self._choices = [(spec.name, spec) for spec in signature.attributes if spec.choices]
         self._cached_check = functools.lru_cache(maxsize=32)(self._check)  # Loops repeat.
 
-    def check(self, shapes: Sequence[Any], values: Mapping[str, Any]) -> list[Shape]:
+    def check(self, attributes: tuple[Any, ...], shapes: tuple[Any, ...]) -> list[Shape]:
         """Return the shapes of the outputs for those of the inputs, or raise for what is wrong."""
-        for name in self.attribute_names:
-            if not isinstance(values[name], str):
-                raise TypeError(
-                    f"{self.function}: {name} must be a Python string, got {values[name]!r}"
-                )
-        return self._cached_check(tuple(shapes), *[values[name] for name, _ in self._choices])
-
-    def _check(self, shapes: Sequence[Shape], *choices: str) -> list[Shape]:
         try:
-            for (_, spec), choice in zip(self._choices, choices, strict=True):
-                spec.check(choice)
-            found = self.signature.infer_shapes(
-                [[-1 if n is None else n for n in s] for s in shapes]
-            )
+            return self._cached_check(attributes, shapes)
+        except TypeError:  # Perhaps only the cache's, for an attribute that has no hash.
+            pass
+        return self._check(attributes, shapes)
+
+    def _check(self, attributes: Sequence[Any], shapes: Sequence[Shape]) -> list[Shape]:
+        try:
+            for spec, value in zip(self.signature.attributes, attributes, strict=True):
+                if not isinstance(value, str):
+                    raise TypeError(f"{spec.name} must be a Python string, got {value!r}")
+                spec.check(value)
+            known = [[-1 if n is None else n for n in shape] for shape in shapes]
+            found = self.signature.infer_shapes(known)
         except (TypeError, ValueError) as error:
             raise type(error)(f"{self.function}: {error}") from None
         return [tuple(None if n < 0 else n for n in shape) for shape in found]
 
 
-@functools.cache
 def declared(name: str, items: int = 1) -> Operation:
     """Return the operation that cc/ declares as `name`, with so many items in its list."""
-    return Operation(_DECLARATIONS[name].signature(items))
+    return _operation(name, items)
+
+
+@functools.cache
+def _operation(name: str, items: int) -> Operation:
+    return Operation(_DECLARATIONS[name].signature(items), items)
 
 
 def choices_of(name: str, attribute: str) -> tuple[str, ...]:

@@ -1,93 +1,108 @@
-"""Calls native operations, each with the gradient that its declaration implies."""
+"""Calls native operations, each with the gradient that its declaration implies.
 
+This runs on every eager call, so whatever the declarations settle is worked out once.
+"""
+
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.declarations import Operation, Shape, Slot, declared, flatten, gather
+from tf_glrender._core.declarations import Operation, declared, flatten, gather
 from tf_glrender._core.protocol import Wanted
 
 
 def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> dict[str, Any]:
     """Run an operation, and return its outputs by name. Its gradient is usually `name`Gradient."""
-    items = _count_items(arguments)
-    forward = declared(name, items)
+    forward, inputs, attributes = _checked(name, arguments)
     if not backend.is_recording():
-        return gather(forward.outputs, _run(forward, arguments))
-    backward = declared(gradient_name or f"{name}Gradient", items)
-
-    def compute(tensors: Sequence[Tensor]) -> list[Tensor]:
-        return _run(forward, arguments | gather(forward.inputs, tensors))
-
-    def differentiate(
-        tensors: Sequence[Tensor],
-        results: Sequence[Tensor],
-        upstream: Sequence[Any],
-        wanted: Wanted,
-    ) -> list[Any]:
-        values = arguments | gather(forward.inputs, tensors) | gather(forward.outputs, results)
-        for slot, gradient in zip(forward.outputs, upstream, strict=True):
-            if dtype := backward.input_types.get(key := f"{slot.name}_gradient"):
-                values[key] = backend.cast(gradient, dtype)
-        found = _run_backward(backward, values, dict(zip(forward.inputs, wanted, strict=True)))
-        return [found.get(slot) for slot in forward.inputs]
-
-    results = backend.with_gradient(compute, differentiate, flatten(forward.inputs, arguments))
+        return gather(forward.outputs, backend.run(forward, attributes, inputs))
+    gradient = _gradient_of(forward, gradient_name or f"{name}Gradient")
+    results = backend.with_gradient(
+        functools.partial(backend.run, forward, attributes),
+        functools.partial(gradient.differentiate, [*map(arguments.get, gradient.attribute_names)]),
+        inputs,
+    )
     return gather(forward.outputs, results)
 
 
 def call_without_gradient(name: str, **arguments: Any) -> dict[str, Any]:
     """Run an operation that has no gradient of its own. The caller must see to one."""
-    operation = declared(name, _count_items(arguments))
-    return gather(operation.outputs, _run(operation, arguments))
+    operation, inputs, attributes = _checked(name, arguments)
+    return gather(operation.outputs, backend.run(operation, attributes, inputs))
 
 
-def attach_gradient(
-    name: str, key: str, source: str, tensors: Mapping[str, Tensor], **attributes: str
-) -> Tensor:
-    """Return the tensor `key` unchanged, with a gradient for `source` that an operation gives."""
-    backward = declared(name)
-    _check(backward, {**tensors, **attributes, f"{key}_gradient": tensors[key]})
+def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
+    """Return the argument `key` unchanged, with the gradient for another that an operation gives.
+
+    The operation's last inputs are `key` and its gradient, and it has one output.
+    """
+    arguments[f"{key}_gradient"] = arguments[key]
+    backward, inputs, attributes = _checked(name, arguments)
     if not backend.is_recording():
-        return tensors[key]
-    names = [key, source, *(name for name in tensors if name not in (key, source))]
+        return arguments[key]
+    (source,) = backward.sources
 
     def compute(given: Sequence[Tensor]) -> list[Tensor]:
-        return [backend.unchanged(given[0], given[1], backward.function)]
+        return [backend.unchanged(given[-1], given[source], backward.function)]
+
+    def differentiate(given: Sequence[Tensor], _: Any, upstream: Any, wanted: Wanted) -> list[Any]:
+        gradients = [*[None] * (len(given) - 1), *upstream]
+        if wanted[source] is not False:
+            (gradients[source],) = backend.run(backward, attributes, [*given, *upstream])
+        return gradients
+
+    return backend.with_gradient(compute, differentiate, inputs[:-1])[0]
+
+
+def _checked(name: str, arguments: Mapping[str, Any]) -> tuple[Operation, list[Tensor], Any]:
+    """Return the operation, and those of the arguments that it has a use for, in its order."""
+    operation = declared(name)
+    if operation.listed:
+        operation = declared(name, len(arguments[operation.listed]))
+    inputs = flatten(operation.inputs, arguments)
+    attributes = tuple(map(arguments.__getitem__, operation.attribute_names))
+    operation.check(attributes, tuple(map(backend.shape, inputs)))
+    return operation, inputs, attributes
+
+
+class _Gradient:
+    """How a backward operation's arguments come from a forward call, and where its results go."""
+
+    def __init__(self, forward: Operation, name: str) -> None:
+        self._backward = backward = declared(name, forward.items)
+        self.attribute_names = [each for each in backward.attribute_names if each != "wanted"]
+        self._is_selective = "wanted" in backward.attribute_names  # As its last attribute.
+        at_hand = [(slot.name, slot.item) for slot in forward.inputs + forward.outputs]
+        at_hand += [(f"{slot.name}_gradient", slot.item) for slot in forward.outputs]
+        place_of = {key: place for place, key in enumerate(at_hand)}
+        self._places = [place_of[slot.name, slot.item] for slot in backward.inputs]
+        self._sources = [self._places[index] for index in backward.sources]
+        self._is_narrow = any(slot.dtype == "float16" for slot in forward.outputs)
 
     def differentiate(
-        given: Sequence[Tensor], _: Any, upstream: Sequence[Any], wanted: Wanted
+        self,
+        attributes: list[Any],
+        inputs: Sequence[Tensor],
+        results: Sequence[Tensor],
+        upstream: Sequence[Any],
+        wanted: Wanted,
     ) -> list[Any]:
-        values = dict(zip(names, given, strict=True), **attributes)
-        values[f"{key}_gradient"] = upstream[0]
-        of_source = None if wanted[1] is False else _run(backward, values)[0]
-        return [upstream[0], of_source, *[None] * (len(names) - 2)]
-
-    return backend.with_gradient(compute, differentiate, [tensors[name] for name in names])[0]
-
-
-def _count_items(arguments: Mapping[str, Any]) -> int:
-    return max([len(value) for value in arguments.values() if type(value) is list], default=1)
-
-
-def _check(operation: Operation, values: Mapping[str, Any]) -> list[Shape]:
-    return operation.check([*map(backend.shape, flatten(operation.inputs, values))], values)
-
-
-def _run(operation: Operation, values: Mapping[str, Any]) -> list[Tensor]:
-    """Run it on those of `values` that it has a use for."""
-    return backend.run(operation, values, _check(operation, values))
+        if self._is_narrow:
+            upstream = [backend.cast(each, "float32") for each in upstream]
+        at_hand = [*inputs, *results, *upstream]
+        tensors = [at_hand[place] for place in self._places]
+        needs = [wanted[source] for source in self._sources]
+        gradients = [None] * len(inputs)
+        for need in (True, None):
+            if need not in needs:
+                continue
+            digits = ["".join(["01"[each is need] for each in needs])] if self._is_selective else []
+            found = backend.run(self._backward, (*attributes, *digits), tensors)
+            for source, each, gradient in zip(self._sources, needs, found, strict=True):
+                if each is need:
+                    gradients[source] = gradient
+        return gradients
 
 
-def _run_backward(
-    backward: Operation, values: dict[str, Any], wanted: Mapping[Slot, bool | None]
-) -> dict[Slot, Tensor]:
-    """Return the wanted gradients, by the input that they are for."""
-    found = {}
-    for need in (True, None):
-        flags = [wanted[slot] is need for slot in backward.sources]
-        if any(flags):
-            values["wanted"] = "".join(["01"[flag] for flag in flags])
-            outputs = zip(backward.sources, _run(backward, values), flags, strict=True)
-            found.update({slot: gradient for slot, gradient, flag in outputs if flag})
-    return found
+_gradient_of = functools.cache(_Gradient)

@@ -4,7 +4,7 @@ Beside them, code may use a tensor's operators, its indexing, and `shape` as a s
 NumPy's name for it.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -31,9 +31,9 @@ class Running(Protocol):
     can_compile: bool  # Whether the framework's compiler takes the native operations.
 
     def run(
-        self, operation: Operation, values: Mapping[str, Any], shapes: Sequence[Shape], /
+        self, operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Tensor], /
     ) -> list[Tensor]:
-        """Run it on checked arguments. `shapes` are those of its outputs."""
+        """Both lists are in the order of the operation's declaration."""
 
     def is_tracing(self) -> bool: ...
 

@@ -34,7 +34,7 @@ def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> Tensor:
     if len(shape_of(ids)) == 4 and len(shape_of(arguments["image"])) in (3, 4):
         arguments["image"] = batches.with_batch_of([ids], arguments["image"], 3)
     return operations.attach_gradient(
-        "BoundaryGradient", "image", "positions", arguments, depth_range=depth_range
+        "BoundaryGradient", "image", **arguments, depth_range=depth_range
     )
 
 

@@ -1,6 +1,7 @@
 """TensorFlow as a `Backend`."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ float32 = tf.float32
 can_compile = hooks.HAS_XLA
 run = routes.run
 outside_of_tracing = tf.init_scope
-as_plain_python = tf.autograph.experimental.do_not_convert
 
 is_recording = gradients.is_recording
 with_gradient = gradients.with_gradient
@@ -53,6 +53,16 @@ def is_tracing() -> bool:
     return not tf.executing_eagerly()
 
 
+def as_plain_python(function: Callable[..., Any]) -> Callable[..., Any]:
+    guarded = tf.autograph.experimental.do_not_convert(function)
+
+    @functools.wraps(guarded)  # With the mark that AutoGraph looks for.
+    def either(*arguments: Any, **named: Any) -> Any:
+        return (function if tf.executing_eagerly() else guarded)(*arguments, **named)
+
+    return either
+
+
 def is_inferring_shapes() -> bool:
     return any(graph.name.startswith("scratch_graph") for graph in hooks.graphs_being_traced())
 
@@ -85,6 +95,8 @@ def is_ready(value: Any, dtype: str) -> bool:
 
 
 def convert(value: Any, hint: str | None = None) -> tf.Tensor:
+    if type(value) is hooks.plain_variable:
+        return value.value()  # In half the time.
     return tf.convert_to_tensor(value, dtype_hint=hint)
 
 

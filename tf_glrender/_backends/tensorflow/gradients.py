@@ -1,56 +1,72 @@
 """Gives results a gradient, both on tapes and in graphs."""
 
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import vectorizing
-from tf_glrender._backends.tensorflow.hooks import backprop, record
+from tf_glrender._backends.tensorflow.hooks import HAS_TAPES, tapes
 from tf_glrender._core.protocol import Compute, Differentiate
 
 # What tapes call a recorded computation. No graph holds such an op.
 _RECORDED = "GlrRecorded"
+_FLOATS = frozenset([tf.float16, tf.float32, tf.float64])
 
 
 def is_recording() -> bool:
-    return record is None or record.could_possibly_record() or not tf.executing_eagerly()
+    is_idle = HAS_TAPES and (tapes.TFE_Py_TapeSetIsEmpty() or tapes.TFE_Py_TapeSetIsStopped())
+    return not (is_idle and tf.executing_eagerly())
 
 
 def with_gradient(
     compute: Compute, differentiate: Differentiate, sources: list[tf.Tensor]
 ) -> list[tf.Tensor]:
     """A tape is told directly: that is three times as quick, and it says what it needs."""
-    if record is None or backprop is None:
+    if not HAS_TAPES or tapes.TFE_Py_TapeSetIsStopped():
         return _with_custom_gradient(compute, differentiate, sources)
-    is_eager = tf.executing_eagerly()
-    if not is_eager:
+    if is_eager := tf.executing_eagerly():
+        scope = ""
+    else:
         sources = [tf.convert_to_tensor(source) for source in sources]  # Tapes record a capture.
-    with record.stop_recording():
+        scope = tf.get_current_name_scope()
+    tapes.TFE_Py_TapeSetStopOnThread()
+    try:
         results = (
             compute(sources) if is_eager else _with_custom_gradient(compute, differentiate, sources)
         )
-    is_float = [result.dtype.is_floating for result in results]
-
-    def backward(inputs: Sequence[Any], upstream: Sequence[Any], skipped: Any) -> list[Any]:
-        dense = map(_dense, upstream)
-        incoming = [next(dense) if has_one else None for has_one in is_float]
-        wanted = [index not in skipped for index in range(len(inputs))]
-        return differentiate(inputs, results, incoming, wanted)
-
+    finally:
+        tapes.TFE_Py_TapeSetRestartOnThread()
     # A tape would make zeros for an integer result too.
-    floats = [result for result, has_one in zip(results, is_float, strict=True) if has_one]
-    backprop.record_gradient(_RECORDED, sources, ("backward", backward), floats)
+    floats = [result for result in results if result.dtype in _FLOATS]
+    notes = ("call", _Call(differentiate, results))
+    tapes.TFE_Py_RecordGradient(_RECORDED, sources, notes, floats, scope)
     return results
+
+
+@dataclasses.dataclass(slots=True, eq=False)
+class _Call:
+    differentiate: Differentiate
+    results: list[tf.Tensor]
 
 
 @tf.RegisterGradient(_RECORDED)
 def _play_back(op: Any, *upstream: Any) -> list[Any]:
-    return op.attrs[1](op.inputs, upstream, op.skip_input_indices or ())
+    call, dense = op.attrs[1], map(_dense, upstream)
+    incoming = [next(dense) if result.dtype in _FLOATS else None for result in call.results]
+    wanted = [True] * len(op.inputs)
+    for index in op.skip_input_indices or ():
+        wanted[index] = False
+    return call.differentiate(op.inputs, call.results, incoming, wanted)
 
 
 def _dense(gradient: Any) -> tf.Tensor | None:
-    return gradient if isinstance(gradient, tf.Tensor | None) else tf.convert_to_tensor(gradient)
+    return (
+        gradient
+        if gradient is None or isinstance(gradient, tf.Tensor)
+        else tf.convert_to_tensor(gradient)
+    )
 
 
 def _with_custom_gradient(
@@ -81,7 +97,7 @@ def _is_constant(tensor: tf.Tensor, depth: int = 3) -> bool:
 
 def unchanged(tensor: tf.Tensor, source: tf.Tensor, function: str) -> tf.Tensor:
     if tf.executing_eagerly():
-        return tf.identity(tensor)
+        return tf.raw_ops.Identity(input=tensor)
     # If anything drops the custom gradient, the plain one must not pass for it.
     (result,) = without_gradient(
         [tensor], [source], f"{function} has lost its gradient; use tf.map_fn"

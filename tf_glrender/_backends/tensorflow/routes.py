@@ -1,34 +1,37 @@
 """The two routes to a native operation, TensorFlow's kernel and XLA's call, and the choice."""
 
 import functools
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import itertools
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import loading, vectorizing, xla
 from tf_glrender._backends.tensorflow.hooks import HAS_XLA, shape_tuple
-from tf_glrender._core.declarations import Operation, Shape, flatten, gather
+from tf_glrender._core.declarations import Operation, Shape, gather
 from tf_glrender._core.library import PATH, native
 
 raw_ops = loading.load(PATH)
 
-_Attributes = tuple[tuple[str, str], ...]
+_Attributes = tuple[str, ...]
 
-# Past this many sets of free texts, eager calls lend them. cc/op/lent_texts.h says why.
+# Past this many sets of attributes, eager calls lend free texts. cc/op/lent_texts.h says why.
 _MOST_KERNELS = 256
 
 
 def run(
-    operation: Operation, values: Mapping[str, Any], shapes: Sequence[Shape]
+    operation: Operation, attributes: _Attributes, inputs: Sequence[tf.Tensor]
 ) -> list[tf.Tensor]:
     routes = _routes_of(operation)
     if tf.executing_eagerly():
-        return routes.run_eagerly(values)
+        if routes.has_texts and not routes.may_keep_a_kernel(attributes):
+            return routes.run_with_lent_texts(attributes, inputs)
+        return routes.run_kernel(attributes, inputs)
     if _is_tracing_a_dataset() or not HAS_XLA or operation.signature.is_stateful:
-        return routes.run_kernel(values)
-    attributes = tuple((name, values[name]) for name in operation.attribute_names)
-    return routes.add_to_graph(flatten(operation.inputs, values), attributes, shapes)
+        return routes.run_kernel(attributes, inputs)
+    return routes.add_to_graph(attributes, list(inputs))
 
 
 def _is_tracing_a_dataset() -> bool:
@@ -44,34 +47,40 @@ class _Routes:
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
         self._output_types = [tf.as_dtype(slot.dtype) for slot in operation.outputs]
-        self._names = (*operation.input_types, *operation.attribute_names)
-        self._texts_with_kernels: set[tuple[str, ...]] = set()
-        self._kernel = getattr(raw_ops, operation.signature.name)
-        self._has_lists = any(slot.item is not None for slot in operation.outputs)
+        self._is_text = [not spec.choices for spec in operation.signature.attributes]
+        self.has_texts = any(self._is_text)
+        self._with_kernels: set[_Attributes] = set()
+        # Of an op's two wrappers, the one in snake case takes its arguments by position.
+        name = re.sub("(?<=.)(?=[A-Z])", "_", operation.signature.name).lower()
+        self._kernel = getattr(raw_ops, name)
 
-    def run_kernel(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
-        results = self._kernel(**{name: values[name] for name in self._names})
-        if self._has_lists:
-            return tf.nest.flatten(results)
+    def run_kernel(self, attributes: _Attributes, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        if self._operation.listed:
+            arguments = gather(self._operation.inputs, inputs).values()
+            return tf.nest.flatten(self._kernel(*arguments, *attributes))
+        results = self._kernel(*inputs, *attributes)
         return list(results) if len(self._output_types) > 1 else [results]
 
-    def run_eagerly(self, values: Mapping[str, Any]) -> list[tf.Tensor]:
-        names = self._operation.text_names
-        if not names or self._may_keep_a_kernel(tuple([values[name] for name in names])):
-            return self.run_kernel(values)
-        tokens = {name: native.lend_text(values[name]) for name in names}
+    def may_keep_a_kernel(self, attributes: _Attributes) -> bool:
+        if len(self._with_kernels) < _MOST_KERNELS:
+            self._with_kernels.add(attributes)
+        # An asynchronous call would run after its texts had been taken back.
+        is_kept = attributes in self._with_kernels
+        return is_kept or not tf.config.experimental.get_synchronous_execution()
+
+    def run_with_lent_texts(
+        self, attributes: _Attributes, inputs: Sequence[tf.Tensor]
+    ) -> list[tf.Tensor]:
+        pairs = zip(attributes, self._is_text, strict=True)
+        lent = tuple(native.lend_text(value) if is_text else value for value, is_text in pairs)
         try:
-            return self.run_kernel({**values, **tokens})
+            return self.run_kernel(lent, inputs)
         finally:
-            for token in tokens.values():
+            for token in itertools.compress(lent, self._is_text):
                 native.take_back_text(token)
 
-    def _may_keep_a_kernel(self, texts: tuple[str, ...]) -> bool:
-        if len(self._texts_with_kernels) < _MOST_KERNELS:
-            self._texts_with_kernels.add(texts)
-        # An asynchronous call would run after its texts had been taken back.
-        is_kept = texts in self._texts_with_kernels
-        return is_kept or not tf.config.experimental.get_synchronous_execution()
+    def _shapes_for(self, attributes: _Attributes, inputs: Sequence[tf.Tensor]) -> list[Shape]:
+        return self._operation.check(attributes, tuple(map(shape_tuple, inputs)))
 
     def switch(self, attributes: _Attributes) -> Any:
         """Return a tf.function that holds both routes, and chooses wherever the graph runs.
@@ -79,16 +88,15 @@ class _Routes:
         A graph traced or saved today may be compiled by XLA tomorrow. DeviceIndex gives 0 or 1
         under TensorFlow's own executor and 2 under XLA. Grappler then removes the switch.
         """
-        operation, named = self._operation, dict(attributes)
-
-        def shapes_for(tensors: Sequence[tf.Tensor]) -> list[Shape]:
-            return operation.check([*map(shape_tuple, tensors)], named)
+        operation = self._operation
 
         def kernel(*tensors: tf.Tensor) -> list[tf.Tensor]:
-            return self.run_kernel(gather(operation.inputs, tensors) | named)
+            return self.run_kernel(attributes, tensors)
 
         def compiled(*tensors: tf.Tensor) -> list[tf.Tensor]:
-            return xla.call(operation.signature, tensors, named, shapes_for(tensors))
+            named = dict(zip(operation.attribute_names, attributes, strict=True))
+            shapes = self._shapes_for(attributes, tensors)
+            return xla.call(operation.signature, tensors, named, shapes)
 
         def choose(*tensors: tf.Tensor) -> list[tf.Tensor]:
             plain, for_xla = (
@@ -100,15 +108,13 @@ class _Routes:
                 input=tensors,
                 Tout=self._output_types,
                 branches=[plain, plain, for_xla],
-                output_shapes=shapes_for(tensors),
+                output_shapes=self._shapes_for(attributes, tensors),
             )
 
         return tf.function(choose, autograph=False)
 
-    def add_to_graph(
-        self, inputs: list[tf.Tensor], attributes: _Attributes, shapes: Sequence[Shape]
-    ) -> list[tf.Tensor]:
-        specs = _specs(inputs)
+    def add_to_graph(self, attributes: _Attributes, inputs: list[tf.Tensor]) -> list[tf.Tensor]:
+        specs, shapes = _specs(inputs), self._shapes_for(attributes, inputs)
         switch = _cached_switch(self, attributes, specs).get_concrete_function(*specs)
 
         def add(tensors: list[tf.Tensor]) -> list[tf.Tensor]:
