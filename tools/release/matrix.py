@@ -45,7 +45,8 @@ class Row(NamedTuple):
         try:
             run(python, "-m", "pip", *install)
             # From tests/, so that Python finds the installed package and not the sources.
-            run(python, "-m", "pytest", "-q", "test_smoke.py", "test_stored.py", cwd=ROOT / "tests")
+            tests = "product/test_smoke.py", "product/test_stored.py"
+            run(python, "-m", "pytest", "-q", *tests, cwd=ROOT / "tests")
         except subprocess.CalledProcessError:
             return False
         return True

@@ -1,5 +1,5 @@
 // The part of TensorFlow's C API that the adapter uses. It is declared here, so that building needs
-// no TensorFlow; tests/test_declarations.py compares it with the installed headers.
+// no TensorFlow; tests/backends/test_declarations.py compares it with the installed headers.
 #pragma once
 
 #include <cstddef>

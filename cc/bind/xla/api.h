@@ -1,6 +1,6 @@
 // The part of XLA's foreign function interface that the adapter uses, at API version 0.1. It is
-// declared here, so that building needs no TensorFlow; tests/test_declarations.py compares it with
-// the installed headers.
+// declared here, so that building needs no TensorFlow; tests/backends/test_declarations.py compares
+// it with the installed headers.
 #pragma once
 
 #include <cstddef>

@@ -1,0 +1,99 @@
+import re
+import runpy
+
+import numpy as np
+from PIL import Image
+
+import tf_glrender as glr
+from shapes import reference
+from support.processes import TESTS, python
+
+EXAMPLES = TESTS.parent / "examples"
+
+
+def run_example(name, *words):
+    finished = python(EXAMPLES / name, *words)
+    assert finished.returncode == 0, finished.stderr
+    return finished
+
+
+def numbers_in(line):
+    return [float(word) for word in re.findall(r"\d+\.\d+", line)]
+
+
+def numbers_printed_by(name, *words):
+    return numbers_in(run_example(name, *words).stdout.splitlines()[-1])
+
+
+def test_spot_in_64_poses(data, tmp_path):
+    spot = data / "meshes/spot/spot_triangulated.obj"
+    run_example("poses.py", spot, tmp_path / "poses.png")
+    tiles = np.array(Image.open(tmp_path / "poses.png")).reshape(8, 128, 8, 128, 3).swapaxes(1, 2)
+    covered = tiles.any(-1)
+    assert covered.mean((2, 3)).min() > 0.1
+    assert len(np.unique(covered.reshape(64, -1), axis=0)) == 64
+    assert np.mean(tiles[covered][:, 2] > 127) > 0.98  # Normals face the camera.
+
+
+def test_a_model_learns_from_road_rasters(tmp_path):
+    error, blind = numbers_printed_by("road_rasters.py", tmp_path / "out.png", "--steps=120")
+    assert error < blind / 2
+    assert Image.open(tmp_path / "out.png").size == (960, 192)
+
+
+def test_strokes_fit_a_picture(tmp_path):
+    picture = TESTS.parent / "docs/images/demo.png"
+    before, after = numbers_printed_by(
+        "fit_strokes.py", picture, tmp_path / "out.png", "--steps=60"
+    )
+    assert after > before + 8
+
+
+def test_the_lanelet_map_matches_exact_geometry(data, engine):
+    example = runpy.run_path(EXAMPLES / "lanelet_map.py")
+    bounds = example["read_bounds"](data / "maps/lanelet2/mapping_example.osm")
+    lanes = [np.concatenate([left, right[::-1]]) for left, right in bounds]
+    assert len(lanes) == 371
+    assert lanes[0][0, 1] > 5e6
+    view = example["view_from"](lanes[100][0], np.array([1, 2])) / 5
+    shapes = glr.Polygons(example["as_ragged"](lanes), blend="add")
+    image = glr.draw(shapes, (60, 60), transform=view, engine=engine)[..., 0]
+    seen = [
+        points
+        for lane in lanes
+        if np.abs(points := lane @ view[:, :2].T + view[:, 2]).min(0).max() < 200
+    ]
+    wanted = sum(reference.coverage(reference.fill([points]), (60, 60)) for points in seen)
+    assert wanted.sum() > 100
+    np.testing.assert_allclose(image, wanted, atol=1e-3)
+
+
+def test_the_lanelet_views_start_on_the_road(data, tmp_path):
+    run_example("lanelet_map.py", data / "maps/lanelet2/mapping_example.osm", tmp_path / "out.png")
+    assert np.array(Image.open(tmp_path / "out.png"))[148::300, 150::300].all()
+
+
+def fit_spot(name, data, tmp_path, *words):
+    spot = data / "meshes/spot/spot_triangulated.obj"
+    finished = run_example(name, spot, tmp_path / "out.png", *words)
+    assert Image.open(tmp_path / "out.png").getbbox()
+    return finished.stdout.splitlines()[-1]
+
+
+def test_a_pose_is_recovered_from_a_silhouette(data, tmp_path):
+    assert int(fit_spot("fit_pose.py", data, tmp_path, "--steps=100", "--side=96").split()[0]) >= 9
+
+
+def test_a_sphere_takes_spots_shape(data, tmp_path):
+    mean, _ = numbers_in(fit_spot("fit_shape.py", data, tmp_path, "--steps=150", "--side=48"))
+    assert mean > 0.94
+
+
+def test_a_texture_is_recovered(data, tmp_path):
+    texture = f"--texture={data}/meshes/spot/spot_texture.png"
+    _, after = numbers_in(
+        fit_spot(
+            "fit_texture.py", data, tmp_path, texture, "--steps=60", "--side=64", "--texels=128"
+        )
+    )
+    assert after > 30

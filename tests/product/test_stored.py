@@ -1,0 +1,99 @@
+"""What users have stored or written keeps working: saved files, the ops and the public API."""
+
+import inspect
+import json
+import zipfile
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf_glrender as glr
+from support import every_op, every_record
+from support.processes import TESTS
+from support.scenes import both_compilers
+from tf_glrender._core.library import native
+
+STORED = sorted(path for path in (TESTS / "stored").iterdir() if path.name.isdecimal())
+each_format = pytest.mark.parametrize("folder", STORED, ids=lambda path: path.name)
+
+
+def assert_matches(found, path):
+    wanted = np.load(path)
+    assert set(found) == set(wanted)
+    for name, array in wanted.items():
+        assert np.abs(array).max() > 0
+        assert np.asarray(found[name]).dtype == array.dtype
+        tolerance = 1 if array.dtype == np.uint8 else 2e-3 * np.abs(array).max()
+        np.testing.assert_allclose(np.float64(found[name]), array, atol=tolerance, err_msg=name)
+
+
+@each_format
+@both_compilers
+def test_the_saved_model_gives_what_it_gave(folder, jit):
+    model = tf.saved_model.load(folder / "saved_model")
+    step = tf.function(lambda inputs: model.step(**inputs), jit_compile=jit, autograph=False)
+    inputs = {name: tf.constant(x) for name, x in np.load(folder / "inputs.npz").items()}
+    assert_matches(step(inputs), folder / "saved_model.npz")
+
+
+@each_format
+def test_the_keras_file_gives_what_it_gave(folder):
+    model = keras.saving.load_model(folder / "model.keras", {"clear": every_op.clear})
+    assert len(model.trainable_weights) == 1
+    assert_matches(
+        model.predict(dict(np.load(folder / "inputs.npz")), verbose=0), folder / "model.npz"
+    )
+
+
+@pytest.mark.parametrize("folder", sorted(TESTS.glob("stored/*-records")), ids=lambda p: p.name)
+def test_a_saved_function_takes_and_returns_records(folder):
+    model = tf.saved_model.load(folder / "saved_model")
+    assert_matches(every_record.results(model), folder / "saved_model.npz")
+
+
+def test_the_newest_files_hold_every_op_and_layer():
+    graph = (STORED[-1] / "saved_model/saved_model.pb").read_bytes()
+    signatures = [declaration.signature(1) for declaration in native.declarations()]
+    for name in (each.name.encode() for each in signatures if not each.is_stateful):
+        assert bytes([0x12, len(name)]) + name in graph  # As the `op` field of a node.
+    with zipfile.ZipFile(STORED[-1] / "model.keras") as archive:
+        layers = json.loads(archive.read("config.json"))["config"]["layers"]
+    assert {layer["class_name"] for layer in layers} >= set(glr.layers.__all__)
+
+
+def parameters(function):
+    signature = inspect.signature(function)
+    plain = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+    return str(signature.replace(parameters=plain, return_annotation=signature.empty))
+
+
+def describe(name, thing):
+    if inspect.ismodule(thing):
+        for member in thing.__all__:
+            yield from describe(f"{name}.{member}", getattr(thing, member))
+        return
+    yield f"{name}{parameters(thing)}" if callable(thing) else name
+    for member, value in vars(thing).items() if inspect.isclass(thing) else ():
+        is_inherited = any(hasattr(base, member) for base in (keras.layers.Layer, tuple))
+        is_programs_call = thing is glr.Program and member == "__call__"
+        if is_programs_call or not (member.startswith("_") or is_inherited):
+            yield from describe(f"{name}.{member}", value)
+
+
+def describe_ops():
+    for signature in (declaration.signature(1) for declaration in native.declarations()):
+        for kind, specs in [("input", signature.inputs), ("output", signature.outputs)]:
+            tensors = [
+                f"{s.name}{'*' * (s.item is not None)} {s.dtype}[{' '.join(s.axes)}]" for s in specs
+            ]
+            yield f"{signature.name} {kind}s: {', '.join(tensors)}"
+        for spec in signature.attributes:
+            yield f"{signature.name} attribute {spec.name}: {' '.join(spec.choices)}".strip()
+
+
+def test_the_signatures_are_the_pinned_ones():
+    """A line there may be added, or gain an option with a default. Nothing else may change."""
+    found = [*describe("glr", glr), *sorted(describe_ops())]
+    assert found == (TESTS / "stored/signatures.txt").read_text().splitlines()
