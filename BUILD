@@ -116,7 +116,10 @@ cc_binary(
         ["tests/fakes/*"],
         exclude = ["tests/fakes/faulty_cuda.cc"],
     ) + ["cc/cuda/driver.h"],
-    copts = COPTS + ["-fvisibility=default"],
+    copts = COPTS + [
+        "-O1",
+        "-fvisibility=default",
+    ],
     linkopts = ["-ldl"],
     linkshared = True,
     deps = [
@@ -145,7 +148,7 @@ cc_test(
         "generated/include/gl_calls.inc",
         ":libfake_drivers.so",
     ],
-    copts = COPTS,
+    copts = COPTS + ["-O0"],
     data = ["tests/leaks.supp"],
     linkopts = ["-lgtest"],
     linkstatic = True,

@@ -15,13 +15,16 @@ INSTALLED := $(VENV)/installed
 
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
-.PHONY: demo test test-gpu test-native test-sanitizers test-installs bench soak wheels lint compiler gl gtest
+.PHONY: demo test test-full test-gpu test-native library test-sanitizers test-installs bench soak wheels lint compiler gl gtest
 
 demo: $(INSTALLED)
 	$(BIN)/python -m tf_glrender demo
 
 test: gl $(INSTALLED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+test-full: gl $(INSTALLED)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal --full
 
 test-gpu: gl $(INSTALLED)
 	$(BIN)/pytest -q --device=gpu
@@ -34,8 +37,13 @@ bench: gl $(VENV)/peers
 lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+
+# For TF_GLRENDER_BUILT_LIBRARY, with which pip compiles only the Python module.
+library: .tools/build/installed $(BAZEL_HOME)
+	$(BAZEL) build //:libtf_glrender.so
 
 test-native: gl gtest .tools/build/installed $(BAZEL_HOME)
 	$(BAZEL) test //:native_test
@@ -58,7 +66,7 @@ compiler gl gtest:
 
 $(INSTALLED): pyproject.toml setup.py $(NATIVE_SOURCES) | compiler
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --editable ".[$(EXTRAS)]"
+	$(BIN)/pip install --no-compile --editable ".[$(EXTRAS)]"
 	touch $@
 
 # Only on request: where matplotlib is installed, Keras imports it in every process.
@@ -69,7 +77,7 @@ $(VENV)/peers: $(INSTALLED)
 # Bazel runs tools/generate.py, which needs the package's build requirements.
 .tools/build/installed: pyproject.toml | compiler
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install -q $$(sed -n '1,/^]/s/^ *"\(.*\)",$$/\1/p' pyproject.toml)
+	$(@D)/bin/pip install -q --no-compile $$(sed -n '1,/^]/s/^ *"\(.*\)",$$/\1/p' pyproject.toml)
 	touch $@
 
 $(BAZEL_HOME):

@@ -45,7 +45,7 @@ class BuildNative(build_ext):
         target = Path(self.get_ext_fullpath(library.name))
         module.extra_objects.append(str(target))
         write_headers(generated)
-        if built := os.environ.get("TF_GLRENDER_BUILT_LIBRARY"):  # From another Python's wheel.
+        if built := os.environ.get("TF_GLRENDER_BUILT_LIBRARY"):  # By Bazel, or for a wheel.
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(built, target)
         else:

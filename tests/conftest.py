@@ -1,4 +1,4 @@
-"""Every test runs on the device that --device names. Most run in each of TensorFlow's modes."""
+"""Every test runs on the device that --device names. --full makes them slower and surer."""
 
 import gc
 import os
@@ -11,6 +11,9 @@ DATA = Path(os.environ.get("TF_GLRENDER_TEST_DATA", Path(__file__).parents[2] / 
 
 def pytest_addoption(parser):
     parser.addoption("--device", choices=["cpu", "gpu"], default="cpu")
+    parser.addoption(
+        "--full", action="store_true", help="test mathematics in every mode, and train to the end"
+    )
 
 
 def pytest_configure(config):
@@ -28,9 +31,12 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("device") == "cpu":
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
-        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+    if config.getoption("device") == "gpu":
+        return
+    unwanted = {"gpu"} if config.getoption("full") else {"gpu", "slow"}
+    is_kept = {item: unwanted.isdisjoint(m.name for m in item.iter_markers()) for item in items}
+    config.hook.pytest_deselected(items=[item for item in items if not is_kept[item]])
+    items[:] = filter(is_kept.get, items)
 
 
 def pytest_collection_finish():
@@ -60,9 +66,18 @@ def engine(request):
     return request.param
 
 
-@pytest.fixture(params=["eager", "function", "xla"])
-def mode(request):
-    return request.param
+@pytest.fixture(scope="session")
+def full(request):
+    return request.config.getoption("full")
+
+
+def pytest_generate_tests(metafunc):
+    """Mathematics runs eagerly, since backends/test_every_op.py takes each op through the modes."""
+    marks = list(metafunc.definition.iter_markers())
+    is_given = any(m.name == "parametrize" and "mode" in m.args[0] for m in marks)
+    if "mode" in metafunc.fixturenames and not is_given:
+        is_wide = metafunc.config.getoption("full") or any(m.name == "every_mode" for m in marks)
+        metafunc.parametrize("mode", ["eager", "function", "xla"] if is_wide else ["eager"])
 
 
 @pytest.fixture

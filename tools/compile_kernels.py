@@ -37,7 +37,9 @@ def _load_nvrtc() -> Any:
     return nvrtc
 
 
-def _compile(nvrtc: Any, source: str, root: Path, target: str) -> bytes:
+def _compile(nvrtc: Any, source: str, root: Path, target: str) -> tuple[bytes, bytes]:
+    """Return the cubin, and the PTX that it was made from."""
+
     def call(function: Any, *arguments: Any) -> Any:
         status, *results = function(*arguments)
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
@@ -57,7 +59,7 @@ def _compile(nvrtc: Any, source: str, root: Path, target: str) -> bytes:
         # Warnings about the source are errors. The notice that sm_70 is deprecated is not.
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS or "): warning" in log:
             raise RuntimeError(f"NVRTC did not compile the kernels cleanly for {target}:\n{log}")
-        return fetch("CUBIN" if target.startswith("sm_") else "PTX")
+        return fetch("CUBIN"), fetch("PTX")
     finally:
         call(nvrtc.nvrtcDestroyProgram, program)
 
@@ -71,15 +73,16 @@ def embed_kernels(source: str, root: Path) -> str:
     """Return the C++ that defines cc/cuda/cubins.h for `source`, whose includes start at `root`."""
     nvrtc = _load_nvrtc()
     numbers = chosen_architectures()
-    targets = [f"sm_{number}" for number in numbers] + [f"compute_{numbers[0]}"]
+    targets = [f"sm_{number}" for number in numbers]
     with ThreadPoolExecutor() as pool:
-        images = pool.map(lambda target: _compile(nvrtc, source, root, target), targets)
-    arrays = "".join(_array(*pair) for pair in zip(targets, images, strict=True))
+        images = list(pool.map(lambda target: _compile(nvrtc, source, root, target), targets))
+    arrays = "".join(_array(name, cubin) for name, (cubin, _) in zip(targets, images, strict=True))
+    arrays += _array("ptx", images[0][1])  # The oldest card's serves all later ones.
     cubins = ", ".join(f"{{{number}, sm_{number}}}" for number in numbers)
     return (
         '#include "cc/cuda/cubins.h"\n'
         f"namespace glr::cuda {{\n{arrays}"
         f"std::vector<Cubin> embedded_cubins() {{ return {{{cubins}}}; }}\n"
-        f"const void* embedded_ptx() {{ return {targets[-1]}; }}\n"
+        "const void* embedded_ptx() { return ptx; }\n"
         "}\n"
     )

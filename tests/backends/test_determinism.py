@@ -75,6 +75,7 @@ def test_render_mesh(mode, engine, shading):
 
 
 @pytest.mark.parametrize("background", [(3,), (70, 90, 3)])
+@pytest.mark.every_mode
 def test_draw(mode, background):
     def function(boxes, points, color, opacity, width, transform, background):
         paint = {"color": color, "opacity": opacity}

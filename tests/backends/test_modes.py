@@ -9,6 +9,8 @@ from support import scenes
 from support.processes import in_new_process
 from support.scenes import assert_close, both_compilers, gradients
 
+pytestmark = pytest.mark.every_mode
+
 POSITIONS, TRIANGLES = scenes.soup(0, batch=(6,))
 COLORS = np.random.default_rng(0).uniform(size=(36, 3)).astype(np.float32)
 

@@ -36,6 +36,7 @@ FAMILIES = {
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.every_mode
 def test_vectorized_map_gives_the_batchs_images_and_gradients(run, family):
     function, batch = FAMILIES[family]
 

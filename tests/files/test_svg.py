@@ -51,7 +51,11 @@ def page(tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize(
+    ("name", "engine"),
+    [(name, "compute") for name in FILES]
+    + [pytest.param(x, "gl", marks=[pytest.mark.slow] * (i % 8 > 0)) for i, x in enumerate(FILES)],
+)
 def test_real_files(data, name, engine):
     picture = (data / name).with_suffix(".png")
     wanted = premultiplied(picture) if picture.exists() else resvg(data / name)

@@ -11,6 +11,8 @@ from support import scenes
 from support.processes import in_new_process
 from support.scenes import assert_close
 
+pytestmark = pytest.mark.every_mode
+
 SIZE = (16, 16)
 MESH, CAMERA, VIEWS = scenes.octahedron(), scenes.camera(), scenes.views(10)
 

@@ -34,6 +34,7 @@ def test_orthographic_maps_the_box_to_the_cube(run):
     assert_close(project(matrix, [[1, -2, 1], [3, 6, -4]]), [[-1, -1, -1], [1, 1, 1]])
 
 
+@pytest.mark.every_mode
 def test_any_argument_may_have_a_batch(run):
     eyes = np.array([[1, 2, 3], [-3, 0, 1]], np.float32)
     assert_close(run(look_at, eyes, [0.0, 1, 0]), [look_at(eye, (0, 1, 0)) for eye in eyes])
@@ -60,6 +61,7 @@ def test_from_opencv_draws_each_point_at_the_pinhole_models_pixel(run, engine):
     assert_close(images["depth"][rows, columns], seen[:, 2:])
 
 
+@pytest.mark.every_mode
 def test_the_gradient_of_look_at_matches_finite_differences(run):
     weights = np.random.default_rng(0).normal(size=(4, 4)).astype(np.float32)
     eye = np.array([1, 2, 3], np.float32)

@@ -1,5 +1,6 @@
 """edge_gradients and antialias, against closed forms and a heavily supersampled image."""
 
+import functools
 import math
 
 import numpy as np
@@ -179,32 +180,36 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize("scene", SCENES)
-def test_every_output_matches_a_supersampled_image(engine, scene):
+def losses_in(scene, motion, fineness, **more):
     (moving, *others), planes, options = SCENES[scene]
     camera = glr.Camera(
         glr.cameras.look_at((1, 0.7, 3.8), (0, 0, 0)), glr.cameras.perspective(0.6, 1, *planes)
     )
-    names, side, fineness, step = ("color", "mask", "depth", "normal"), 192, 5, 0.008
-    weights = scenes.waves((side, side), 3)
+    names, side = ("color", "mask", "depth", "normal"), 192
+    meshes = [moving._replace(vertices=moving.vertices * (1 + motion[3]) + motion[:3]), *others]
+    images = glr.render_mesh(
+        meshes, camera, (side * fineness,) * 2, outputs=names, **options, **more
+    )
+    weights = scenes.waves((side, side), 3).repeat(fineness, 0).repeat(fineness, 1)
+    return [tf.reduce_mean(images[name] * weights) for name in names]
 
-    def losses(motion, fineness):
-        vertices = moving.vertices * (1 + motion[3]) + motion[:3]
-        meshes = [moving._replace(vertices=vertices), *others]
-        images = glr.render_mesh(
-            meshes, camera, (side * fineness,) * 2, outputs=names, engine=engine, **options
-        )
-        fine = weights.repeat(fineness, 0).repeat(fineness, 1)
-        return [tf.reduce_mean(images[name] * fine) for name in names]
 
+@functools.cache
+def supersampled_slopes(scene, fineness, step=0.008):
+    return [
+        np.subtract(*(losses_in(scene, x, fineness, edges="none") for x in (d, -d))) / (2 * step)
+        for d in step * tf.eye(4)
+    ]
+
+
+@pytest.mark.parametrize("engine", ["gl", "compute"])
+@pytest.mark.parametrize("scene", SCENES)
+def test_every_output_matches_a_supersampled_image(scene, engine, full):
     motion = tf.zeros(4)
     with tf.GradientTape(persistent=True) as tape:
         tape.watch(motion)
-        coarse = losses(motion, 1)
-    wanted = [
-        np.subtract(losses(d, fineness), losses(-d, fineness)) / (2 * step)
-        for d in step * tf.eye(4)
-    ]
+        coarse = losses_in(scene, motion, 1, engine=engine)
+    wanted = supersampled_slopes(scene, 5 if full else 4)
     for loss, slopes in zip(coarse, np.transpose(wanted), strict=True):
         assert_close(tape.gradient(loss, motion), slopes, 0.06)
 

@@ -12,6 +12,8 @@ from support import scenes
 from support.scenes import GOOD, ONE
 from tf_glrender._backends.tensorflow.routes import raw_ops
 
+pytestmark = pytest.mark.every_mode
+
 MESH, CAMERA = scenes.octahedron(), scenes.camera()
 
 

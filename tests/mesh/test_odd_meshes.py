@@ -88,11 +88,11 @@ def test_a_vertex_at_1e30_leaves_pictures_and_gradients_finite(engine, shading, 
         )
         return tf.concat(list(found.values()), axis=-1)
 
-    for index in range(len(shape.vertices)):
-        vertices = shape.vertices.copy()
-        vertices[index] = np.multiply(1e30, place)
-        tensors = tf.constant(vertices), tf.constant(scenes.camera().view)
-        for each in (images(*tensors), *gradients(images)(*tensors)):
+    vertices = np.float32([shape.vertices] * 6)  # An image for each vertex.
+    vertices[range(6), range(6)] = np.multiply(1e30, place)
+    tensors = tf.constant(vertices), tf.constant([scenes.camera().view] * 6)
+    for batch in (images(*tensors), *gradients(images)(*tensors)):
+        for each in batch:
             assert np.isfinite(each).all()
             assert 0 < np.abs(each).max() < 1e6
 
@@ -235,6 +235,7 @@ def test_any_up_along_the_line_of_sight_gives_a_rotation(up):
     ],
     ids=["rows", "batch", "mixed", "pillow"],
 )
+@pytest.mark.every_mode
 def test_bytes_in_a_list_count_to_one(run, colors):
     def color(vertices):
         return glr.render_mesh(glr.Mesh(vertices, TRIANGLES, colors), facing(), (2, 2))["color"]

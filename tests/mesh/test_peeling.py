@@ -104,6 +104,7 @@ def test_a_batch_is_peeled_in_slices(peel):
     np.testing.assert_array_equal(peel(positions, triangles, (32, 32), 2)[1].triangle_id, whole)
 
 
+@pytest.mark.every_mode
 def test_composite_lays_each_layer_over_the_next(run):
     layers = np.float32(np.random.default_rng(0).uniform(size=(3, 2, 4, 5, 4)))
     through = np.cumprod([np.ones_like(layers[0, ..., 3:]), *(1 - layers[..., 3:])], 0)

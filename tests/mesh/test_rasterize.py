@@ -164,6 +164,7 @@ def test_a_padded_image_in_a_batch(draw):
     assert (hits.triangle_id == 0).sum((1, 2)).tolist() == [15, 0, 15]
 
 
+@pytest.mark.every_mode
 def test_an_empty_batch(draw):
     assert draw(np.zeros((0, 3, 4), np.float32), ONE).barycentrics.shape == (0, 8, 8, 3)
 
@@ -186,6 +187,7 @@ def test_more_images_than_gl_has_layers(draw):
     ("floats", "integers"),
     [(tf.float64, tf.int64), (tf.float16, tf.uint8), (tf.bfloat16, tf.int16)],
 )
+@pytest.mark.every_mode
 def test_other_types_are_cast(draw, floats, integers):
     hits = draw(BIG.astype(floats.as_numpy_dtype), ONE.astype(integers.as_numpy_dtype))
     assert hits.barycentrics.dtype == np.float32

@@ -163,6 +163,7 @@ def test_a_nan_vertex_spoils_neither_images_nor_gradients(run, engine):
     assert_close(actual[1], wanted[1])
 
 
+@pytest.mark.every_mode
 def test_an_empty_mesh_gives_the_background(run, engine):
     def function(vertices):
         mesh = glr.Mesh(vertices, np.zeros((0, 3), int))

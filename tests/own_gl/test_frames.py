@@ -212,6 +212,7 @@ def test_a_frame_is_converted_by_its_own_matrix_and_range(
     assert [each.filename for each in ours] == [__file__] * bool(suffix)
 
 
+@pytest.mark.every_mode
 def test_nv12_bytes_match_opencv(run):
     luma, chroma = np.maximum(random_bytes(6, 8, 1), 16), random_bytes(3, 4, 2)
     wanted = cv2.cvtColorTwoPlane(luma, chroma, cv2.COLOR_YUV2RGB_NV12)

@@ -15,6 +15,8 @@ import tf_glrender as glr
 from own_gl.test_gl_function import assert_it_works, fill
 from support.processes import in_new_process
 
+pytestmark = pytest.mark.every_mode
+
 
 @pytest.mark.parametrize(
     "use",

@@ -9,6 +9,8 @@ from mesh import reference
 from support import scenes
 from support.scenes import BIG, GOOD, ONE, clip
 
+pytestmark = pytest.mark.every_mode
+
 VERTEX = """
     in vec4 position, tint;
     out vec4 shade;

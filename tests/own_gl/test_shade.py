@@ -7,6 +7,8 @@ import tensorflow as tf
 import tf_glrender as glr
 from textures import reference
 
+pytestmark = pytest.mark.every_mode
+
 COPY = """uniform sampler2D image; in vec2 uv; out vec4 color;
 void main() { color = texture(image, uv); }"""
 RNG = np.random.default_rng(0)

@@ -7,6 +7,8 @@ import tensorflow as tf
 import tf_glrender as glr
 from support.scenes import GOOD, ONE
 
+pytestmark = pytest.mark.every_mode
+
 SOURCE = """uniform float gain; uniform vec3 tint[2]; uniform int turn; uniform sampler2D image;
 out vec3 color;
 void main() { color = gain * tint[turn] * texture(image, uv).r; }"""

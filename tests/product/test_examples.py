@@ -1,3 +1,5 @@
+"""The examples train for a few steps, and with --full until they have learnt."""
+
 import re
 import runpy
 
@@ -35,18 +37,19 @@ def test_spot_in_64_poses(data, tmp_path):
     assert np.mean(tiles[covered][:, 2] > 127) > 0.98  # Normals face the camera.
 
 
-def test_a_model_learns_from_road_rasters(tmp_path):
-    error, blind = numbers_printed_by("road_rasters.py", tmp_path / "out.png", "--steps=120")
-    assert error < blind / 2
+def test_a_model_learns_from_road_rasters(tmp_path, full):
+    steps = f"--steps={120 if full else 3}"
+    error, blind = numbers_printed_by("road_rasters.py", tmp_path / "out.png", steps)
+    assert 0 < error < blind * (0.5 if full else 10)
     assert Image.open(tmp_path / "out.png").size == (960, 192)
 
 
-def test_strokes_fit_a_picture(tmp_path):
+def test_strokes_fit_a_picture(tmp_path, full):
     picture = TESTS.parent / "docs/images/demo.png"
     before, after = numbers_printed_by(
-        "fit_strokes.py", picture, tmp_path / "out.png", "--steps=60"
+        "fit_strokes.py", picture, tmp_path / "out.png", f"--steps={60 if full else 3}"
     )
-    assert after > before + 8
+    assert after > before + (8 if full else 0.1)
 
 
 def test_the_lanelet_map_matches_exact_geometry(data, engine):
@@ -80,20 +83,19 @@ def fit_spot(name, data, tmp_path, *words):
     return finished.stdout.splitlines()[-1]
 
 
-def test_a_pose_is_recovered_from_a_silhouette(data, tmp_path):
-    assert int(fit_spot("fit_pose.py", data, tmp_path, "--steps=100", "--side=96").split()[0]) >= 9
+def test_a_pose_is_recovered_from_a_silhouette(data, tmp_path, full):
+    line = fit_spot("fit_pose.py", data, tmp_path, f"--steps={100 if full else 3}", "--side=96")
+    recovered, starts = re.match(r"(\d+) of (\d+) starts", line).groups()
+    assert (9 if full else 0) <= int(recovered) <= int(starts)
 
 
-def test_a_sphere_takes_spots_shape(data, tmp_path):
-    mean, _ = numbers_in(fit_spot("fit_shape.py", data, tmp_path, "--steps=150", "--side=48"))
-    assert mean > 0.94
+def test_a_sphere_takes_spots_shape(data, tmp_path, full):
+    line = fit_spot("fit_shape.py", data, tmp_path, f"--steps={150 if full else 5}", "--side=48")
+    assert numbers_in(line)[0] > (0.94 if full else 0.5)
 
 
-def test_a_texture_is_recovered(data, tmp_path):
-    texture = f"--texture={data}/meshes/spot/spot_texture.png"
-    _, after = numbers_in(
-        fit_spot(
-            "fit_texture.py", data, tmp_path, texture, "--steps=60", "--side=64", "--texels=128"
-        )
-    )
-    assert after > 30
+def test_a_texture_is_recovered(data, tmp_path, full):
+    words = [f"--texture={data}/meshes/spot/spot_texture.png", f"--steps={60 if full else 3}"]
+    line = fit_spot("fit_texture.py", data, tmp_path, *words, "--side=64", "--texels=128")
+    before, after = numbers_in(line)
+    assert after > (30 if full else before)

@@ -7,8 +7,10 @@ import tensorflow as tf
 
 import tf_glrender as glr
 from support import scenes
-from support.processes import python
+from support.processes import bare_python
 from support.scenes import GOOD, ONE
+
+pytestmark = pytest.mark.every_mode
 
 OWN_CONTEXT = """
 import ctypes
@@ -37,7 +39,7 @@ print(round(float(tf.reduce_sum(step(tf.constant([[4.0, 4, 5, 3, 0]]))))))
 
 @pytest.mark.parametrize("order", ORDERS)
 def test_either_order_of_imports_works_beside_a_context_of_the_users(order):
-    finished = python("-c", IMPORTS.format(order) + OWN_CONTEXT + RENDER)
+    finished = bare_python("-c", IMPORTS.format(order) + OWN_CONTEXT + RENDER)
     assert (finished.returncode, finished.stdout) == (0, "15\n"), finished.stderr
 
 

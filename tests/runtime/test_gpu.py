@@ -11,7 +11,7 @@ from support import scenes
 from support.processes import in_new_process
 from support.scenes import BIG, GOOD, ONE
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.every_mode]
 
 
 def free_gpu_bytes():

@@ -93,13 +93,13 @@ def live_and_exit(number):
         sys.exit(2 + number)
 
 
-def fork_fifty(at_once):
+def fork_many(count, at_once):
     """Nothing has run yet, so forking is safe, and spares each process the import."""
     assert threading.active_count() == 1
     gc.freeze()  # Each exit would otherwise sweep all of TensorFlow's objects.
-    for first in range(0, 50, at_once):
+    for first in range(0, count, at_once):
         children = {}
-        for number in range(first, min(first + at_once, 50)):
+        for number in range(first, min(first + at_once, count)):
             if (child := os.fork()) == 0:
                 signal.alarm(120)
                 return live_and_exit(number)
@@ -108,10 +108,11 @@ def fork_fifty(at_once):
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 
 
-def test_fifty_processes_exit_with_live_layers(on_gpu):
-    code = f"from runtime import test_processes; test_processes.fork_fifty({10 if on_gpu else 2})"
+def test_many_processes_exit_with_live_layers(on_gpu, full):
+    count, at_once = 50 if full or on_gpu else 12, 10 if on_gpu else 2
+    code = f"from runtime.test_processes import fork_many; fork_many({count}, {at_once})"
     finished = python("-c", code)
-    wanted = [(1, 2 + number, 0)[number % 3] for number in range(50)]
+    wanted = [(1, 2 + number, 0)[number % 3] for number in range(count)]
     assert list(map(int, finished.stdout.split())) == wanted, finished.stderr
     assert finished.stderr.count("\nKeyError: ") == wanted.count(1)
 

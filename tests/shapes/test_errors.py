@@ -8,6 +8,8 @@ import tensorflow as tf
 
 import tf_glrender as glr
 
+pytestmark = pytest.mark.every_mode
+
 BOXES, POINTS = np.ones((3, 5)), np.ones((3, 4, 2))
 
 

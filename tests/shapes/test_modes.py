@@ -11,6 +11,8 @@ import tf_glrender as glr
 from support.processes import in_new_process
 from support.scenes import assert_close, both_compilers, gradients, random_boxes
 
+pytestmark = pytest.mark.every_mode
+
 SIZE = (20, 30)
 BOXES = random_boxes(0, 6, 4).astype(np.float32)
 ORIGIN = np.array([457000.0, 5428000.0])

@@ -165,6 +165,7 @@ def test_empty_scenes(run, draw, shape):
 @pytest.mark.parametrize(
     "trace", [lambda function: function, tf.function], ids=["eager", "function"]
 )
+@pytest.mark.every_mode
 def test_ragged_batch(draw, trace):
     rng = np.random.default_rng(0)
     counts, lengths = [0, 1, 100], rng.integers(3, 8, 101)

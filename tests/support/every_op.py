@@ -1,7 +1,7 @@
 """A function and a Keras model that between them use every op and layer that can be saved.
 
-`python -m support.every_op FOLDER` writes both there, with what they give. tests/stored holds such folders,
-which are never rewritten: when the format grows, add one.
+`python -m support.every_op FOLDER` writes both there, with what they give. tests/stored holds such
+folders, which are never rewritten: when the format grows, add one.
 """
 
 import sys

@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 import tf_glrender as glr
-from mesh import reference
+from mesh.reference import finite_differences
 from support.processes import in_new_process
 from support.scenes import assert_close, gradients
 from textures import reference
@@ -41,7 +41,7 @@ def assert_matches(run, function, wanted, inputs):
         def loss(value, index=index):
             return np.sum(wanted(*exact[:index], value, *exact[index + 1 :]) * weights)
 
-        slopes = reference.finite_differences(loss, exact[index], 1e-7)
+        slopes = finite_differences(loss, exact[index], 1e-7)
         np.testing.assert_allclose(gradient, slopes, atol=1e-3 * np.abs(slopes).max() + 1e-4)
 
 
@@ -135,6 +135,7 @@ def test_wild_coordinates_give_finite_values_and_gradients(side, wrap):
         assert np.isfinite(gradient).all()
 
 
+@pytest.mark.every_mode
 def test_an_empty_batch_gives_a_shared_texture_no_gradient(run):
     image, uv, steps = lookup((5, 6, 2))
     actual = run(gradients(glr.texture), image, uv[None][:0], steps)

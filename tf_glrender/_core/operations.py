@@ -78,7 +78,7 @@ class _Gradient:
         place_of = {key: place for place, key in enumerate(at_hand)}
         self._places = [place_of[slot.name, slot.item] for slot in backward.inputs]
         self._sources = [self._places[index] for index in backward.sources]
-        self._is_narrow = any(slot.dtype == "float16" for slot in forward.outputs)
+        self._is_narrow = all(slot.dtype in ("float16", "uint8") for slot in forward.outputs)
 
     def differentiate(
         self,

@@ -1,36 +1,32 @@
 """Gives results a gradient, both on tapes and in graphs."""
 
-import dataclasses
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import vectorizing
-from tf_glrender._backends.tensorflow.hooks import HAS_TAPES, tapes
+from tf_glrender._backends.tensorflow.hooks import tapes
 from tf_glrender._core.protocol import Compute, Differentiate
 
-# What tapes call a recorded computation. No graph holds such an op.
-_RECORDED = "GlrRecorded"
 _FLOATS = frozenset([tf.float16, tf.float32, tf.float64])
 
 
 def is_recording() -> bool:
-    is_idle = HAS_TAPES and (tapes.TFE_Py_TapeSetIsEmpty() or tapes.TFE_Py_TapeSetIsStopped())
+    is_idle = tapes and (tapes.TFE_Py_TapeSetIsEmpty() or tapes.TFE_Py_TapeSetIsStopped())
     return not (is_idle and tf.executing_eagerly())
 
 
 def with_gradient(
     compute: Compute, differentiate: Differentiate, sources: list[tf.Tensor]
 ) -> list[tf.Tensor]:
-    """A tape is told directly: that is three times as quick, and it says what it needs."""
-    if not HAS_TAPES or tapes.TFE_Py_TapeSetIsStopped():
+    """A tape is told directly: that is three times as quick, and it says what it watches."""
+    if not tapes or tapes.TFE_Py_TapeSetIsStopped():
         return _with_custom_gradient(compute, differentiate, sources)
-    if is_eager := tf.executing_eagerly():
-        scope = ""
-    else:
+    if not (is_eager := tf.executing_eagerly()):
         sources = [tf.convert_to_tensor(source) for source in sources]  # Tapes record a capture.
-        scope = tf.get_current_name_scope()
+    wanted = [tapes.TFE_Py_TapeSetPossibleGradientTypes([source]) > 0 for source in sources]
     tapes.TFE_Py_TapeSetStopOnThread()
     try:
         results = (
@@ -39,34 +35,22 @@ def with_gradient(
     finally:
         tapes.TFE_Py_TapeSetRestartOnThread()
     # A tape would make zeros for an integer result too.
-    floats = [result for result in results if result.dtype in _FLOATS]
-    notes = ("call", _Call(differentiate, results))
-    tapes.TFE_Py_RecordGradient(_RECORDED, sources, notes, floats, scope)
+    is_float = [result.dtype in _FLOATS for result in results]
+
+    def backward(*upstream: Any) -> list[Any]:
+        dense = map(_dense, upstream)
+        return differentiate(
+            sources, results, [next(dense) if x else None for x in is_float], wanted
+        )
+
+    floats = list(itertools.compress(results, is_float))
+    tapes.TFE_Py_TapeSetRecordOperation("Glr", floats, sources, backward, None)
     return results
 
 
-@dataclasses.dataclass(slots=True, eq=False)
-class _Call:
-    differentiate: Differentiate
-    results: list[tf.Tensor]
-
-
-@tf.RegisterGradient(_RECORDED)
-def _play_back(op: Any, *upstream: Any) -> list[Any]:
-    call, dense = op.attrs[1], map(_dense, upstream)
-    incoming = [next(dense) if result.dtype in _FLOATS else None for result in call.results]
-    wanted = [True] * len(op.inputs)
-    for index in op.skip_input_indices or ():
-        wanted[index] = False
-    return call.differentiate(op.inputs, call.results, incoming, wanted)
-
-
 def _dense(gradient: Any) -> tf.Tensor | None:
-    return (
-        gradient
-        if gradient is None or isinstance(gradient, tf.Tensor)
-        else tf.convert_to_tensor(gradient)
-    )
+    is_dense = gradient is None or isinstance(gradient, tf.Tensor)
+    return gradient if is_dense else tf.convert_to_tensor(gradient)
 
 
 def _with_custom_gradient(

@@ -25,12 +25,10 @@ def _find(module: str, *names: str) -> Any:
 
 tapes = _find(
     "python.pywrap_tfe",
-    *("TFE_Py_TapeSetIsEmpty", "TFE_Py_TapeSetIsStopped", "TFE_Py_RecordGradient"),
+    *("TFE_Py_TapeSetIsEmpty", "TFE_Py_TapeSetIsStopped", "TFE_Py_TapeSetRecordOperation"),
     *("TFE_Py_TapeSetStopOnThread", "TFE_Py_TapeSetRestartOnThread"),
+    "TFE_Py_TapeSetPossibleGradientTypes",
 )
-# What a tape hands to a gradient function, with `attrs` and `skip_input_indices`.
-recorded_op = _find("python.eager.backprop", "_MockOp")
-HAS_TAPES = bool(tapes and recorded_op)
 plain_variable = _find("python.ops.resource_variable_ops", "ResourceVariable")
 call_module = _find("compiler.tf2xla.python.xla", "call_module")
 serialize_stablehlo = _find("compiler.mlir.stablehlo.stablehlo", "serialize_portable_artifact_str")
@@ -75,7 +73,7 @@ _CONSEQUENCES = {
     "its determinism flag, so gradients are always summed repeatably": (
         native.can_find_determinism_flag()
     ),
-    "its eager tape, so eager calls take tf.custom_gradient": HAS_TAPES,
+    "its eager tape, so eager calls take tf.custom_gradient": tapes,
     "its way into XLA, so the layers turn XLA off, and functions need jit_compile=False": HAS_XLA,
 }
 

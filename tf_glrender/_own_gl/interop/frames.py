@@ -13,7 +13,7 @@ from tf_glrender._core.library import native
 from tf_glrender._core.sizes import LONGEST_SIDE
 from tf_glrender._own_gl.interop.devices import Device, address_of, find_device, reporting
 from tf_glrender._own_gl.interop.handles import LEGACY_STREAM, as_address, as_stream
-from tf_glrender.image import nv12_to_rgb
+from tf_glrender._own_gl.video import nv12_to_rgb
 
 Planes: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor]
 

@@ -1,0 +1,128 @@
+"""A small call of each native op. Their mathematics is tested with their subjects."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+import tf_glrender as glr
+from support import scenes
+
+SIZE = (10, 12)
+POSITIONS, TRIANGLES = scenes.soup(0, 6, batch=(2,))
+SHAPE, CAMERA = scenes.octahedron(), scenes.camera()
+DOUBLING = "uniform sampler2D t; out float c; void main() { c = 2 * texture(t, uv).r; }"
+
+
+class Case(NamedTuple):
+    function: Callable  # Of the arrays, and then of `engine` if it has one.
+    arrays: tuple  # Each has a batch of 2.
+    has_engine: bool = False
+    has_gradient: bool = True
+    is_python: bool = False  # Neither XLA nor a SavedModel can hold it.
+
+
+def noise(*shape):
+    return np.random.default_rng(len(shape)).uniform(0.1, 1, (2, *shape)).astype(np.float32)
+
+
+def seen(positions, **options):
+    return glr.rasterize(positions, TRIANGLES, SIZE, **options)
+
+
+def joined(fragments):
+    ids = tf.cast(fragments.triangle_id, tf.float32)
+    return fragments.barycentrics + (fragments.depth + ids)[..., None]
+
+
+def edged(treat):
+    def function(positions, image):
+        fragments = seen(positions)
+        return treat(image * tf.cast(fragments.triangle_id + 1, tf.float32)[..., None], fragments)
+
+    return function
+
+
+def normals(shading):
+    def function(vertices, view, projection):
+        mesh, camera = SHAPE._replace(vertices=vertices), glr.Camera(view, projection)
+        return glr.render_mesh(mesh, camera, SIZE, outputs="normal", shading=shading)["normal"]
+
+    return function
+
+
+def shapes(dtype):
+    def function(boxes, points, color, width, transform, background, engine):
+        groups = [glr.Boxes(boxes, color=color, opacity=0.6), glr.Paths(points, width=width)]
+        options = {"transform": transform, "background": background, "engine": engine}
+        return tf.cast(glr.draw(groups, SIZE, dtype=dtype, **options), tf.float32)
+
+    return function
+
+
+def shade(image):
+    return glr.shade(
+        DOUBLING, (3, 4), textures={"t": image}, gradient=lambda _, __, up: {"t": 2 * up["c"]}
+    )["c"]
+
+
+def clear(color):
+    from OpenGL import GL
+
+    GL.glClearColor(color.nbytes, 0, 0, 1)
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+
+
+def nothing(positions, boxes, engine):
+    """No triangles and no shapes, beside a term that gives the comparisons a scale."""
+    fragments = glr.rasterize(positions, np.zeros((0, 3), int), SIZE, engine=engine)
+    image = glr.edge_gradients(glr.interpolate(positions, fragments), fragments)
+    image += glr.draw(glr.Boxes(boxes[..., :0, :]), SIZE, engine=engine)
+    return image + (positions[..., :1, :1, None] + boxes[..., :1, :1, None])
+
+
+ON_A_MESH = (
+    np.float32([SHAPE.vertices, 0.9 * SHAPE.vertices]),
+    np.float32([CAMERA.view] * 2),
+    np.float32([CAMERA.projection] * 2),
+)
+IN_A_SCENE = (
+    np.float32([[[5, 5, 6, 3, 0.4]], [[7, 4, 3, 5, 1.0]]]),
+    10 * noise(1, 4, 2),
+    noise(1, 3),
+    1 + noise(1),
+    np.float32(np.eye(2, 3) + 0.1 * noise(2, 3)),
+    noise(*SIZE, 3),
+)
+
+CASES = {
+    "rasterize": Case(lambda p, engine: joined(seen(p, engine=engine)), (POSITIONS,), True),
+    "peel": Case(
+        lambda p, engine: joined(seen(p, behind=seen(p, engine=engine), engine=engine)),
+        (POSITIONS,),
+        True,
+    ),
+    "interpolate": Case(lambda p, a: glr.interpolate(a, seen(p)), (POSITIONS, noise(18, 4))),
+    "pixel_derivatives": Case(
+        lambda p, a: glr.pixel_derivatives(a, seen(p)), (POSITIONS, noise(18, 2))
+    ),
+    "edge_gradients": Case(edged(glr.edge_gradients), (POSITIONS, noise(*SIZE, 2))),
+    "antialias": Case(edged(glr.antialias), (POSITIONS, noise(*SIZE, 2))),
+    "texture": Case(glr.texture, (noise(8, 6, 3), noise(*SIZE, 2), noise(*SIZE, 2, 2) / 3)),
+    "texture_cube": Case(
+        glr.texture_cube, (noise(6, 4, 4, 2), noise(*SIZE, 3) - 0.5, noise(*SIZE, 3, 2) / 3)
+    ),
+    "smooth normals": Case(normals("smooth"), ON_A_MESH),
+    "draw": Case(shapes("float32"), IN_A_SCENE, True),
+    "draw float16": Case(shapes("float16"), IN_A_SCENE),
+    "draw uint8": Case(shapes("uint8"), IN_A_SCENE, has_gradient=False),
+    "nothing": Case(nothing, (POSITIONS, IN_A_SCENE[0]), True),
+    "shade": Case(shade, (noise(3, 4, 1),)),
+    "gl_function": Case(
+        glr.gl_function(clear, (2, 2), batched=True),
+        (noise(3),),
+        has_gradient=False,
+        is_python=True,
+    ),
+}
