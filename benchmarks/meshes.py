@@ -132,6 +132,7 @@ def measure_compute(scene: Scene) -> dict[tuple[str, str], float]:
         if not timing.on_gpu():
             continue
         found[f"{table}, peak MiB", "`compute`"] = peak_mebibytes(step)
+        found[table, "`compute`, eager"] = time_queued(step.python_function)
         if not textured:
             found[table, "`compute`, concrete function"] = time_queued(step.get_concrete_function())
         found[table, "`compute` under XLA"] = time_queued(
