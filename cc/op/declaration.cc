@@ -108,6 +108,17 @@ void Declaration::execute(Call& call) const {
   }
 }
 
+// A loop mostly repeats its shapes, and working them out takes as long as launching a kernel.
+std::vector<Shape> Declaration::output_shapes(const Signature& declared,
+                                              std::vector<Shape> inputs) const {
+  const std::lock_guard lock(mutex_);
+  if (inputs != last_inputs_) {
+    last_outputs_ = infer_shapes(declared, inputs);
+    last_inputs_ = std::move(inputs);
+  }
+  return last_outputs_;
+}
+
 void Declaration::bind_and_run(Call& call) const {
   const int items = count_items(call.input_count());
   const Signature& declared = signature(items);
@@ -133,7 +144,7 @@ void Declaration::bind_and_run(Call& call) const {
     bind(*operation->inputs[i], declared.inputs[i], input.data, input.shape);
     input_shapes.push_back(input.shape);
   }
-  const std::vector<Shape> shapes = infer_shapes(declared, input_shapes);
+  const std::vector<Shape> shapes = output_shapes(declared, std::move(input_shapes));
   operation->check();
 
   const void* memory = nullptr;

@@ -30,12 +30,14 @@ class Declaration {
  private:
   std::unique_ptr<Operation> create(int items) const;
   void bind_and_run(Call& call) const;
+  std::vector<Shape> output_shapes(const Signature& declared, std::vector<Shape> inputs) const;
 
   const char* name_;
   const char* function_;
   Factory create_;
   mutable std::mutex mutex_;
   mutable std::map<int, Signature> signatures_;
+  mutable std::vector<Shape> last_inputs_, last_outputs_;
 };
 
 // Every operation. Complete before any static constructor of default priority runs.

@@ -29,12 +29,21 @@ def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> Te
 
 
 def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> Tensor:
-    arguments = _arguments("edge_gradients", image, fragments)
-    ids = arguments["fragments"]
-    if len(shape_of(ids)) == 4 and len(shape_of(arguments["image"])) in (3, 4):
-        arguments["image"] = batches.with_batch_of([ids], arguments["image"], 3)
+    layers = _as_layers("edge_gradients", fragments)
+    image, ids = as_float("edge_gradients: image", image), layers[0].raw_triangle_id
+    batch = shape_of(ids)[:-2]
+    if batch and len(shape_of(image)) in (3, 4):
+        image = batches.with_batch_of([ids], image, 3)
+    # With a batch of 1, one layer already is [L,H,W] for all images, which saves an op.
+    stacked = ids if len(layers) == 1 and batch == [1] else _stack_ids(layers)
     return operations.attach_gradient(
-        "BoundaryGradient", "image", **arguments, depth_range=depth_range
+        "BoundaryGradient",
+        "image",
+        positions=layers[0].positions,
+        triangles=layers[0].triangles,
+        fragments=stacked,
+        image=image,
+        depth_range=depth_range,
     )
 
 
@@ -49,8 +58,16 @@ def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> Tensor:
 
 
 def blend_edges(image: Any, fragments: Any, depth_range: str) -> Tensor:
-    arguments = _arguments("antialias", image, fragments)
-    return operations.call("Antialias", **arguments, depth_range=depth_range)["result"]
+    layers = _as_layers("antialias", fragments)
+    results = operations.call(
+        "Antialias",
+        positions=layers[0].positions,
+        triangles=layers[0].triangles,
+        fragments=_stack_ids(layers),
+        image=as_float("antialias: image", image),
+        depth_range=depth_range,
+    )
+    return results["result"]
 
 
 @entry_point
@@ -125,11 +142,5 @@ def _as_layers(function: str, fragments: Any) -> list[Fragments]:
     return layers
 
 
-def _arguments(function: str, image: Any, fragments: Any) -> dict[str, Tensor]:
-    layers = _as_layers(function, fragments)
-    return {
-        "positions": layers[0].positions,
-        "triangles": layers[0].triangles,
-        "fragments": backend.stack([layer.raw_triangle_id for layer in layers], -3),
-        "image": as_float(f"{function}: image", image),
-    }
+def _stack_ids(layers: Sequence[Fragments]) -> Tensor:
+    return backend.stack([layer.raw_triangle_id for layer in layers], -3)

@@ -95,8 +95,8 @@ def is_ready(value: Any, dtype: str) -> bool:
 
 
 def convert(value: Any, hint: str | None = None) -> tf.Tensor:
-    if type(value) is hooks.plain_variable:
-        return value.value()  # In half the time.
+    if type(value) is hooks.plain_variable and hooks.tapes and tf.executing_eagerly():
+        return gradients.read(value)  # In half the time.
     return tf.convert_to_tensor(value, dtype_hint=hint)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import vectorizing
-from tf_glrender._backends.tensorflow.hooks import tapes
+from tf_glrender._backends.tensorflow.hooks import alias, tapes
 from tf_glrender._core.protocol import Compute, Differentiate
 
 _FLOATS = frozenset([tf.float16, tf.float32, tf.float64])
@@ -48,6 +48,21 @@ def with_gradient(
     return results
 
 
+def read(variable: tf.Variable) -> tf.Tensor:
+    """Read a plain variable eagerly, as TensorFlow's own ops do, and with no gradient function."""
+    if variable.trainable:
+        tapes.TFE_Py_TapeVariableAccessed(variable)
+        tapes.TFE_Py_VariableWatcherVariableAccessed(variable)
+    handle = variable.handle
+    value = tf.raw_ops.ReadVariableOp(resource=handle, dtype=variable.dtype)
+    tapes.TFE_Py_TapeSetRecordOperation("Glr", [value], [handle], _passed_on, _passed_on)
+    return value
+
+
+def _passed_on(gradient: Any) -> list[Any]:
+    return [gradient]
+
+
 def _dense(gradient: Any) -> tf.Tensor | None:
     is_dense = gradient is None or isinstance(gradient, tf.Tensor)
     return gradient if is_dense else tf.convert_to_tensor(gradient)
@@ -81,7 +96,7 @@ def _is_constant(tensor: tf.Tensor, depth: int = 3) -> bool:
 
 def unchanged(tensor: tf.Tensor, source: tf.Tensor, function: str) -> tf.Tensor:
     if tf.executing_eagerly():
-        return tf.raw_ops.Identity(input=tensor)
+        return alias(tensor)
     # If anything drops the custom gradient, the plain one must not pass for it.
     (result,) = without_gradient(
         [tensor], [source], f"{function} has lost its gradient; use tf.map_fn"

@@ -27,7 +27,8 @@ tapes = _find(
     "python.pywrap_tfe",
     *("TFE_Py_TapeSetIsEmpty", "TFE_Py_TapeSetIsStopped", "TFE_Py_TapeSetRecordOperation"),
     *("TFE_Py_TapeSetStopOnThread", "TFE_Py_TapeSetRestartOnThread"),
-    "TFE_Py_TapeSetPossibleGradientTypes",
+    *("TFE_Py_TapeSetPossibleGradientTypes", "TFE_Py_TapeVariableAccessed"),
+    "TFE_Py_VariableWatcherVariableAccessed",
 )
 plain_variable = _find("python.ops.resource_variable_ops", "ResourceVariable")
 call_module = _find("compiler.tf2xla.python.xla", "call_module")
@@ -46,6 +47,12 @@ def _shape_tuple(tensor: Any) -> tuple[int | None, ...] | None:
 shape_tuple: Any = (
     operator.methodcaller("_shape_tuple") if hasattr(tf.Tensor, "_shape_tuple") else _shape_tuple
 )
+
+
+def alias(tensor: tf.Tensor) -> tf.Tensor:
+    """Return a new eager tensor over the same memory, if possible without running an op."""
+    copy = getattr(tensor, "_copy_to_device", None)
+    return tf.identity(tensor) if copy is None else copy(tensor.device)
 
 
 def graphs_being_traced() -> Iterator[Any]:
