@@ -37,11 +37,12 @@ struct Project final : ProjectInputs {
 GLR_OPERATION(Project, "render_mesh");
 
 struct ProjectGradient final : ProjectInputs {
-  Input<float> positions_gradient{this, "positions_gradient", "B V 4"};
-  Input<float> distances_gradient{this, "distances_gradient", "B V 1"};
+  Optional<float> positions_gradient{this, "positions_gradient", "B V 4"};
+  Optional<float> distances_gradient{this, "distances_gradient", "B V 1"};
   Gradient<> vertices_gradient{this, vertices};
   Gradient<> view_gradient{this, view};
   Gradient<> projection_gradient{this, projection};
+  Given given{this};
   Wanted wanted{this};
 
   void run(const Device& device) const override {

@@ -59,9 +59,10 @@ GLR_OPERATION(RasterizeBehind, "rasterize");
 
 struct RasterizeGradient final : OnGeometry {
   Input<uint32_t> triangle_id{this, "triangle_id", "B H W"};
-  Input<float> barycentrics_gradient{this, "barycentrics_gradient", "B H W 3"};
-  Input<float> depth_gradient{this, "depth_gradient", "B H W"};
+  Optional<float> barycentrics_gradient{this, "barycentrics_gradient", "B H W 3"};
+  Optional<float> depth_gradient{this, "depth_gradient", "B H W"};
   Gradient<> positions_gradient{this, positions};
+  Given given{this};
 
   void run(const Device& device) const override {
     const auto blocks = kernels::Blocks::of(pixels());

@@ -12,7 +12,7 @@
 //
 // An operation named BlurGradient is Blur's gradient. Its inputs are named after Blur's inputs and
 // outputs, or after those outputs plus "_gradient", and its outputs are Gradient members. If it
-// has several, it also has a Wanted.
+// has several, it also has a Wanted. If Blur has several outputs, their gradients are Optional.
 #pragma once
 
 #include <deque>
@@ -44,7 +44,15 @@ struct Input : Argument {
 
   template <class View = Element>
   kernels::Batch<const View> batch() const {
-    return view<const View>();
+    return is_given ? view<const View>() : kernels::Batch<const View>{};
+  }
+};
+
+template <class Element>
+struct Optional : Input<Element> {
+  Optional(Operation* owner, const char* name, const char* pattern)
+      : Input<Element>(owner, name, pattern) {
+    this->is_optional = true;
   }
 };
 
@@ -93,6 +101,12 @@ struct Text : Attribute {
 // need not be written. Empty stands for all.
 struct Wanted : Text {
   explicit Wanted(Operation* owner) : Text(owner, "wanted") { owner->wanted_outputs = this; }
+};
+
+// The same for the inputs. Only one that is Optional may have a 0. Its batch is then null, and any
+// tensor of its shape holds its place.
+struct Given : Text {
+  explicit Given(Operation* owner) : Text(owner, "given") { owner->given_inputs = this; }
 };
 
 }  // namespace glr::op

@@ -46,14 +46,20 @@ void bind(Argument& argument, const TensorSpec& spec, void* data, const Shape& s
   argument.images = spec.is_batched() && shape.size() == spec.axes.size() ? shape.front() : 1;
 }
 
-void mark_wanted(const Operation& operation) {
-  if (!operation.wanted_outputs || operation.wanted_outputs->value.text.empty()) return;
-  const std::string& digits = operation.wanted_outputs->value.text;
-  if (digits.size() != operation.outputs.size() || digits.find_first_not_of("01") != digits.npos) {
-    throw Error(Code::kInvalidArgument, "wanted must have a 0 or a 1 for each of the ",
-                operation.outputs.size(), " outputs, got '", digits, "'");
+// Clears the flag of each argument that the attribute has a 0 for.
+void read_digits(const Attribute* attribute, const std::vector<Argument*>& arguments,
+                 bool Argument::* flag) {
+  if (!attribute || attribute->value.text.empty()) return;
+  const std::string& digits = attribute->value.text;
+  bool fits = digits.size() == arguments.size();
+  for (size_t i = 0; fits && i < digits.size(); ++i) {
+    Argument& argument = *arguments[i];
+    argument.*flag = digits[i] == '1';
+    fits = argument.*flag || (digits[i] == '0' && (argument.is_optional || argument.source));
   }
-  for (size_t i = 0; i < digits.size(); ++i) operation.outputs[i]->is_wanted = digits[i] == '1';
+  if (fits) return;
+  throw Error(Code::kInvalidArgument, attribute->name, " must have ", arguments.size(),
+              " digits, with 1 for a tensor that is needed and else 0, got '", digits, "'");
 }
 
 }  // namespace
@@ -137,7 +143,8 @@ void Declaration::bind_and_run(Call& call) const {
       if (attribute->name == spec.name) attribute->value = parts[attribute->item.value_or(0)];
     }
   }
-  mark_wanted(*operation);
+  read_digits(operation->given_inputs, operation->inputs, &Argument::is_given);
+  read_digits(operation->wanted_outputs, operation->outputs, &Argument::is_wanted);
   std::vector<Shape> input_shapes;
   for (int i = 0; i < static_cast<int>(declared.inputs.size()); ++i) {
     const Call::Tensor input = call.input(i, declared.inputs[i]);

@@ -34,10 +34,12 @@ struct Argument : Pinned {
   const char* remedy;
   const Argument* source;
   std::optional<int> item;
+  bool is_optional = false;
 
   void* data = nullptr;
   Shape shape;
-  int64_t images = 1;     // 1 if all images share it.
+  int64_t images = 1;  // 1 if all images share it.
+  bool is_given = true;
   bool is_wanted = true;  // A gradient that is not need not be written.
 };
 
@@ -112,6 +114,7 @@ class Operation : Pinned {
   std::vector<Argument*> inputs;
   std::vector<Argument*> outputs;
   std::vector<Attribute*> attributes;
+  const Attribute* given_inputs = nullptr;
   const Attribute* wanted_outputs = nullptr;
   std::optional<int> current_item;
   const Signature* signature = nullptr;

@@ -73,10 +73,10 @@ struct ScatterProjectionGradient {
       const int index = row * Blocks::kWidth + column;
       float point[4], in_view[4], of_view[4], of_point[4];
       if (index >= count || !seen.find(image, index, point, in_view)) return ~0u;
-      const Vector4 g = read_only(positions_gradient[image][index]);
+      const Vector4 g = read_or_zero(positions_gradient, image, index);
       float of_position[4] = {g.x, g.y, g.z, g.w};
       seen.to_clip(image).transposed_times(of_position, of_view);
-      of_view[2] -= read_only(distances_gradient[image][index]);
+      of_view[2] -= read_or_zero(distances_gradient, image, index);
       seen.view[image]->read().transposed_times(of_view, of_point);
       vertices_gradient.add(image, index, {of_point[0], of_point[1], of_point[2]});
       if (!view_gradient.adder.is_wanted() && !projection_gradient.adder.is_wanted()) return ~0u;

@@ -130,4 +130,10 @@ GLR_INLINE float device_y(ImageSize size, int row) {
   return quotient(static_cast<float>(size.height - 2 * row - 1), static_cast<float>(size.height));
 }
 
+// For an optional input.
+template <class Element>
+GLR_INLINE Element read_or_zero(const Batch<const Element>& arrays, int image, int64_t index) {
+  return arrays.data ? read_only(arrays[image][index]) : Element{};
+}
+
 }  // namespace glr::mesh::kernels

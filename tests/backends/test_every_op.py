@@ -5,6 +5,7 @@ import functools
 import pytest
 import tensorflow as tf
 
+from support import op_table
 from support.op_table import CASES
 from support.scenes import assert_close
 from tf_glrender._backends.tensorflow import routes
@@ -130,6 +131,16 @@ def test_a_gradient_that_nothing_wants_is_not_made(name, kernel_calls):
     assert spared
     for digits, results in spared:
         assert [tuple(x.shape) != (0,) for x in results] == [digit == "1" for digit in digits]
+
+
+def test_the_gradient_of_an_unused_result_is_neither_made_nor_read(kernel_calls):
+    positions = tf.constant(op_table.POSITIONS)
+    alone = with_gradients(lambda p: op_table.seen(p).barycentrics, CASES["rasterize"])(positions)
+    both = with_gradients(
+        lambda p: (f := op_table.seen(p)).barycentrics + 0 * f.depth[..., None], CASES["rasterize"]
+    )(positions)
+    assert [x["given"] for _, x, _ in kernel_calls if "given" in x] == ["11110", "11111"]
+    assert_close(alone[1], both[1])
 
 
 def wanted_in(function):

@@ -26,6 +26,7 @@ def calls():
         operation = self._operation
         named = dict(zip(operation.attribute_names, attributes, strict=True))
         named.pop("wanted", None)
+        named.pop("given", None)
         found[operation.signature.name] = gather(operation.inputs, inputs) | named
         return original(self, attributes, inputs)
 

@@ -50,6 +50,19 @@ TEST(Signature, MessagesNameTheArgumentsAndTheRemedy) {
             "same B, or a batch of 1 to share");
 }
 
+TEST(Signature, DigitsMustFitTheArgumentsAndSpareNoneThatIsNeeded) {
+  const std::vector<Array> mesh = scene(1, 4), fragments = run("Rasterize", Device{}, mesh);
+  const std::vector<Array> inputs = {mesh[0], mesh[1], fragments[0], fragments[1], fragments[2]};
+  const auto with = [&](const char* digits) {
+    return run("RasterizeGradient", Device{}, inputs, {{"given", digits}});
+  };
+  EXPECT_EQ(with("11100")[0].bits, std::vector<uint32_t>(12));
+  EXPECT_FALSE(with("11110") == with("11111"));
+  for (const char* wrong : {"1111", "111111", "01111", "1111x"}) {
+    EXPECT_TRUE(error_of([&] { with(wrong); })) << wrong;
+  }
+}
+
 TEST(Signature, OnlyTheBatchAxisBroadcasts) {
   EXPECT_NE(complaint("VertexNormalsGradient", {{9, 3}, {6, 3}, {1, 3}}).find("the same V"),
             std::string::npos);

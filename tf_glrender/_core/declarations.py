@@ -70,17 +70,13 @@ class Operation:
         return [tuple(None if n < 0 else n for n in shape) for shape in found]
 
 
-def declared(name: str, items: int = 1) -> Operation:
-    """Return the operation that cc/ declares as `name`, with so many items in its list."""
-    return _operation(name, items)
-
-
 @functools.cache
-def _operation(name: str, items: int) -> Operation:
+def declared(name: str, items: int, /) -> Operation:
+    """Return the operation that cc/ declares as `name`, with so many items in its list."""
     return Operation(_DECLARATIONS[name].signature(items), items)
 
 
 def choices_of(name: str, attribute: str) -> tuple[str, ...]:
     """Return what an operation's attribute may be. The first is its default."""
-    specs = declared(name).signature.attributes
+    specs = declared(name, 1).signature.attributes
     return tuple(next(spec.choices for spec in specs if spec.name == attribute))

@@ -22,8 +22,9 @@ def entry_point(function: _Function) -> _Function:
     @functools.wraps(function)
     def checked(*arguments: Any, **named: Any) -> Any:
         global _first_user
-        _first_user = _first_user or os.getpid()
-        if _first_user != os.getpid():
+        process = os.getpid()
+        _first_user = _first_user or process
+        if _first_user != process:
             raise backend.error(
                 "precondition",
                 f"{function.__qualname__}: this process was forked after its parent had rendered, "

@@ -20,7 +20,7 @@ def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> di
     gradient = _gradient_of(forward, gradient_name or f"{name}Gradient")
     results = backend.with_gradient(
         functools.partial(backend.run, forward, attributes),
-        functools.partial(gradient.differentiate, [*map(arguments.get, gradient.attribute_names)]),
+        functools.partial(gradient.differentiate, arguments),
         inputs,
     )
     return gather(forward.outputs, results)
@@ -57,7 +57,7 @@ def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
 
 def _checked(name: str, arguments: Mapping[str, Any]) -> tuple[Operation, list[Tensor], Any]:
     """Return the operation, and those of the arguments that it has a use for, in its order."""
-    operation = declared(name)
+    operation = declared(name, 1)
     if operation.listed:
         operation = declared(name, len(arguments[operation.listed]))
     inputs = flatten(operation.inputs, arguments)
@@ -71,8 +71,6 @@ class _Gradient:
 
     def __init__(self, forward: Operation, name: str) -> None:
         self._backward = backward = declared(name, forward.items)
-        self.attribute_names = [each for each in backward.attribute_names if each != "wanted"]
-        self._is_selective = "wanted" in backward.attribute_names  # As its last attribute.
         at_hand = [(slot.name, slot.item) for slot in forward.inputs + forward.outputs]
         at_hand += [(f"{slot.name}_gradient", slot.item) for slot in forward.outputs]
         place_of = {key: place for place, key in enumerate(at_hand)}
@@ -82,7 +80,7 @@ class _Gradient:
 
     def differentiate(
         self,
-        attributes: list[Any],
+        arguments: Mapping[str, Any],
         inputs: Sequence[Tensor],
         results: Sequence[Tensor],
         upstream: Sequence[Any],
@@ -91,14 +89,23 @@ class _Gradient:
         if self._is_narrow:
             upstream = [backend.cast(each, "float32") for each in upstream]
         at_hand = [*inputs, *results, *upstream]
-        tensors = [at_hand[place] for place in self._places]
+        # A result stands in for its gradient where there is none, and is then not read.
+        given = [at_hand[place] is not None for place in self._places]
+        tensors = [
+            at_hand[place if is_given else place - len(results)]
+            for place, is_given in zip(self._places, given, strict=True)
+        ]
         needs = [wanted[source] for source in self._sources]
         gradients = [None] * len(inputs)
         for need in (True, None):
             if need not in needs:
                 continue
-            digits = ["".join(["01"[each is need] for each in needs])] if self._is_selective else []
-            found = backend.run(self._backward, (*attributes, *digits), tensors)
+            flags = {"given": given, "wanted": [each is need for each in needs]}
+            attributes = [
+                "".join(["01"[flag] for flag in flags[name]]) if name in flags else arguments[name]
+                for name in self._backward.attribute_names
+            ]
+            found = backend.run(self._backward, tuple(attributes), tensors)
             for source, each, gradient in zip(self._sources, needs, found, strict=True):
                 if each is need:
                     gradients[source] = gradient

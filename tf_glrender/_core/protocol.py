@@ -23,7 +23,7 @@ Compute = Callable[[Sequence[Tensor]], list[Tensor]]
 # must be made by operations of its own, which the framework drops if nothing uses them.
 Wanted = Sequence[bool | None]
 
-# (sources, results, the results' gradients, wanted) -> a gradient or None for each source.
+# (sources, results, the results' gradients or None, wanted) -> a gradient or None for each source.
 Differentiate = Callable[[Sequence[Tensor], Sequence[Tensor], Sequence[Any], Wanted], list[Any]]
 
 

@@ -60,7 +60,7 @@ def _may_have_shape(tensor: Tensor, wanted: list[int]) -> bool:
 def empty(shape: Iterable[Extent], dtype: str = "float32") -> Tensor:
     """Return a tensor of a shape that has a 0 in it."""
     shape = tuple(shape)
-    if not backend.is_tracing() and set(map(type, shape)) == {int}:
+    if set(map(type, shape)) == {int} and not backend.is_tracing():
         return _cached_zeros(shape, dtype)
     return backend.zeros(shape, dtype)
 

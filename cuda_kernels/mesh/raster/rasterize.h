@@ -211,8 +211,8 @@ struct ScatterPositionGradient {
                                CornerTerms& terms) GLR_INLINED {
       const int64_t pixel = blocks.size.offset(row, column);
       Sample(corner, blocks.size, row, column)
-          .pull_back(corner, read_only(barycentrics_gradient[image][pixel]),
-                     read_only(depth_gradient[image][pixel]), terms);
+          .pull_back(corner, read_or_zero(barycentrics_gradient, image, pixel),
+                     read_or_zero(depth_gradient, image, pixel), terms);
     };
     scatter_to_positions(blocks, x, y, image, geometry, triangle_id[image], positions_gradient,
                          pull_back);

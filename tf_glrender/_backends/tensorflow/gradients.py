@@ -1,5 +1,7 @@
 """Gives results a gradient, both on tapes and in graphs."""
 
+import functools
+import inspect
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -7,15 +9,17 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import vectorizing
-from tf_glrender._backends.tensorflow.hooks import alias, tapes
+from tf_glrender._backends.tensorflow.hooks import NAME_FOR_NO_ZEROS, alias, tapes
 from tf_glrender._core.protocol import Compute, Differentiate
 
+_read_variable = inspect.unwrap(tf.raw_ops.ReadVariableOp)  # It takes arguments by position.
 _FLOATS = frozenset([tf.float16, tf.float32, tf.float64])
 
 
 def is_recording() -> bool:
-    is_idle = tapes and (tapes.TFE_Py_TapeSetIsEmpty() or tapes.TFE_Py_TapeSetIsStopped())
-    return not (is_idle and tf.executing_eagerly())
+    if tapes and not tapes.TFE_Py_TapeSetIsEmpty() and not tapes.TFE_Py_TapeSetIsStopped():
+        return True
+    return not tapes or not tf.executing_eagerly()
 
 
 def with_gradient(
@@ -24,37 +28,39 @@ def with_gradient(
     """A tape is told directly: that is three times as quick, and it says what it watches."""
     if not tapes or tapes.TFE_Py_TapeSetIsStopped():
         return _with_custom_gradient(compute, differentiate, sources)
-    if not (is_eager := tf.executing_eagerly()):
+    if not tf.executing_eagerly():
         sources = [tf.convert_to_tensor(source) for source in sources]  # Tapes record a capture.
+        compute = functools.partial(_with_custom_gradient, compute, differentiate)
     wanted = [tapes.TFE_Py_TapeSetPossibleGradientTypes([source]) > 0 for source in sources]
-    tapes.TFE_Py_TapeSetStopOnThread()
-    try:
-        results = (
-            compute(sources) if is_eager else _with_custom_gradient(compute, differentiate, sources)
-        )
-    finally:
-        tapes.TFE_Py_TapeSetRestartOnThread()
+    results = _unrecorded(compute, sources)
     # A tape would make zeros for an integer result too.
     is_float = [result.dtype in _FLOATS for result in results]
 
     def backward(*upstream: Any) -> list[Any]:
         dense = map(_dense, upstream)
-        return differentiate(
-            sources, results, [next(dense) if x else None for x in is_float], wanted
-        )
+        incoming = [next(dense) if has_one else None for has_one in is_float]
+        return differentiate(sources, results, incoming, wanted)
 
     floats = list(itertools.compress(results, is_float))
-    tapes.TFE_Py_TapeSetRecordOperation("Glr", floats, sources, backward, None)
+    tapes.TFE_Py_TapeSetRecordOperation(NAME_FOR_NO_ZEROS, floats, sources, backward, None)
     return results
 
 
+def _unrecorded(function: Callable[..., Any], *arguments: Any) -> Any:
+    tapes.TFE_Py_TapeSetStopOnThread()
+    try:
+        return function(*arguments)
+    finally:
+        tapes.TFE_Py_TapeSetRestartOnThread()
+
+
 def read(variable: tf.Variable) -> tf.Tensor:
-    """Read a plain variable eagerly, as TensorFlow's own ops do, and with no gradient function."""
+    """Read a plain variable eagerly, as TensorFlow's own ops do."""
     if variable.trainable:
         tapes.TFE_Py_TapeVariableAccessed(variable)
         tapes.TFE_Py_VariableWatcherVariableAccessed(variable)
     handle = variable.handle
-    value = tf.raw_ops.ReadVariableOp(resource=handle, dtype=variable.dtype)
+    value = _unrecorded(_read_variable, handle, variable.dtype)
     tapes.TFE_Py_TapeSetRecordOperation("Glr", [value], [handle], _passed_on, _passed_on)
     return value
 

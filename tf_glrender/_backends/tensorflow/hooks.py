@@ -30,6 +30,8 @@ tapes = _find(
     *("TFE_Py_TapeSetPossibleGradientTypes", "TFE_Py_TapeVariableAccessed"),
     "TFE_Py_VariableWatcherVariableAccessed",
 )
+# For an op of this name, a tape passes None for unused results after the first, and not zeros.
+NAME_FOR_NO_ZEROS = "FusedBatchNorm"
 plain_variable = _find("python.ops.resource_variable_ops", "ResourceVariable")
 call_module = _find("compiler.tf2xla.python.xla", "call_module")
 serialize_stablehlo = _find("compiler.mlir.stablehlo.stablehlo", "serialize_portable_artifact_str")
