@@ -22,7 +22,7 @@ kernels::Strided<Element> strided(const op::Argument& argument, int axes_after_b
   return result;
 }
 
-// N shapes of one kind. tf_glrender/_shapes.py says what each argument means.
+// N shapes of one kind. tf_glrender/_shapes/groups.py says what each argument means.
 struct Group {
   explicit Group(op::Operation* owner) : owner(owner) {}
 

@@ -107,7 +107,7 @@ TEST_F(Hostile, EachOperationAnswersOrRefuses) {
       answers += !error;
       if (error && error->code() != Code::kInvalidArgument) ADD_FAILURE() << error->what();
     }
-    // Random bytes make no program. tests/test_raw_ops.py starts from calls that work.
+    // Random bytes make no program. tests/backends/test_raw_ops.py starts from calls that work.
     if (name != "Shade" && name != "GlFunction") {
       EXPECT_GE(answers, seeds / 5) << name;
     }

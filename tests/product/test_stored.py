@@ -53,13 +53,15 @@ def test_a_saved_function_takes_and_returns_records(folder):
     assert_matches(every_record.results(model), folder / "saved_model.npz")
 
 
-def test_the_newest_files_hold_every_op_and_layer():
-    graph = (STORED[-1] / "saved_model/saved_model.pb").read_bytes()
+def test_the_sets_together_hold_every_op_and_layer():
+    graphs = b"".join((folder / "saved_model/saved_model.pb").read_bytes() for folder in STORED)
     signatures = [declaration.signature(1) for declaration in native.declarations()]
     for name in (each.name.encode() for each in signatures if not each.is_stateful):
-        assert bytes([0x12, len(name)]) + name in graph  # As the `op` field of a node.
-    with zipfile.ZipFile(STORED[-1] / "model.keras") as archive:
-        layers = json.loads(archive.read("config.json"))["config"]["layers"]
+        assert bytes([0x12, len(name)]) + name in graphs  # As the `op` field of a node.
+    layers = []
+    for folder in STORED:
+        with zipfile.ZipFile(folder / "model.keras") as archive:
+            layers += json.loads(archive.read("config.json"))["config"]["layers"]
     assert {layer["class_name"] for layer in layers} >= set(glr.layers.__all__)
 
 

@@ -1,5 +1,6 @@
 """A small call of each native op. Their mathematics is tested with their subjects."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -126,3 +127,26 @@ CASES = {
         is_python=True,
     ),
 }
+
+
+def function_of(name, engine="compute"):
+    function = CASES[name].function
+    takes_engine = CASES[name].has_engine or name.startswith("draw")
+    return functools.partial(function, engine=engine) if takes_engine else function
+
+
+def with_gradients(function, case, watched=slice(None)):
+    def step(*tensors):
+        with tf.GradientTape() as tape:
+            tape.watch(tensors[watched])
+            result = function(*tensors)
+            total = tf.reduce_sum(result**2)
+        return result, *(tape.gradient(total, tensors[watched]) if case.has_gradient else ())
+
+    return step
+
+
+@functools.cache
+def eager_results(name, engine="compute"):
+    case = CASES[name]
+    return with_gradients(function_of(name, engine), case)(*map(tf.constant, case.arrays))

@@ -10,18 +10,19 @@ import numpy as np
 
 from tf_glrender._core.backend import Tensor, backend
 
+_LISTS = (list, tuple)
 _HOST_TYPES = (np.ndarray, np.generic, int, float, type(None))
 
 
 def is_list(value: Any) -> bool:
     """Whether it is a list or a tuple, but not a named tuple."""
-    return isinstance(value, list | tuple) and not hasattr(value, "_fields")
+    return isinstance(value, _LISTS) and not hasattr(value, "_fields")
 
 
 def leaves(value: Any) -> Iterator[Any]:
     """Yield what nested lists hold, or else the value itself."""
-    for item in value if isinstance(value, list | tuple) else [value]:
-        if isinstance(item, list | tuple):
+    for item in value if isinstance(value, _LISTS) else [value]:
+        if isinstance(item, _LISTS):
             yield from leaves(item)
         else:
             yield item
@@ -29,7 +30,7 @@ def leaves(value: Any) -> Iterator[Any]:
 
 def is_on_host(value: Any) -> bool:
     """Whether it is made of numbers and arrays, so that reading it never waits for a GPU."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, _LISTS):
         return all(map(is_on_host, value))
     return isinstance(value, _HOST_TYPES)
 
@@ -62,7 +63,7 @@ def is_integer(tensor: Tensor) -> bool:
 def as_tensor(label: str, value: Any, hint: str | None = None) -> Tensor:
     try:
         # While tracing, TensorFlow cannot convert a list of arrays.
-        if isinstance(value, list | tuple) and is_on_host(value):
+        if isinstance(value, _LISTS) and is_on_host(value):
             value = np.array(value)
             value = value.astype(hint) if hint and value.dtype == float else value
         tensor = backend.convert(value, hint)
@@ -82,7 +83,7 @@ def _require_real(label: str, tensor: Tensor) -> Tensor:
     return tensor
 
 
-def _as_real(label: str, value: Any, dtype: str) -> Tensor:
+def as_float(label: str, value: Any, dtype: str = "float32") -> Tensor:
     if backend.is_ready(value, dtype):
         return value
     # The hint lets a list mix tensors, ints and floats. Arrays keep their type, to be checked.
@@ -92,12 +93,8 @@ def _as_real(label: str, value: Any, dtype: str) -> Tensor:
     return backend.cast(_require_real(label, tensor), dtype)
 
 
-def as_float(label: str, value: Any) -> Tensor:
-    return _as_real(label, value, "float32")
-
-
 def as_double(label: str, value: Any) -> Tensor:
-    return _as_real(label, value, "float64")
+    return as_float(label, value, "float64")
 
 
 def as_color(label: str, value: Any) -> Tensor:

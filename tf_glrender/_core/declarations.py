@@ -19,13 +19,8 @@ class Slot(NamedTuple):
     dtype: str
 
 
-def flatten(slots: list[Slot], values: Mapping[str, Any]) -> list[Any]:
-    """By name, a value is a tensor, or a list of them for an argument that has several items."""
-    return [values[name] if item is None else values[name][item] for name, item, _ in slots]
-
-
 def gather(slots: list[Slot], tensors: Iterable[Any]) -> dict[str, Any]:
-    """Undo `flatten`."""
+    """By name, a value is a tensor, or a list of them for an argument that has several items."""
     values: dict[str, Any] = {}
     for (name, item, _), tensor in zip(slots, tensors, strict=True):
         if item is None:
@@ -48,6 +43,19 @@ class Operation:
         self.listed = next((slot.name for slot in self.inputs if slot.item is not None), None)
         self.attribute_names = tuple(spec.name for spec in signature.attributes)
         self._cached_check = functools.lru_cache(maxsize=32)(self._check)  # Loops repeat.
+        self._input_names = [slot.name for slot in self.inputs]
+        self._output_names = [slot.name for slot in self.outputs]
+
+    def inputs_in(self, values: Mapping[str, Any]) -> list[Any]:
+        """Undo `gather`."""
+        if not self.listed:
+            return list(map(values.__getitem__, self._input_names))
+        return [values[name] if i is None else values[name][i] for name, i, _ in self.inputs]
+
+    def by_name(self, outputs: Iterable[Any]) -> dict[str, Any]:
+        if not self.listed:
+            return dict(zip(self._output_names, outputs, strict=True))
+        return gather(self.outputs, outputs)
 
     def check(self, attributes: tuple[Any, ...], shapes: tuple[Any, ...]) -> list[Shape]:
         """Return the shapes of the outputs for those of the inputs, or raise for what is wrong."""

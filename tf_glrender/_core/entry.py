@@ -19,7 +19,9 @@ def entry_point(function: _Function) -> _Function:
     for ever on threads that the fork left behind.
     """
 
-    @functools.wraps(function)
+    plain = backend.as_plain_python(function)
+
+    @functools.wraps(plain)
     def checked(*arguments: Any, **named: Any) -> Any:
         global _first_user
         process = os.getpid()
@@ -31,6 +33,6 @@ def entry_point(function: _Function) -> _Function:
                 "and neither TensorFlow nor GL survives a fork; start workers with "
                 'multiprocessing.get_context("spawn")',
             )
-        return function(*arguments, **named)
+        return (plain if backend.is_tracing() else function)(*arguments, **named)
 
-    return cast(_Function, backend.as_plain_python(checked))
+    return cast(_Function, checked)

@@ -55,5 +55,5 @@ def check_indices(label: str, indices: Any, count: int | None) -> None:
 
 def count_rows(tensor: Tensor) -> int | None:
     """Return V of [B,V,C], if that is known."""
-    shape = shape_of(tensor)
-    return shape[-2] if len(shape) >= 2 else None
+    shape = backend.shape(tensor)
+    return shape[-2] if shape and len(shape) >= 2 else None

@@ -4,11 +4,11 @@ This runs on every eager call, so whatever the declarations settle is worked out
 """
 
 import functools
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.declarations import Operation, declared, flatten, gather
+from tf_glrender._core.declarations import Operation, declared
 from tf_glrender._core.protocol import Wanted
 
 
@@ -16,20 +16,20 @@ def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> di
     """Run an operation, and return its outputs by name. Its gradient is usually `name`Gradient."""
     forward, inputs, attributes = _checked(name, arguments)
     if not backend.is_recording():
-        return gather(forward.outputs, backend.run(forward, attributes, inputs))
-    gradient = _gradient_of(forward, gradient_name or f"{name}Gradient")
+        return forward.by_name(backend.run(forward, attributes, inputs))
+    gradient = _gradient_of(forward, gradient_name or name + "Gradient")
     results = backend.with_gradient(
         functools.partial(backend.run, forward, attributes),
         functools.partial(gradient.differentiate, arguments),
         inputs,
     )
-    return gather(forward.outputs, results)
+    return forward.by_name(results)
 
 
 def call_without_gradient(name: str, **arguments: Any) -> dict[str, Any]:
     """Run an operation that has no gradient of its own. The caller must see to one."""
     operation, inputs, attributes = _checked(name, arguments)
-    return gather(operation.outputs, backend.run(operation, attributes, inputs))
+    return operation.by_name(backend.run(operation, attributes, inputs))
 
 
 def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
@@ -60,27 +60,31 @@ def _checked(name: str, arguments: Mapping[str, Any]) -> tuple[Operation, list[T
     operation = declared(name, 1)
     if operation.listed:
         operation = declared(name, len(arguments[operation.listed]))
-    inputs = flatten(operation.inputs, arguments)
+    inputs = operation.inputs_in(arguments)
     attributes = tuple(map(arguments.__getitem__, operation.attribute_names))
     operation.check(attributes, tuple(map(backend.shape, inputs)))
     return operation, inputs, attributes
+
+
+class _Pass(NamedTuple):
+    """One run of a backward operation."""
+
+    places: list[int]  # Of its inputs, among the forward call's inputs, results and upstream.
+    digits: dict[str, str]  # Its attributes "given" and "wanted".
+    sources: list[tuple[int, int]]  # Each wanted output, and the input that it is the gradient of.
 
 
 class _Gradient:
     """How a backward operation's arguments come from a forward call, and where its results go."""
 
     def __init__(self, forward: Operation, name: str) -> None:
-        self._backward = backward = declared(name, forward.items)
-        at_hand = [(slot.name, slot.item) for slot in forward.inputs + forward.outputs]
-        at_hand += [(f"{slot.name}_gradient", slot.item) for slot in forward.outputs]
-        place_of = {key: place for place, key in enumerate(at_hand)}
-        self._places = [place_of[slot.name, slot.item] for slot in backward.inputs]
-        self._sources = [self._places[index] for index in backward.sources]
+        self._forward, self._backward = forward, declared(name, forward.items)
         self._is_narrow = all(slot.dtype in ("float16", "uint8") for slot in forward.outputs)
+        self._passes = functools.lru_cache(maxsize=32)(self._plan)
 
     def differentiate(
         self,
-        arguments: Mapping[str, Any],
+        arguments: dict[str, Any],
         inputs: Sequence[Tensor],
         results: Sequence[Tensor],
         upstream: Sequence[Any],
@@ -88,28 +92,43 @@ class _Gradient:
     ) -> list[Any]:
         if self._is_narrow:
             upstream = [backend.cast(each, "float32") for each in upstream]
-        at_hand = [*inputs, *results, *upstream]
-        # A result stands in for its gradient where there is none, and is then not read.
-        given = [at_hand[place] is not None for place in self._places]
-        tensors = [
-            at_hand[place if is_given else place - len(results)]
-            for place, is_given in zip(self._places, given, strict=True)
-        ]
-        needs = [wanted[source] for source in self._sources]
-        gradients = [None] * len(inputs)
-        for need in (True, None):
-            if need not in needs:
-                continue
-            flags = {"given": given, "wanted": [each is need for each in needs]}
-            attributes = [
-                "".join(["01"[flag] for flag in flags[name]]) if name in flags else arguments[name]
-                for name in self._backward.attribute_names
-            ]
-            found = backend.run(self._backward, tuple(attributes), tensors)
-            for source, each, gradient in zip(self._sources, needs, found, strict=True):
-                if each is need:
-                    gradients[source] = gradient
+        at_hand, gradients = [*inputs, *results, *upstream], [None] * len(inputs)
+        backward = self._backward
+        for places, digits, sources in self._passes(wanted, *[x is None for x in upstream]):
+            attributes = tuple(map((arguments | digits).__getitem__, backward.attribute_names))
+            found = backend.run(backward, attributes, [at_hand[place] for place in places])
+            for output, source in sources:
+                gradients[source] = found[output]
         return gradients
+
+    def _plan(self, wanted: Wanted, *is_missing: bool) -> list[_Pass]:
+        forward, backward = self._forward, self._backward
+        at_hand = [(slot.name, slot.item) for slot in forward.inputs + forward.outputs]
+        missing = {len(at_hand) + index for index, flag in enumerate(is_missing) if flag}
+        at_hand += [(f"{slot.name}_gradient", slot.item) for slot in forward.outputs]
+        place_of = {key: place for place, key in enumerate(at_hand)}
+        places = [place_of[slot.name, slot.item] for slot in backward.inputs]
+        given = _digits(place not in missing for place in places)
+        # A result holds the place of a gradient that it lacks, and is not read.
+        places = [place - len(is_missing) * (place in missing) for place in places]
+        sources = [places[index] for index in backward.sources]
+        return [
+            _Pass(
+                places,
+                {"given": given, "wanted": _digits(wanted[source] is need for source in sources)},
+                [
+                    (output, source)
+                    for output, source in enumerate(sources)
+                    if wanted[source] is need
+                ],
+            )
+            for need in (True, None)
+            if any(wanted[source] is need for source in sources)
+        ]
+
+
+def _digits(flags: Iterable[bool]) -> str:
+    return "".join("01"[flag] for flag in flags)
 
 
 _gradient_of = functools.cache(_Gradient)

@@ -21,7 +21,7 @@ Compute = Callable[[Sequence[Tensor]], list[Tensor]]
 
 # For each source, whether its gradient is asked for. None stands for one that hardly ever is: it
 # must be made by operations of its own, which the framework drops if nothing uses them.
-Wanted = Sequence[bool | None]
+Wanted = tuple[bool | None, ...]
 
 # (sources, results, the results' gradients or None, wanted) -> a gradient or None for each source.
 Differentiate = Callable[[Sequence[Tensor], Sequence[Tensor], Sequence[Any], Wanted], list[Any]]
@@ -43,7 +43,7 @@ class Running(Protocol):
     def outside_of_tracing(self) -> AbstractContextManager[Any]: ...
 
     def as_plain_python(self, function: Callable[..., Any], /) -> Callable[..., Any]:
-        """Keep the tracer from rewriting the function, and all that it calls."""
+        """Keep the tracer from rewriting it, or a wrapper made of it by functools.wraps."""
 
     def error(self, kind: Literal["argument", "precondition"], message: str, /) -> Exception:
         """Return what a native operation raises for such a fault."""

@@ -31,8 +31,8 @@ def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> Te
 def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> Tensor:
     layers = _as_layers("edge_gradients", fragments)
     image, ids = as_float("edge_gradients: image", image), layers[0].raw_triangle_id
-    batch = shape_of(ids)[:-2]
-    if batch and len(shape_of(image)) in (3, 4):
+    batch, shape = shape_of(ids)[:-2], shape_of(image)
+    if batch and len(shape) in (3, 4) and (None in batch or shape[:-3] != batch):
         image = batches.with_batch_of([ids], image, 3)
     # With a batch of 1, one layer already is [L,H,W] for all images, which saves an op.
     stacked = ids if len(layers) == 1 and batch == [1] else _stack_ids(layers)

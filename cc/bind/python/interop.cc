@@ -137,7 +137,7 @@ void define_buffers(py::module_& module) {
   module.def("address_in_dlpack", dlpack::address);
 }
 
-// In the order of the fields of _Frame, in tf_glrender/_interop/frames.py.
+// In the order of the fields of _Frame, in tf_glrender/_own_gl/interop/frames.py.
 auto frame_of(const own_gl::EglImage& image) {
   const CudaEglFrame frame = image.frame();
   return std::tuple(std::array{number(frame.planes[0]), number(frame.planes[1])}, frame.width,

@@ -1,4 +1,4 @@
-// Every declared operation as an XLA custom call. tf_glrender/_xla.py writes the calls.
+// Every declared operation as an XLA custom call. The back ends write the calls.
 
 #include <cstring>
 #include <string_view>

@@ -1,7 +1,6 @@
 """TensorFlow as a `Backend`."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,8 @@ float32 = tf.float32
 
 can_compile = hooks.HAS_XLA
 run = routes.run
+as_plain_python = tf.autograph.experimental.do_not_convert
+is_tracing = hooks.is_tracing
 outside_of_tracing = tf.init_scope
 
 is_recording = gradients.is_recording
@@ -49,20 +50,6 @@ _TYPES = {
 }
 
 
-def is_tracing() -> bool:
-    return not tf.executing_eagerly()
-
-
-def as_plain_python(function: Callable[..., Any]) -> Callable[..., Any]:
-    guarded = tf.autograph.experimental.do_not_convert(function)
-
-    @functools.wraps(guarded)  # With the mark that AutoGraph looks for.
-    def either(*arguments: Any, **named: Any) -> Any:
-        return (function if tf.executing_eagerly() else guarded)(*arguments, **named)
-
-    return either
-
-
 def is_inferring_shapes() -> bool:
     return any(graph.name.startswith("scratch_graph") for graph in hooks.graphs_being_traced())
 
@@ -95,8 +82,8 @@ def is_ready(value: Any, dtype: str) -> bool:
 
 
 def convert(value: Any, hint: str | None = None) -> tf.Tensor:
-    if type(value) is hooks.plain_variable and hooks.tapes and tf.executing_eagerly():
-        return gradients.read(value)  # In half the time.
+    if type(value) is hooks.plain_variable:
+        return gradients.read(value)
     return tf.convert_to_tensor(value, dtype_hint=hint)
 
 

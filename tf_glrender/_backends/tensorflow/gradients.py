@@ -2,24 +2,23 @@
 
 import functools
 import inspect
-import itertools
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import vectorizing
-from tf_glrender._backends.tensorflow.hooks import NAME_FOR_NO_ZEROS, alias, tapes
+from tf_glrender._backends.tensorflow.hooks import NAME_FOR_NO_ZEROS, alias, is_tracing, tapes
 from tf_glrender._core.protocol import Compute, Differentiate
 
 _read_variable = inspect.unwrap(tf.raw_ops.ReadVariableOp)  # It takes arguments by position.
-_FLOATS = frozenset([tf.float16, tf.float32, tf.float64])
+_DENSE = (tf.Tensor, type(None))
 
 
 def is_recording() -> bool:
     if tapes and not tapes.TFE_Py_TapeSetIsEmpty() and not tapes.TFE_Py_TapeSetIsStopped():
         return True
-    return not tapes or not tf.executing_eagerly()
+    return not tapes or is_tracing()
 
 
 def with_gradient(
@@ -28,20 +27,21 @@ def with_gradient(
     """A tape is told directly: that is three times as quick, and it says what it watches."""
     if not tapes or tapes.TFE_Py_TapeSetIsStopped():
         return _with_custom_gradient(compute, differentiate, sources)
-    if not tf.executing_eagerly():
+    if is_tracing():
         sources = [tf.convert_to_tensor(source) for source in sources]  # Tapes record a capture.
         compute = functools.partial(_with_custom_gradient, compute, differentiate)
-    wanted = [tapes.TFE_Py_TapeSetPossibleGradientTypes([source]) > 0 for source in sources]
+    wanted = tuple([tapes.TFE_Py_TapeSetPossibleGradientTypes([x]) > 0 for x in sources])
     results = _unrecorded(compute, sources)
-    # A tape would make zeros for an integer result too.
-    is_float = [result.dtype in _FLOATS for result in results]
+    # Integer results are left out, or a tape would make zeros for them.
+    places = [place for place, result in enumerate(results) if result.dtype.is_floating]
 
     def backward(*upstream: Any) -> list[Any]:
-        dense = map(_dense, upstream)
-        incoming = [next(dense) if has_one else None for has_one in is_float]
+        incoming: list[Any] = [None] * len(results)
+        for place, gradient in zip(places, upstream, strict=True):
+            incoming[place] = _dense(gradient)
         return differentiate(sources, results, incoming, wanted)
 
-    floats = list(itertools.compress(results, is_float))
+    floats = [results[place] for place in places]
     tapes.TFE_Py_TapeSetRecordOperation(NAME_FOR_NO_ZEROS, floats, sources, backward, None)
     return results
 
@@ -55,7 +55,9 @@ def _unrecorded(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def read(variable: tf.Variable) -> tf.Tensor:
-    """Read a plain variable eagerly, as TensorFlow's own ops do."""
+    """Read a plain variable. Eagerly it does what TensorFlow's own ops do, in half the time."""
+    if not tapes or is_tracing() or tapes.TFE_Py_TapeSetIsStopped():
+        return tf.convert_to_tensor(variable)
     if variable.trainable:
         tapes.TFE_Py_TapeVariableAccessed(variable)
         tapes.TFE_Py_VariableWatcherVariableAccessed(variable)
@@ -70,8 +72,7 @@ def _passed_on(gradient: Any) -> list[Any]:
 
 
 def _dense(gradient: Any) -> tf.Tensor | None:
-    is_dense = gradient is None or isinstance(gradient, tf.Tensor)
-    return gradient if is_dense else tf.convert_to_tensor(gradient)
+    return gradient if isinstance(gradient, _DENSE) else tf.convert_to_tensor(gradient)
 
 
 def _with_custom_gradient(
@@ -82,11 +83,11 @@ def _with_custom_gradient(
     @tf.custom_gradient
     def traced(*tensors: tf.Tensor) -> tuple[list[tf.Tensor], Callable[..., Any]]:
         results = compute(tensors)
-        wanted = [None if _is_constant(tensor) else True for tensor in tensors]
+        wanted = tuple(None if _is_constant(tensor) else True for tensor in tensors)
         return results, lambda *up: differentiate(tensors, results, [*map(_dense, up)], wanted)
 
     results = traced(*sources)
-    if not tf.executing_eagerly():
+    if is_tracing():
         vectorizing.keep_gradient(results[0].op, len(results), differentiate, with_gradient)
     return results
 
@@ -101,7 +102,7 @@ def _is_constant(tensor: tf.Tensor, depth: int = 3) -> bool:
 
 
 def unchanged(tensor: tf.Tensor, source: tf.Tensor, function: str) -> tf.Tensor:
-    if tf.executing_eagerly():
+    if not is_tracing():
         return alias(tensor)
     # If anything drops the custom gradient, the plain one must not pass for it.
     (result,) = without_gradient(

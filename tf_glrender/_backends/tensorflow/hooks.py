@@ -32,6 +32,7 @@ tapes = _find(
 )
 # For an op of this name, a tape passes None for unused results after the first, and not zeros.
 NAME_FOR_NO_ZEROS = "FusedBatchNorm"
+_contexts = _find("python.eager.context", "_context", "context")
 plain_variable = _find("python.ops.resource_variable_ops", "ResourceVariable")
 call_module = _find("compiler.tf2xla.python.xla", "call_module")
 serialize_stablehlo = _find("compiler.mlir.stablehlo.stablehlo", "serialize_portable_artifact_str")
@@ -49,6 +50,14 @@ def _shape_tuple(tensor: Any) -> tuple[int | None, ...] | None:
 shape_tuple: Any = (
     operator.methodcaller("_shape_tuple") if hasattr(tf.Tensor, "_shape_tuple") else _shape_tuple
 )
+
+
+def is_tracing() -> bool:
+    """The opposite of tf.executing_eagerly, in a third of its time. A step asks fifteen times."""
+    try:
+        return not _contexts._context._thread_local_data.is_eager
+    except AttributeError:  # Also before TensorFlow has made its context.
+        return not tf.executing_eagerly()
 
 
 def alias(tensor: tf.Tensor) -> tf.Tensor:

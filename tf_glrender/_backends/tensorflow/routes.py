@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import loading, vectorizing, xla
-from tf_glrender._backends.tensorflow.hooks import HAS_XLA, shape_tuple
+from tf_glrender._backends.tensorflow.hooks import HAS_XLA, is_tracing, shape_tuple
 from tf_glrender._core.declarations import Operation, Shape, gather
 from tf_glrender._core.library import PATH, native
 
@@ -25,7 +25,7 @@ def run(
     operation: Operation, attributes: _Attributes, inputs: Sequence[tf.Tensor]
 ) -> list[tf.Tensor]:
     routes = _routes_of(operation)
-    if tf.executing_eagerly():
+    if not is_tracing():
         if routes.has_texts and not routes.may_keep_a_kernel(attributes):
             return routes.run_with_lent_texts(attributes, inputs)
         return routes.run_kernel(attributes, inputs)
