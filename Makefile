@@ -12,6 +12,8 @@ EXTRAS := test,lint$(shell nvidia-smi -L >/dev/null 2>&1 && echo ,cuda)
 NATIVE_SOURCES := $(shell find cc cuda_kernels -type f) $(wildcard tools/*.py)
 CXX_FILES := $(shell find cc cuda_kernels tests -name '*.cc' -o -name '*.h')
 INSTALLED := $(VENV)/installed
+# Some tests only wait, so even two cores keep three workers busy.
+PYTEST := $(BIN)/pytest -q -n 3 --dist worksteal
 
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
@@ -21,10 +23,10 @@ demo: $(INSTALLED)
 	$(BIN)/python -m tf_glrender demo
 
 test: gl $(INSTALLED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST)
 
 test-full: gl $(INSTALLED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal --full
+	$(PYTEST) --full
 
 test-gpu: gl $(INSTALLED)
 	$(BIN)/pytest -q --device=gpu

@@ -1,18 +1,18 @@
 import pytest
 
-from tf_glrender._backends.tensorflow import routes
+from tf_glrender._backends.tensorflow import backend
 
 
 @pytest.fixture
 def kernel_calls(monkeypatch):
-    """Each op that runs eagerly, with its attributes by name and its results."""
-    calls, original = [], routes._Routes.run_kernel
+    """Each op that runs, with its attributes by name and its results."""
+    calls, original = [], backend.run
 
-    def record(self, attributes, inputs):
-        results = original(self, attributes, inputs)
-        named = dict(zip(self._operation.attribute_names, attributes, strict=True))
-        calls.append((self._operation.signature.name, named, results))
+    def record(operation, attributes, inputs):
+        results = original(operation, attributes, inputs)
+        named = dict(zip(operation.attribute_names, attributes, strict=True))
+        calls.append((operation.signature.name, named, results))
         return results
 
-    monkeypatch.setattr(routes._Routes, "run_kernel", record)
+    monkeypatch.setattr(backend, "run", record)
     return calls

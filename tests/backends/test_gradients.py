@@ -36,7 +36,7 @@ def test_the_gradient_of_an_unused_result_is_neither_made_nor_read(kernel_calls)
     both = with_gradients(
         lambda p: (f := op_table.seen(p)).barycentrics + 0 * f.depth[..., None], CASES["rasterize"]
     )(positions)
-    assert [x["given"] for _, x, _ in kernel_calls if "given" in x] == ["11110", "11111"]
+    assert [x["given"] for _, x, _ in kernel_calls if "given" in x] == ["11110", ""]
     assert_close(alone[1], both[1])
 
 

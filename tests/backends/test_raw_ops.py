@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import tf_glrender as glr
 from support import every_op, scenes
-from tf_glrender._backends.tensorflow import routes
+from tf_glrender._backends.tensorflow import backend, routes
 from tf_glrender._core.declarations import gather
 from tf_glrender._core.library import native
 
@@ -20,18 +20,17 @@ WILD = [np.nan, np.inf, -np.inf, 1e30, -1e9, 0, 7, 2**31 - 1, 2**31, 2**32 - 1]
 @pytest.fixture(scope="module")
 def calls():
     """The arguments of a working call of each op."""
-    found, original = {}, routes._Routes.run_kernel
+    found, original = {}, routes.run
 
-    def record(self, attributes, inputs):
-        operation = self._operation
+    def record(operation, attributes, inputs):
         named = dict(zip(operation.attribute_names, attributes, strict=True))
         named.pop("wanted", None)
         named.pop("given", None)
         found[operation.signature.name] = gather(operation.inputs, inputs) | named
-        return original(self, attributes, inputs)
+        return original(operation, attributes, inputs)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(routes._Routes, "run_kernel", record)
+        patch.setattr(backend, "run", record)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
         # A graph's ticket stays valid.
         tf.function(glr.gl_function(id, (2, 2))).get_concrete_function(tf.ones(3))

@@ -96,7 +96,7 @@ def test_ever_new_sources_leave_no_more_kernels_in_tensorflow(monkeypatch):
         return _real(*arguments)
 
     monkeypatch.setattr(operation, "_kernel", kernel)
-    monkeypatch.setattr(operation, "_with_kernels", set())
+    monkeypatch.setattr(operation, "_with_kernels", {})
     monkeypatch.setattr(routes, "_MOST_KERNELS", 3)
     for n in range(12):
         source = f"uniform float k{n}; out float c; void main() {{ c = {n} * k{n}; }}"

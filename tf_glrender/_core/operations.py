@@ -128,7 +128,9 @@ class _Gradient:
 
 
 def _digits(flags: Iterable[bool]) -> str:
-    return "".join("01"[flag] for flag in flags)
+    """Return the attribute for these. If all are set, that is its default, the empty text."""
+    digits = "".join("01"[flag] for flag in flags)
+    return digits if "0" in digits else ""
 
 
 _gradient_of = functools.cache(_Gradient)

@@ -1,17 +1,21 @@
 """Gives results a gradient, both on tapes and in graphs."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import vectorizing
-from tf_glrender._backends.tensorflow.hooks import NAME_FOR_NO_ZEROS, alias, is_tracing, tapes
+from tf_glrender._backends.tensorflow.hooks import (
+    NAME_FOR_NO_ZEROS,
+    alias,
+    execute,
+    is_tracing,
+    tapes,
+)
 from tf_glrender._core.protocol import Compute, Differentiate
 
-_read_variable = inspect.unwrap(tf.raw_ops.ReadVariableOp)  # It takes arguments by position.
 _DENSE = (tf.Tensor, type(None))
 
 
@@ -62,7 +66,9 @@ def read(variable: tf.Variable) -> tf.Tensor:
         tapes.TFE_Py_TapeVariableAccessed(variable)
         tapes.TFE_Py_VariableWatcherVariableAccessed(variable)
     handle = variable.handle
-    value = _unrecorded(_read_variable, handle, variable.dtype)
+    value = _unrecorded(execute, "ReadVariableOp", [handle], ["dtype", variable.dtype])
+    if value is None:
+        return tf.convert_to_tensor(variable)
     tapes.TFE_Py_TapeSetRecordOperation("Glr", [value], [handle], _passed_on, _passed_on)
     return value
 

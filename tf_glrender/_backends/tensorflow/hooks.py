@@ -5,7 +5,7 @@ and importing warns once if any is missing.
 import importlib
 import operator
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -33,6 +33,10 @@ tapes = _find(
 # For an op of this name, a tape passes None for unused results after the first, and not zeros.
 NAME_FOR_NO_ZEROS = "FusedBatchNorm"
 _contexts = _find("python.eager.context", "_context", "context")
+_fast_path = _find("python.pywrap_tfe", "TFE_Py_FastPathExecute")
+_errors = _find(
+    "python.eager.core", "_FallbackException", "_NotOkStatusException", "_status_to_exception"
+)
 plain_variable = _find("python.ops.resource_variable_ops", "ResourceVariable")
 call_module = _find("compiler.tf2xla.python.xla", "call_module")
 serialize_stablehlo = _find("compiler.mlir.stablehlo.stablehlo", "serialize_portable_artifact_str")
@@ -58,6 +62,22 @@ def is_tracing() -> bool:
         return not _contexts._context._thread_local_data.is_eager
     except AttributeError:  # Also before TensorFlow has made its context.
         return not tf.executing_eagerly()
+
+
+def execute(name: str, inputs: Sequence[Any], attributes: Sequence[Any]) -> Any:
+    """Run an op eagerly as its wrapper would, or return None if only the wrapper can.
+
+    `attributes` are names and values in turn. The wrapper would pass the defaults too, and each
+    costs a tenth of a small op.
+    """
+    if not (_fast_path and _contexts and _errors):
+        return None
+    try:
+        return _fast_path(_contexts._context, name, None, *inputs, *attributes)
+    except _errors._FallbackException:
+        return None
+    except _errors._NotOkStatusException as error:
+        raise _errors._status_to_exception(error) from None
 
 
 def alias(tensor: tf.Tensor) -> tf.Tensor:

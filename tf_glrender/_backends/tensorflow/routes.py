@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import loading, vectorizing, xla
-from tf_glrender._backends.tensorflow.hooks import HAS_XLA, is_tracing, shape_tuple
+from tf_glrender._backends.tensorflow.hooks import HAS_XLA, execute, is_tracing, shape_tuple
 from tf_glrender._core.declarations import Operation, Shape, gather
 from tf_glrender._core.library import PATH, native
 
@@ -26,9 +26,7 @@ def run(
 ) -> list[tf.Tensor]:
     routes = _routes_of(operation)
     if not is_tracing():
-        if routes.has_texts and not routes.may_keep_a_kernel(attributes):
-            return routes.run_with_lent_texts(attributes, inputs)
-        return routes.run_kernel(attributes, inputs)
+        return routes.run_eagerly(attributes, inputs)
     if _is_tracing_a_dataset() or not HAS_XLA or operation.signature.is_stateful:
         return routes.run_kernel(attributes, inputs)
     return routes.add_to_graph(attributes, list(inputs))
@@ -47,11 +45,12 @@ class _Routes:
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
         self._output_types = [tf.as_dtype(slot.dtype) for slot in operation.outputs]
-        self._is_text = [not spec.choices for spec in operation.signature.attributes]
-        self.has_texts = any(self._is_text)
-        self._with_kernels: set[_Attributes] = set()
+        self._name, self._attribute_specs = operation.signature.name, operation.signature.attributes
+        self._is_text = [not spec.choices for spec in self._attribute_specs]
+        # The sets of attributes that have a kernel, each with its names and values in turn.
+        self._with_kernels: dict[_Attributes, list[str]] = {}
         # Of an op's two wrappers, the one in snake case takes its arguments by position.
-        name = re.sub("(?<=.)(?=[A-Z])", "_", operation.signature.name).lower()
+        name = re.sub("(?<=.)(?=[A-Z])", "_", self._name).lower()
         self._kernel = getattr(raw_ops, name)
 
     def run_kernel(self, attributes: _Attributes, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
@@ -61,16 +60,27 @@ class _Routes:
         results = self._kernel(*inputs, *attributes)
         return list(results) if len(self._output_types) > 1 else [results]
 
-    def may_keep_a_kernel(self, attributes: _Attributes) -> bool:
-        if len(self._with_kernels) < _MOST_KERNELS:
-            self._with_kernels.add(attributes)
-        # An asynchronous call would run after its texts had been taken back.
-        is_kept = attributes in self._with_kernels
-        return is_kept or not tf.config.experimental.get_synchronous_execution()
+    def run_eagerly(self, attributes: _Attributes, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        if (named := self._with_kernels.get(attributes)) is None:
+            if len(self._with_kernels) >= _MOST_KERNELS:
+                return self._run_with_lent_texts(attributes, inputs)
+            named = self._with_kernels[attributes] = [
+                word
+                for spec, value in zip(self._attribute_specs, attributes, strict=True)
+                if value != [*spec.choices, ""][0]
+                for word in (spec.name, value)
+            ]
+        results = None if self._operation.listed else execute(self._name, inputs, named)
+        if results is None:
+            return self.run_kernel(attributes, inputs)
+        return results if type(results) is list else [results]
 
-    def run_with_lent_texts(
+    def _run_with_lent_texts(
         self, attributes: _Attributes, inputs: Sequence[tf.Tensor]
     ) -> list[tf.Tensor]:
+        # An asynchronous call would run after its texts had been taken back.
+        if not tf.config.experimental.get_synchronous_execution():
+            return self.run_kernel(attributes, inputs)
         pairs = zip(attributes, self._is_text, strict=True)
         lent = tuple(native.lend_text(value) if is_text else value for value, is_text in pairs)
         try:
