@@ -66,6 +66,15 @@ def test_a_layer_trains():
     assert history["loss"][-1] < history["loss"][0] / 2
 
 
+@pytest.mark.host
+def test_a_dataset_that_draws_has_no_state_that_would_bar_a_checkpoint(tmp_path):
+    boxes = tf.data.Dataset.from_tensors([[4.0, 4, 5, 3, 0]])
+    iterator = iter(boxes.map(lambda own: glr.draw(glr.Boxes(own), (8, 8))))
+    checkpoint = tf.train.Checkpoint(iterator=iterator)
+    checkpoint.restore(checkpoint.save(tmp_path / "checkpoint"))
+    assert np.sum(next(iterator)) == pytest.approx(15, 1e-4)
+
+
 def test_errors_cross_the_native_code_in_both_directions():
     with pytest.raises(ValueError, match=r"positions must have shape \[B, V, 4\]"):
         glr.rasterize(GOOD[:, :3], ONE, (8, 8))

@@ -245,7 +245,8 @@ void register_op(size_t index) {
   if (std::any_of(signature.inputs.begin(), signature.inputs.end(), is_listed)) {
     api.TF_OpDefinitionBuilderAddAttr(builder, "items: int >= 1");
   }
-  api.TF_OpDefinitionBuilderSetIsStateful(builder, signature.is_stateful);
+  // TensorFlow 2.19 ignores the argument, and makes the op stateful on any call.
+  if (signature.is_stateful) api.TF_OpDefinitionBuilderSetIsStateful(builder, true);
   api.TF_OpDefinitionBuilderSetShapeInferenceFunction(builder, infer_shapes);
   const Status status;
   api.TF_RegisterOpDefinition(builder, status.get());
