@@ -145,7 +145,7 @@ def _as_constant(variable: Input, _: str, value: Any) -> Tensor:
 def _as_json(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if not backend.is_tensor(value):
+    if isinstance(value, type) or not hasattr(value, "__array__"):  # A tensor is not its dtype.
         with contextlib.suppress(TypeError):
             return backend.dtype_name(value)
     raise TypeError(f"ShaderRenderer: options must be plain Python values, got {value!r}")

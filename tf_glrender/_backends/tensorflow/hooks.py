@@ -1,5 +1,5 @@
 """All that the package calls in TensorFlow beyond its public API. Each has a slower safe route,
-and importing warns once if any is missing.
+and importing warns once if a missing one costs much.
 """
 
 import importlib
@@ -50,14 +50,14 @@ def _shape_tuple(tensor: Any) -> tuple[int | None, ...] | None:
     return None if tensor.shape.rank is None else tuple(tensor.shape)
 
 
-# It spares an eager tensor a TensorShape, which takes twenty times as long.
+# It spares an eager tensor the making of a TensorShape.
 shape_tuple: Any = (
     operator.methodcaller("_shape_tuple") if hasattr(tf.Tensor, "_shape_tuple") else _shape_tuple
 )
 
 
 def is_tracing() -> bool:
-    """The opposite of tf.executing_eagerly, in a third of its time. A step asks fifteen times."""
+    """The opposite of tf.executing_eagerly, in one call and not three. Every op asks, often."""
     try:
         return not _contexts._context._thread_local_data.is_eager
     except AttributeError:  # Also before TensorFlow has made its context.
@@ -67,8 +67,8 @@ def is_tracing() -> bool:
 def execute(name: str, inputs: Sequence[Any], attributes: Sequence[Any]) -> Any:
     """Run an op eagerly as its wrapper would, or return None if only the wrapper can.
 
-    `attributes` are names and values in turn. The wrapper would pass the defaults too, and each
-    costs a tenth of a small op.
+    `attributes` are names and values in turn. The wrapper would pass the defaults too, which
+    TensorFlow encodes and hashes on every call.
     """
     if not (_fast_path and _contexts and _errors):
         return None
