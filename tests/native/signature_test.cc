@@ -52,7 +52,8 @@ TEST(Signature, MessagesNameTheArgumentsAndTheRemedy) {
 
 TEST(Signature, DigitsMustFitTheArgumentsAndSpareNoneThatIsNeeded) {
   const std::vector<Array> mesh = scene(1, 4), fragments = run("Rasterize", Device{}, mesh);
-  const std::vector<Array> inputs = {mesh[0], mesh[1], fragments[0], fragments[1], fragments[2]};
+  const std::vector<Array> inputs = {mesh[0], mesh[1], fragments[0], fragments[1],
+                                     random<float>({1, 4, 4}, 1, 2)};
   const auto with = [&](const char* digits) {
     return run("RasterizeGradient", Device{}, inputs, {{"given", digits}});
   };
