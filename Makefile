@@ -69,6 +69,7 @@ compiler gl gtest:
 $(INSTALLED): pyproject.toml setup.py $(NATIVE_SOURCES) | compiler
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --no-compile --editable ".[$(EXTRAS)]"
+	$(BIN)/python -c "import tf_glrender"  # Compiles, once, only the modules that are used.
 	touch $@
 
 # Only on request: where matplotlib is installed, Keras imports it in every process.

@@ -65,8 +65,10 @@ def _compile(nvrtc: Any, source: str, root: Path, target: str) -> tuple[bytes, b
 
 
 def _array(name: str, data: bytes) -> str:
-    lines = (",".join(map(str, data[start : start + 64])) for start in range(0, len(data), 64))
-    return f"alignas(16) const unsigned char {name}[] = {{\n" + ",\n".join(lines) + "};\n"
+    """As a string, which compiles many times as fast as a list of numbers."""
+    lines = (data[start : start + 64].hex(" ") for start in range(0, len(data), 64))
+    text = "".join(f'" {line}"\n' for line in lines).replace(" ", "\\x")
+    return f"alignas(16) const unsigned char {name}[] =\n{text};\n"
 
 
 def embed_kernels(source: str, root: Path) -> str:
