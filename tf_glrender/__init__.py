@@ -5,13 +5,14 @@ from tf_glrender._core.housekeeping import release, set_cache_budget, stats
 from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.edges import antialias, composite, edge_gradients
 from tf_glrender._mesh.primitives import Fragments, interpolate, pixel_derivatives, rasterize
-from tf_glrender._mesh.records import Material, Mesh
+from tf_glrender._mesh.records import Instances, Material, Mesh, Scene
 from tf_glrender._mesh.render import render_mesh
 from tf_glrender._own_gl.gl_function import gl_function
 from tf_glrender._own_gl.program import Program, shade
 from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines
 from tf_glrender._textures.lookups import texture, texture_cube
+from tf_glrender._textures.records import Texture
 
 __version__ = "0.1.0"
 
@@ -19,12 +20,15 @@ __all__ = [
     "Boxes",
     "Camera",
     "Fragments",
+    "Instances",
     "Material",
     "Mesh",
     "Paths",
     "Polygons",
     "Polylines",
     "Program",
+    "Scene",
+    "Texture",
     "antialias",
     "cameras",
     "composite",

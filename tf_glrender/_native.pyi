@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
 
+DEEPEST_SCENE: int
 HOST: int
 LONGEST_SIDE: int
 MOST_DRAWN_CHANNELS: int
@@ -12,6 +13,7 @@ class TensorSpec:
     source: int | None
     dtype: str
     stablehlo_type: str
+    list: int
 
 class AttributeSpec:
     name: str
@@ -33,12 +35,13 @@ class Signature:
     inputs: list[TensorSpec]
     outputs: list[TensorSpec]
     attributes: list[AttributeSpec]
+    lists: list[str]
     is_stateful: bool
     def infer_shapes(self, inputs: Sequence[Sequence[int]], /) -> list[list[int]]: ...
     def trace_extents(self, ranks: Sequence[int], /) -> list[list[Extent]]: ...
 
 class Declaration:
-    def signature(self, items: int, /) -> Signature: ...
+    def signature(self, lengths: Sequence[int] = ...) -> Signature: ...
 
 class Failures:
     tensorflow: str

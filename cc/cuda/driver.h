@@ -49,6 +49,8 @@ extern "C" CUresult cuGraphicsResourceGetMappedEglFrame(CudaEglFrame*, CUgraphic
   X(cuMemHostRegister)                         \
   X(cuMemcpy2DAsync)                           \
   X(cuMemcpyDtoDAsync)                         \
+  X(cuMemcpyDtoHAsync)                         \
+  X(cuMemcpyHtoDAsync)                         \
   X(cuMemsetD8Async)                           \
   X(cuMipmappedArrayGetLevel)                  \
   X(cuModuleGetFunction)                       \

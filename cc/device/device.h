@@ -20,4 +20,10 @@ struct Device {
 void fill_with_zeros(const Device& device, void* data, int64_t bytes);
 void copy(const Device& device, void* to, const void* from, int64_t bytes);
 
+// It has read the values when it returns, and does not wait for a GPU.
+void copy_from_host(const Device& device, void* to, const void* from, int64_t bytes);
+
+// It waits for all that is queued.
+void copy_to_host(const Device& device, void* to, const void* from, int64_t bytes);
+
 }  // namespace glr

@@ -1,9 +1,6 @@
 // Operations on the boundaries in an image. L counts the peeled layers that it was made from.
 
-#include "cc/mesh/triangles.h"
-#include "cuda_kernels/mesh/edges/antialias.h"
-#include "cuda_kernels/mesh/edges/edge_gradients.h"
-#include "cuda_kernels/mesh/edges/find_crossings.h"
+#include "cc/mesh/boundaries.h"
 
 namespace glr::mesh {
 
@@ -12,6 +9,7 @@ using namespace op;
 namespace {
 
 using kernels::Adder;
+using kernels::Geometry;
 using kernels::Vector4;
 
 struct EdgeInputs : OnGeometry {
@@ -32,41 +30,17 @@ struct EdgeInputs : OnGeometry {
     triangles.check_count();
   }
 
-  // In one allocation, of which only the start needs zeros and little of the rest is ever touched.
-  kernels::CrossingMap blank_map(const Device& device, kernels::Batch<uint32_t>& applicants) const {
-    const kernels::ImageSize size = image_size();
-    const int64_t images = extent("B"), pairs = 2 * size.offset(size.height, 0);
-    const int words_per_row = (size.width - 1) / kernels::PairBits::kColumnsPerWord + 1;
-    const kernels::Geometry mesh = geometry(depth_range.get());
-    kernels::CrossingMap map{
-        mesh,        size, extent("L"),         triangle_id.batch(), image.batch(),
-        extent("C"), {},   {{}, words_per_row}, {{}, words_per_row}, {},
-        {}};
-    int64_t zeros = 0;
-    void* memory = carve_scratch(device, images, [&](Carver& carver) {
-      carver.place(map.counts, 1);
-      carver.place(map.marked.words, int64_t{size.height} * words_per_row);
-      zeros = carver.place(map.open.words, int64_t{size.height} * words_per_row);
-      carver.place(map.pairs, pairs);
-      carver.place(map.records, map.layers * pairs);
-      carver.place(applicants, extent("T"));
-    });
-    fill_with_zeros(device, memory, zeros);
-    return map;
-  }
-
-  kernels::CrossingMap find_crossings(const Device& device) const {
-    const int images = extent("B"), count = extent("T");
-    kernels::Batch<uint32_t> applicants;
-    const kernels::CrossingMap map = blank_map(device, applicants);
-    launch_teams(device, tiles_of(pixels(), kernels::MarkPairs::kSide), kernels::MarkPairs{map});
-    launch(device, {count, 1, images}, kernels::ListApplicants{map, applicants});
-    const Crew crew(device, images, int64_t{3} * count);
-    crew.launch(device, images,
-                kernels::ApplyForContours{map, applicants, crew.lanes, crew.workers});
-    return map;
+  kernels::CrossingMap<Geometry> find_crossings(const Device& device) const {
+    return mesh::find_crossings<Geometry>(
+        *this, device,
+        {extent("B"), geometry(depth_range.get()), image_size(), extent("L"), triangle_id.batch(),
+         image.batch(), extent("C")});
   }
 };
+
+kernels::PositionSums sums_of(const Gradient<>& positions_gradient, const Adder<float>& adder) {
+  return {{positions_gradient.batch<Vector4>(), adder}, adder.is_wanted()};
+}
 
 // The backward pass of edge_gradients, whose forward pass does nothing.
 struct BoundaryGradient final : EdgeInputs {
@@ -74,15 +48,10 @@ struct BoundaryGradient final : EdgeInputs {
   Gradient<> positions_gradient{this, positions};
 
   void run(const Device& device) const override {
-    const kernels::CrossingMap map = find_crossings(device);
-    const Crew crew(device, extent("B"), map.size.offset(map.size.height, 0) / 16);
+    const auto map = find_crossings(device);
     const auto scatter = [&](Adder<float> add) {
-      crew.launch(device, extent("B"),
-                  kernels::ScatterBoundaryGradient{map,
-                                                   image_gradient.batch(),
-                                                   {positions_gradient.batch<Vector4>(), add},
-                                                   crew.lanes,
-                                                   crew.workers});
+      pull_back_boundaries(device, extent("B"), map, image_gradient.batch(),
+                           sums_of(positions_gradient, add));
     };
     Summation(*this, device).run(scatter, zeroed(device, positions_gradient));
   }
@@ -94,7 +63,7 @@ struct Antialias final : EdgeInputs {
 
   void run(const Device& device) const override {
     launch(device, pixels(),
-           kernels::BlendAcrossBoundaries{find_crossings(device), result.batch()});
+           kernels::BlendAcrossBoundaries<Geometry>{find_crossings(device), result.batch()});
   }
 };
 GLR_OPERATION(Antialias, "antialias");
@@ -106,7 +75,7 @@ struct AntialiasGradient final : EdgeInputs {
   Wanted wanted{this};
 
   void run(const Device& device) const override {
-    const kernels::CrossingMap map = find_crossings(device);
+    const auto map = find_crossings(device);
     const bool is_copied = image.images == extent("B") && result_gradient.images == image.images;
     if (is_copied && image_gradient.is_wanted) {
       copy(device, image_gradient.data, result_gradient.data, image_gradient.bytes());
@@ -115,12 +84,9 @@ struct AntialiasGradient final : EdgeInputs {
     }
     const auto scatter = [&](Adder<float> to_image, Adder<float> to_positions) {
       launch(device, pixels(),
-             kernels::ScatterBlendGradient{map,
-                                           result_gradient.batch(),
-                                           is_copied,
-                                           image_gradient.batch(),
-                                           to_image,
-                                           {positions_gradient.batch<Vector4>(), to_positions}});
+             kernels::ScatterBlendGradient<Geometry>{map, result_gradient.batch(), is_copied,
+                                                     image_gradient.batch(), to_image,
+                                                     sums_of(positions_gradient, to_positions)});
     };
     Summation(*this, device)
         .run(scatter, totals_of(image_gradient, 0, extent("B")),

@@ -13,7 +13,6 @@ using namespace gl;
 namespace {
 
 using kernels::Corners;
-using kernels::FragmentBatch;
 using kernels::MeshBatch;
 using kernels::Vector4;
 
@@ -41,20 +40,29 @@ struct Layout {
   bool is_empty() const { return vertices == 0 || triangles == 0; }
 };
 
-bool has_half_range(const MeshBatch& meshes) { return meshes.geometry.far_depth == 0; }
+template <class Mesh>
+bool has_half_range(const MeshBatch<Mesh>& meshes) {
+  return meshes.geometry.far_depth == 0;
+}
 
-Layout layout_of(const MeshBatch& meshes, int images) {
-  return {images, static_cast<int>(meshes.geometry.topology.vertex_count),
-          static_cast<int>(meshes.geometry.topology.triangle_count),
+template <class Mesh>
+Layout layout_of(const MeshBatch<Mesh>& meshes, int images) {
+  return {images, static_cast<int>(meshes.geometry.most_vertices()),
+          static_cast<int>(meshes.geometry.most_triangles()),
           meshes.behind.exists() ? meshes.size.offset(meshes.size.height, 0) : 0};
 }
 
-int images_per_slice(const Lease& lease, const MeshBatch& meshes) {
+template <class Mesh>
+int images_per_slice(const Lease& lease, const MeshBatch<Mesh>& meshes) {
   const Layout one = layout_of(meshes, 1);
   const int64_t bytes =
       one.bytes() + one.peeled_bytes() +
       Target::bytes_for({1, meshes.size.height, meshes.size.width}, lease.device());
   const int64_t countable = kernels::kMostTriangles / std::max({one.vertices, one.triangles, 1});
+  if (Mesh::kIsPlaced && countable == 0) {
+    throw Error(Code::kInvalidArgument, "engine=\"gl\" draws at most ", kernels::kMostTriangles,
+                " triangles and vertices in an image; use engine=\"compute\"");
+  }
   const int64_t peelable = lease.limits().storage_bytes / std::max<int64_t>(one.peeled_bytes(), 1);
   if (peelable == 0) {
     throw Error(Code::kInvalidArgument, "with behind=, this GL driver takes ",
@@ -65,12 +73,13 @@ int images_per_slice(const Lease& lease, const MeshBatch& meshes) {
                                 std::min<int64_t>({countable, peelable, lease.limits().layers}));
 }
 
-void stage(Lease& lease, const MeshBatch& slice, Buffer& buffer) {
+template <class Mesh>
+void stage(Lease& lease, const MeshBatch<Mesh>& slice, Buffer& buffer) {
   const Layout layout = layout_of(slice, slice.images);
   if (layout.is_empty()) return;
   auto* data = static_cast<char*>(lease.write(buffer, layout.bytes()));
   launch(lease.device(), {std::max(layout.vertices, layout.triangles), 1, slice.images},
-         kernels::StageMesh{
+         kernels::StageMesh<Mesh>{
              slice.geometry,
              slice.size,
              slice.cull,
@@ -78,7 +87,7 @@ void stage(Lease& lease, const MeshBatch& slice, Buffer& buffer) {
              {reinterpret_cast<Corners*>(data + layout.triangles_offset()), layout.triangles}});
 }
 
-void stage_layer(Lease& lease, const MeshBatch& slice, Buffer& peeled) {
+void stage_layer(Lease& lease, const MeshBatch<kernels::Geometry>& slice, Buffer& peeled) {
   const Layout layout = layout_of(slice, slice.images);
   auto* data = static_cast<kernels::PeeledPixel*>(lease.write(peeled, layout.peeled_bytes()));
   launch(lease.device(), {slice.size.width, slice.size.height, slice.images},
@@ -91,17 +100,18 @@ void draw_triangles(const Layout& layout) {
 }
 
 // Has GL find its own depths for the layer, and leaves the program set to draw behind them.
-void measure_layer(const MeshBatch& slice, const Layout& layout, const Buffer& peeled) {
+void measure_layer(kernels::ImageSize size, const Layout& layout, const Buffer& peeled) {
   glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, peeled.name(), 0, layout.peeled_bytes());
   glUniform1ui(1, layout.triangles);
-  glUniform2ui(2, slice.size.width, slice.size.height);
+  glUniform2ui(2, size.width, size.height);
   glUniform1i(3, true);
   draw_triangles(layout);
   glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
   glUniform1i(3, false);
 }
 
-void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
+template <class Mesh>
+void draw(const MeshBatch<Mesh>& slice, const Program& program, const Buffer& buffer,
           const Buffer* peeled, Target& target) {
   const GLuint zero[4] = {};
   const GLfloat farthest = has_half_range(slice) ? 0 : 1;
@@ -124,7 +134,7 @@ void draw(const MeshBatch& slice, const Program& program, const Buffer& buffer,
   glEnableVertexAttribArray(0);
   glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, 0, nullptr);
   if (has_half_range(slice)) glUniform2ui(2, slice.size.width, slice.size.height);
-  if (peeled) measure_layer(slice, layout, *peeled);
+  if (peeled) measure_layer(slice.size, layout, *peeled);
 
   set_culling(slice.cull);
   draw_triangles(layout);
@@ -138,8 +148,8 @@ void set_culling(kernels::Cull cull) {
   if (cull != kernels::Cull::kNone) glEnable(GL_CULL_FACE);
 }
 
-void rasterize_with_gl(const Device& device, const MeshBatch& meshes,
-                       const FragmentBatch& fragments) {
+template <class Mesh, class Writer>
+void rasterize_with_gl(const Device& device, const MeshBatch<Mesh>& meshes, const Writer& writer) {
   run(device, [&](Lease& lease) {
     const kernels::ImageSize size = meshes.size;
     const int step = images_per_slice(lease, meshes);
@@ -154,16 +164,23 @@ void rasterize_with_gl(const Device& device, const MeshBatch& meshes,
     Buffer& buffer = lease.buffer(layout.bytes());
     Buffer* peeled = meshes.behind.exists() ? &lease.buffer(layout.peeled_bytes()) : nullptr;
     for (int first = 0; first < meshes.images;) {
-      const MeshBatch slice = meshes.slice(first, step);
+      const MeshBatch<Mesh> slice = meshes.slice(first, step);
       stage(lease, slice, buffer);
-      if (peeled) stage_layer(lease, slice, *peeled);
+      if constexpr (!Mesh::kIsPlaced) {
+        if (peeled) stage_layer(lease, slice, *peeled);
+      }
       lease.draw([&] { draw(slice, program, buffer, peeled, target); });
       launch(device, {size.width, size.height, slice.images},
-             kernels::ResolveFragments{lease.read(target, slice.images),
-                                       {slice.geometry, size, fragments.from(first)}});
+             kernels::ResolveDrawn<Writer>{lease.read(target, slice.images),
+                                           slice.geometry.most_triangles(), writer.from(first)});
       first += slice.images;
     }
   });
 }
+
+template void rasterize_with_gl(const Device&, const MeshBatch<kernels::Geometry>&,
+                                const kernels::FragmentWriter&);
+template void rasterize_with_gl(const Device&, const MeshBatch<kernels::PlacedMeshes>&,
+                                const kernels::IdWriter&);
 
 }  // namespace glr::mesh

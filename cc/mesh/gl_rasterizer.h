@@ -9,7 +9,9 @@ namespace glr::mesh {
 // Among the commands of a draw whose vertex shader negates y, and so swaps the winding.
 void set_culling(kernels::Cull cull);
 
-void rasterize_with_gl(const Device& device, const kernels::MeshBatch& meshes,
-                       const kernels::FragmentBatch& fragments);
+// For a Geometry with a FragmentWriter, or PlacedMeshes with an IdWriter.
+template <class Mesh, class Writer>
+void rasterize_with_gl(const Device& device, const kernels::MeshBatch<Mesh>& meshes,
+                       const Writer& writer);
 
 }  // namespace glr::mesh

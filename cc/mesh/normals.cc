@@ -1,118 +1,118 @@
-// The normals of these operations are weighted by area, and not normalized.
+#include "cc/mesh/normals.h"
 
-#include "cuda_kernels/mesh/lighting/normals.h"
-
-#include "cc/mesh/triangles.h"
 #include "cuda_kernels/mesh/lighting/weld.h"
 
 namespace glr::mesh {
 
 using namespace op;
+using kernels::Adder;
 
 namespace {
 
-using kernels::Adder;
-using kernels::Vector3;
-
-struct NormalsInputs : Operation {
-  Input<float> vertices{this, "vertices", "B V 3"};
-  Triangles triangles{this};
-
-  kernels::Grid grid(const char* letter) const { return {extent(letter), 1, extent("B")}; }
-
-  kernels::FaceLookup weld(const Device& device, const kernels::Topology& topology) const {
-    const int count = extent("V"), images = static_cast<int>(vertices.images);
-    int64_t slots = 1;
-    while (slots < 2 * int64_t{count}) slots *= 2;
-    const auto leaders = scratch<uint32_t>(device, images, count);
-    launch(device, {count, 1, images},
-           kernels::WeldVertices{vertices.batch<Vector3>(),
-                                 zeroed_scratch<uint32_t>(device, images, slots),
-                                 static_cast<uint32_t>(slots - 1), leaders});
-    return {vertices.batch<Vector3>(), topology, leaders};
-  }
-};
-
-struct VertexNormals final : NormalsInputs {
-  Output<float> normals{this, "normals", "B V 3"};
-
-  void run(const Device& device) const override {
-    const kernels::FaceLookup faces = weld(device, triangles.checked(device));
-    const int64_t images = extent("B"), count = extent("V");
-    const auto sums = zeroed_scratch<kernels::Vector4>(device, images, count);
-    const auto scatter = [&](Adder<float> add) {
-      launch(device, grid("T"), kernels::ScatterFaceNormals{faces, {sums, add}});
-    };
-    Summation(*this, device)
-        .run(scatter, Totals<float>{reinterpret_cast<float*>(sums.data), 4 * images * count});
-    launch(device, grid("V"),
-           kernels::TakeLeadersNormals{faces.leaders, sums, normals.batch<Vector3>()});
-  }
-};
-GLR_OPERATION(VertexNormals, "render_mesh");
-
-struct VertexNormalsGradient final : NormalsInputs {
-  Input<float> normals_gradient{this, "normals_gradient", "B V 3"};
-  Gradient<> vertices_gradient{this, vertices};
-
-  void run(const Device& device) const override {
-    const kernels::FaceLookup faces = weld(device, triangles.topology());
-    const int64_t images = extent("B"), count = extent("V");
-    const auto pooled = zeroed_scratch<Vector3>(device, images, count);
-    const auto pool = [&](Adder<float> add) {
-      launch(
-          device, grid("V"),
-          kernels::AddToLeaders{faces.leaders, normals_gradient.batch<Vector3>(), {pooled, add}});
-    };
-    Summation(*this, device)
-        .run(pool, Totals<float>{reinterpret_cast<float*>(pooled.data), 3 * images * count});
-    sum_into(vertices_gradient, *this, device, grid("T"), [&](Adder<float> add) {
-      return kernels::ScatterFaceNormalGradient{
-          faces, pooled, {vertices_gradient.batch<Vector3>(), add}};
-    });
-  }
-};
-GLR_OPERATION(VertexNormalsGradient, "the gradient of render_mesh");
-
-struct CornerNormalsInputs : NormalsInputs {
-  Input<float> crease_cosine{this, "crease_cosine", "B 1"};
-
-  void check() const override { triangles.check_count(); }
-
-  kernels::Grid corners() const { return {3 * extent("T"), 1, extent("B")}; }
-
-  kernels::Fans link_fans(const Device& device, const kernels::Topology& topology) const {
-    const kernels::Fans fans{weld(device, topology), crease_cosine.batch(),
-                             zeroed_scratch<kernels::Fans::Head>(device, extent("B"), extent("V")),
-                             scratch<uint32_t>(device, extent("B"), corners().x)};
-    launch(device, grid("T"), kernels::LinkFans{fans});
-    return fans;
-  }
-};
-
-struct CornerNormals final : CornerNormalsInputs {
-  Output<float> normals{this, "normals", "B T 3 3"};
-
-  void run(const Device& device) const override {
-    const kernels::Fans fans = link_fans(device, triangles.checked(device));
-    launch(device, corners(), kernels::GatherCornerNormals{fans, normals.batch<Vector3>()});
-  }
-};
-GLR_OPERATION(CornerNormals, "render_mesh");
-
-struct CornerNormalsGradient final : CornerNormalsInputs {
-  Input<float> normals_gradient{this, "normals_gradient", "B T 3 3"};
-  Gradient<> vertices_gradient{this, vertices};
-
-  void run(const Device& device) const override {
-    const kernels::Fans fans = link_fans(device, triangles.topology());
-    sum_into(vertices_gradient, *this, device, corners(), [&](Adder<float> add) {
-      return kernels::ScatterCornerNormalGradient{
-          fans, normals_gradient.batch<Vector3>(), {vertices_gradient.batch<Vector3>(), add}};
-    });
-  }
-};
-GLR_OPERATION(CornerNormalsGradient, "the gradient of render_mesh");
+int64_t count_table_slots(const kernels::Topology& topology) {
+  int64_t slots = 1;
+  while (slots < 2 * int64_t{topology.vertex_count}) slots *= 2;
+  return slots;
+}
 
 }  // namespace
+
+NormalMaker::NormalMaker(const Operation& operation, const Device& device,
+                         const std::vector<NormalsRequest>& requests)
+    : operation_(operation), device_(device) {
+  if (requests.empty()) return;
+  for (const NormalsRequest& request : requests) meshes_.push_back({request, {}, {}, {}, {}, {}});
+  int64_t zeros = 0;
+  void* memory = operation.carve_scratch(device, 1, [&](Carver& carver) {
+    for (Mesh& mesh : meshes_) {
+      if (!mesh.crease_cosine.data) carver.place(mesh.sums, mesh.images, mesh.rows());
+    }
+    sums_.count = carver.bytes() / int64_t{sizeof(float)};
+    for (Mesh& mesh : meshes_) {
+      carver.place(mesh.table, mesh.vertex_images, count_table_slots(mesh.topology));
+      if (mesh.crease_cosine.data)
+        carver.place(mesh.heads, mesh.images, mesh.topology.vertex_count);
+    }
+    zeros = carver.bytes();
+    for (Mesh& mesh : meshes_) {
+      carver.place(mesh.leaders, mesh.vertex_images, mesh.topology.vertex_count);
+      if (mesh.crease_cosine.data) carver.place(mesh.next, mesh.images, mesh.rows());
+    }
+  });
+  sums_.data = static_cast<float*>(memory);
+  fill_with_zeros(device, memory, zeros);
+
+  PointJobs<kernels::WeldVertices> weld;
+  PointJobs<kernels::LinkFans> link;
+  for (const Mesh& mesh : meshes_) {
+    const auto mask = static_cast<uint32_t>(count_table_slots(mesh.topology) - 1);
+    weld.add({mesh.vertices, mesh.table, mask, mesh.leaders}, mesh.topology.vertex_count,
+             mesh.vertex_images);
+    if (mesh.crease_cosine.data) link.add({mesh.fans()}, mesh.topology.triangle_count, mesh.images);
+  }
+  weld.launch(device);
+  link.launch(device);
+}
+
+void NormalMaker::make(const std::vector<kernels::Batch<kernels::Vector3>>& normals) const {
+  const auto scatter = [&](Adder<float> adder) {
+    PointJobs<kernels::ScatterFaceNormals> jobs;
+    for (const Mesh& mesh : meshes_) {
+      if (mesh.crease_cosine.data) continue;
+      jobs.add({mesh.faces(), {mesh.sums, adder}}, mesh.topology.triangle_count, mesh.images);
+    }
+    jobs.launch(device_);
+  };
+  Summation(operation_, device_).run(scatter, sums_);
+  PointJobs<kernels::TakeLeadersNormals> of_vertices;
+  PointJobs<kernels::GatherCornerNormals> of_corners;
+  for (size_t i = 0; i < meshes_.size(); ++i) {
+    const Mesh& mesh = meshes_[i];
+    if (mesh.crease_cosine.data) {
+      of_corners.add({mesh.fans(), normals[i]}, mesh.rows(), mesh.images);
+    } else {
+      of_vertices.add({mesh.leaders, mesh.sums, normals[i]}, mesh.rows(), mesh.images);
+    }
+  }
+  of_vertices.launch(device_);
+  of_corners.launch(device_);
+}
+
+void NormalMaker::pull_back(const std::vector<kernels::PaddedVectors>& of_normals,
+                            const std::vector<kernels::RowSums>& of_vertices,
+                            const SumPool& pool) const {
+  const auto is_wanted = [](const kernels::RowSums& sums) { return sums.is_wanted(); };
+  if (std::none_of(of_vertices.begin(), of_vertices.end(), is_wanted)) return;
+  const auto add_to_leaders = [&](Adder<float> adder) {
+    PointJobs<kernels::AddToLeaders> jobs;
+    for (size_t i = 0; i < meshes_.size(); ++i) {
+      const Mesh& mesh = meshes_[i];
+      if (mesh.crease_cosine.data || !of_vertices[i].is_wanted()) continue;
+      jobs.add({mesh.leaders, of_normals[i], {mesh.sums, adder}}, mesh.rows(), mesh.images);
+    }
+    jobs.launch(device_);
+  };
+  const auto add_to_vertices = [&](Adder<float> adder) {
+    PointJobs<kernels::ScatterFaceNormalGradient> from_leaders;
+    PointJobs<kernels::ScatterCornerNormalGradient> from_corners;
+    for (size_t i = 0; i < meshes_.size(); ++i) {
+      const Mesh& mesh = meshes_[i];
+      const kernels::VertexTally result{of_vertices[i], adder};
+      if (!result.sums.is_wanted()) continue;
+      if (mesh.crease_cosine.data) {
+        from_corners.add({mesh.fans(), of_normals[i], result}, mesh.rows(), mesh.images);
+      } else {
+        from_leaders.add({mesh.faces(), mesh.sums, result}, mesh.topology.triangle_count,
+                         mesh.images);
+      }
+    }
+    from_leaders.launch(device_);
+    from_corners.launch(device_);
+  };
+  fill_with_zeros(device_, sums_.data, sums_.count * int64_t{sizeof(float)});
+  Summation summation(operation_, device_);
+  summation.run(add_to_leaders, sums_);
+  summation.run(add_to_vertices, pool.totals());
+}
+
 }  // namespace glr::mesh

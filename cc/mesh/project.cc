@@ -1,3 +1,5 @@
+// Projects vertices, as an operation of its own. Stored models hold it.
+
 #include "cuda_kernels/mesh/project.h"
 
 #include "cc/mesh/triangles.h"

@@ -29,10 +29,13 @@ struct RasterizeArguments : OnGeometry {
   }
 
   void draw(const Device& device, kernels::DepthRange range, const kernels::Layer& front) const {
-    kernels::MeshBatch meshes{extent("B"), geometry(range), image_size(), cull.get(), front};
+    kernels::MeshBatch<kernels::Geometry> meshes{extent("B"), geometry(range), image_size(),
+                                                 cull.get(), front};
     meshes.geometry.topology = triangles.checked(device);
-    const kernels::FragmentBatch fragments{triangle_id.batch(), barycentrics.batch<Vector3>(),
-                                           depth.batch()};
+    const kernels::FragmentWriter fragments{
+        meshes.geometry,
+        meshes.size,
+        {triangle_id.batch(), barycentrics.batch<Vector3>(), depth.batch()}};
     run_on_engine(
         engine.get(), device, [&] { rasterize_with_gl(device, meshes, fragments); },
         [&] { rasterize_with_kernels(*this, device, meshes, fragments); });

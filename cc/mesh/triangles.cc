@@ -19,10 +19,11 @@ kernels::BadValue check_vertex_indices(const Operation& operation, const Device&
     const bool is_padding = highest > INT32_MAX;
     if (highest < static_cast<uint32_t>(vertex_count) || is_padding) continue;
     const char* kind = corners == 2 ? "line" : "triangle";
-    throw Error(Code::kInvalidArgument, kind, "s must index the ", vertex_count, " vertices, got ",
-                highest, " in ", kind, " ", first / corners % each,
-                indices.images > 1 ? concatenate(" of image ", first / corners / each) : "",
-                "; count from 0, and pad with -1");
+    throw Error(
+        Code::kInvalidArgument, kind, "s must index the ", vertex_count, " vertices, got ", highest,
+        " in ", kind, " ", first / corners % each,
+        total > int64_t{corners} * each ? concatenate(" of image ", first / corners / each) : "",
+        "; count from 0, and pad with -1");
   }
   return {};
 }
@@ -38,10 +39,10 @@ kernels::Topology Triangles::checked(const Device& device) const {
   return result;
 }
 
-void Triangles::check_count() const {
-  if (owner_.extent("T") <= kernels::kMostTriangles) return;
+void check_triangle_count(int64_t count) {
+  if (count <= kernels::kMostTriangles) return;
   throw Error(Code::kInvalidArgument, "triangles must number at most ", kernels::kMostTriangles,
-              ", got ", owner_.extent("T"), "; split the mesh");
+              ", got ", count, "; split the mesh");
 }
 
 }  // namespace glr::mesh

@@ -11,6 +11,19 @@ namespace glr::mesh {
 kernels::BadValue check_vertex_indices(const op::Operation& operation, const Device& device,
                                        const op::Input<uint32_t>& indices, int vertex_count);
 
+// Throws if their corners cannot be counted in an int.
+void check_triangle_count(int64_t count);
+
+// How many of an image's triangles get threads at once. Of placed meshes, a GPU may not know more
+// than a loose bound.
+template <class Mesh>
+uint32_t triangles_at_once(const Device& device, const Mesh& geometry, int images) {
+  const uint32_t all = geometry.most_triangles();
+  if (!Mesh::kIsPlaced || !device.is_gpu() || all == 0) return all;
+  const uint32_t sweeps = (all - 1) / std::max((1 << 22) / images, 1024) + 1;
+  return (all - 1) / sweeps + 1;
+}
+
 struct DepthRangeChoice : op::Choice<kernels::DepthRange> {
   explicit DepthRangeChoice(op::Operation* owner)
       : Choice(owner, "depth_range", {"full", "half"}) {}
@@ -27,8 +40,7 @@ class Triangles : public op::Input<uint32_t> {
 
   kernels::Topology topology() const;
 
-  // Throws if their corners cannot be counted in an int.
-  void check_count() const;
+  void check_count() const { check_triangle_count(owner_.extent("T")); }
 
   // The topology, after `check_vertex_indices`.
   kernels::Topology checked(const Device& device) const;

@@ -6,9 +6,10 @@
 
 namespace glr::mesh {
 
-// Its scratch memory is `operation`'s.
+// For a Geometry with a FragmentWriter, or PlacedMeshes with an IdWriter. Its scratch memory is
+// `operation`'s.
+template <class Mesh, class Writer>
 void rasterize_with_kernels(const op::Operation& operation, const Device& device,
-                            const kernels::MeshBatch& meshes,
-                            const kernels::FragmentBatch& fragments);
+                            const kernels::MeshBatch<Mesh>& meshes, const Writer& writer);
 
 }  // namespace glr::mesh

@@ -22,12 +22,17 @@
 
 namespace glr::op {
 
-// Arguments that come once for each of one or more items. An operation that has a List takes their
-// number in its constructor. The letters in an Item's patterns, apart from B, are that item's own.
+// Arguments that come once for each item. An operation that has a List is constructed from the
+// Lengths. Lists of one name have one length, and an operation's only list cannot be empty. The
+// letters in an Item's patterns, apart from B, are that item's own.
 template <class Item>
 struct List : std::deque<Item> {
-  List(Operation* owner, int count) {
-    for (int item = 0; item < count; ++item) {
+  explicit List(Operation* owner, const char* name = "items") {
+    std::vector<std::string>& names = owner->lists;
+    const size_t list = std::find(names.begin(), names.end(), name) - names.begin();
+    if (list == names.size()) names.emplace_back(name);
+    owner->current_list = static_cast<int>(list);
+    for (int item = 0; item < owner->lengths[std::min(list, owner->lengths.size() - 1)]; ++item) {
       owner->current_item = item;
       this->emplace_back(owner);
     }

@@ -41,22 +41,39 @@ bool share_words_with_gpus() {
   return true;
 }
 
-std::string describe(Bad kind, int32_t value, uint32_t limit) {
+struct Complaint {
+  std::string fault, outcome, remedy;
+};
+
+Complaint complaint_of(Bad kind, uint64_t word) {
+  const auto value = static_cast<int32_t>(word);
+  const uint64_t limit = (word & ~kernels::BadValue::kIsSet) >> 32;
   switch (kind) {
     case Bad::kIndex:
-      return concatenate("indices must be below the ", limit, " vertices, got ", value,
-                         ", and that triangle or line was skipped; count from 0, and pad with -1");
+      return {concatenate("indices must be below the ", limit, " vertices, got ", value),
+              "and that triangle or line was skipped", "count from 0, and pad with -1"};
     case Bad::kLength:
-      return concatenate("lengths must be from 0 to the ", limit, " points, got ", value,
-                         ", which was clamped; pad the points to the longest");
+      return {concatenate("lengths must be from 0 to the ", limit, " points, got ", value),
+              "which was clamped", "pad the points to the longest"};
+    case Bad::kChannel:
+      return {concatenate("channel must leave room for the colour in the ", limit,
+                          " channels, got ", value),
+              "and what lay beyond was skipped", "count from 0, or pass more channels"};
+    case Bad::kInstance:
+      return {concatenate("instances.index must index the ", limit, " meshes, got ", value),
+              "and that instance was skipped", "count from 0, and pad with -1"};
     default:
-      return concatenate("channel must leave room for the colour in the ", limit, " channels, got ",
-                         value,
-                         ", and what lay beyond was skipped; count from 0, or pass more channels");
+      return {concatenate("an image may show at most ", limit, " triangles, got more"),
+              "and the last were skipped", "use coarser meshes far away"};
   }
 }
 
 }  // namespace
+
+std::string describe_bad_value(Bad kind, uint64_t word) {
+  const Complaint complaint = complaint_of(kind, word);
+  return complaint.fault + "; " + complaint.remedy;
+}
 
 kernels::BadValue watch_for(Bad kind, const Operation& operation) {
   auto& [mutex, all, can_report] = watches();
@@ -79,10 +96,11 @@ void warn_of_bad_values() {
   for (int index = 0, count = words_in_use; index < count; ++index) {
     if (words[index].load(std::memory_order_relaxed) == 0) continue;
     const std::lock_guard lock(watches().mutex);
-    const uint64_t word = words[index].exchange(0) & ~kernels::BadValue::kIsSet;
+    const uint64_t word = words[index].exchange(0);
     Watch& watch = watches().all[index];
     if (std::exchange(watch.has_warned, true)) continue;
-    const std::string text = describe(watch.kind, static_cast<int32_t>(word), word >> 32);
+    const auto [fault, outcome, remedy] = complaint_of(watch.kind, word);
+    const std::string text = concatenate(fault, ", ", outcome, "; ", remedy);
     std::fprintf(stderr, "tf_glrender: warning: %s: in an earlier call on a GPU, %s\n",
                  watch.function.c_str(), text.c_str());
   }

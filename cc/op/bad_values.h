@@ -6,7 +6,10 @@
 
 namespace glr::op {
 
-enum class Bad { kIndex, kLength, kChannel };
+enum class Bad { kIndex, kLength, kChannel, kInstance, kTriangleCount };
+
+// What is wrong, for a word that a kernel has reported to.
+std::string describe_bad_value(Bad kind, uint64_t word);
 
 // Where an operation's kernels report it. Needs a current CUDA context. It is null once the warning
 // has been given, since a training loop would repeat it at every step.

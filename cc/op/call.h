@@ -17,6 +17,10 @@ class Call {
   };
 
   virtual int input_count() = 0;
+
+  // Asked only by an operation that has several lists.
+  virtual int length(int list, const std::string& name) = 0;
+
   virtual Tensor input(int index, const TensorSpec& spec) = 0;
   virtual std::string attribute(int index, const AttributeSpec& spec) = 0;
   virtual void* output(int index, const TensorSpec& spec, const Shape& shape) = 0;

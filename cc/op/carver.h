@@ -18,6 +18,14 @@ class Carver {
     return bytes_ += (images_ * count * int64_t{sizeof(Element)} + 15) / 16 * 16;
   }
 
+  // The same, for so many images. With one, all share its array.
+  template <class Element>
+  int64_t place(kernels::Batch<Element>& arrays, int64_t images, int64_t count) {
+    place(arrays, images * count);
+    arrays = {arrays.data, images > 1 ? count : 0};
+    return bytes_;
+  }
+
   int64_t bytes() const { return bytes_; }
 
  private:

@@ -23,7 +23,8 @@ TensorSpec spec_of(const Argument& argument, const std::vector<Argument*>& input
     if (argument.item && axis != "B" && std::isalpha(axis[0]))
       axis += std::to_string(*argument.item);
   }
-  TensorSpec spec{argument.name, argument.type, axes, argument.remedy, std::nullopt, argument.item};
+  TensorSpec spec{argument.name, argument.type, axes,         argument.remedy,
+                  std::nullopt,  argument.item, argument.list};
   if (argument.source) {
     spec.name += "_gradient";
     spec.source = std::find(inputs.begin(), inputs.end(), argument.source) - inputs.begin();
@@ -34,7 +35,13 @@ TensorSpec spec_of(const Argument& argument, const std::vector<Argument*>& input
 // TensorFlow passes all tensors of one list argument before those of the next.
 void gather_by_name(std::vector<Argument*>& arguments) {
   std::map<std::string_view, size_t> order;
-  for (const Argument* argument : arguments) order.emplace(argument->name, order.size());
+  size_t runs = 0;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (i > 0 && arguments[i]->name == arguments[i - 1]->name) continue;
+    order.emplace(arguments[i]->name, order.size());
+    ++runs;
+  }
+  if (runs == order.size()) return;
   std::stable_sort(arguments.begin(), arguments.end(), [&](const Argument* a, const Argument* b) {
     return order[a->name] < order[b->name];
   });
@@ -62,22 +69,28 @@ void read_digits(const Attribute* attribute, const std::vector<Argument*>& argum
               " digits, with 1 for a tensor that is needed and else 0, got '", digits, "'");
 }
 
+Error mismatch(int inputs) {
+  return Error(Code::kInvalidArgument, "the call has ", inputs,
+               " inputs, which does not match the declaration; trace and save the function again");
+}
+
 }  // namespace
 
-std::unique_ptr<Operation> Declaration::create(int items) const {
-  std::unique_ptr<Operation> operation = create_(items);
-  if (items > 1) {
+std::unique_ptr<Operation> Declaration::create(const Lengths& lengths) const {
+  std::unique_ptr<Operation> operation = create_(lengths);
+  if (!operation->lists.empty()) {
     gather_by_name(operation->inputs);
     gather_by_name(operation->outputs);
   }
   return operation;
 }
 
-const Signature& Declaration::signature(int items) const {
+const Signature& Declaration::signature(const Lengths& lengths) const {
   const std::lock_guard lock(mutex_);
-  if (const auto found = signatures_.find(items); found != signatures_.end()) return found->second;
-  const std::unique_ptr<Operation> prototype = create(items);
-  Signature signature{name_, function_, {}, {}, {}, prototype->is_stateful()};
+  if (const auto found = signatures_.find(lengths); found != signatures_.end())
+    return found->second;
+  const std::unique_ptr<Operation> prototype = create(lengths);
+  Signature signature{name_, function_, {}, {}, {}, prototype->lists, prototype->is_stateful()};
   for (const Argument* input : prototype->inputs) {
     signature.inputs.push_back(spec_of(*input, prototype->inputs));
   }
@@ -90,18 +103,28 @@ const Signature& Declaration::signature(int items) const {
                                     {attribute->choices.begin(), attribute->choices.end()},
                                     attribute->item.has_value()});
   }
-  return signatures_[items] = std::move(signature);
+  return signatures_[lengths] = std::move(signature);
 }
 
 int Declaration::count_items(int inputs) const {
   int listed = 0, single = 0;
   for (const TensorSpec& spec : signature().inputs) ++(spec.item ? listed : single);
   const int items = listed ? std::max((inputs - single) / listed, 1) : 1;
-  if (single + items * listed != inputs) {
-    throw Error(Code::kInvalidArgument, "the call has ", inputs,
-                " inputs, which does not match the declaration; trace and save the function again");
-  }
+  if (single + items * listed != inputs) throw mismatch(inputs);
   return items;
+}
+
+Lengths Declaration::lengths_of(Call& call) const {
+  const std::vector<std::string>& names = signature().lists;
+  const int inputs = call.input_count();
+  if (names.size() < 2) return {count_items(inputs)};
+  Lengths lengths;
+  for (const std::string& name : names) {
+    lengths.push_back(call.length(static_cast<int>(lengths.size()), name));
+    if (lengths.back() < 0 || lengths.back() > inputs) throw mismatch(inputs);
+  }
+  if (static_cast<int>(signature(lengths).inputs.size()) != inputs) throw mismatch(inputs);
+  return lengths;
 }
 
 void Declaration::execute(Call& call) const {
@@ -118,17 +141,19 @@ void Declaration::execute(Call& call) const {
 std::vector<Shape> Declaration::output_shapes(const Signature& declared,
                                               std::vector<Shape> inputs) const {
   const std::lock_guard lock(mutex_);
-  if (inputs != last_inputs_) {
+  if (&declared != last_signature_ || inputs != last_inputs_) {
     last_outputs_ = infer_shapes(declared, inputs);
     last_inputs_ = std::move(inputs);
+    last_signature_ = &declared;
   }
   return last_outputs_;
 }
 
 void Declaration::bind_and_run(Call& call) const {
-  const int items = count_items(call.input_count());
-  const Signature& declared = signature(items);
-  const std::unique_ptr<Operation> operation = create(items);
+  const Lengths lengths = lengths_of(call);
+  const int items = lengths.front();
+  const Signature& declared = signature(lengths);
+  const std::unique_ptr<Operation> operation = create(lengths);
   operation->signature = &declared;
   operation->call = &call;
   for (int i = 0; i < static_cast<int>(declared.attributes.size()); ++i) {

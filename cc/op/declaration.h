@@ -13,22 +13,23 @@ namespace glr::op {
 
 class Declaration {
  public:
-  using Factory = std::unique_ptr<Operation> (*)(int items);
+  using Factory = std::unique_ptr<Operation> (*)(const Lengths& lengths);
 
   Declaration(const char* name, const char* function, Factory create)
       : name_(name), function_(function), create_(create) {}
 
-  // With this many items in its List, if it has one. Members of the same name stand together.
-  GLR_EXPORT const Signature& signature(int items = 1) const;
+  // Members of the same name stand together.
+  GLR_EXPORT const Signature& signature(const Lengths& lengths = {1}) const;
 
-  // The items of a call that has this many input tensors.
+  // The length of its list, if it has at most one, in a call that has this many input tensors.
   int count_items(int inputs) const;
 
   // Throws Error alone, with a message that starts with the function's name.
   void execute(Call& call) const;
 
  private:
-  std::unique_ptr<Operation> create(int items) const;
+  std::unique_ptr<Operation> create(const Lengths& lengths) const;
+  Lengths lengths_of(Call& call) const;
   void bind_and_run(Call& call) const;
   std::vector<Shape> output_shapes(const Signature& declared, std::vector<Shape> inputs) const;
 
@@ -36,7 +37,8 @@ class Declaration {
   const char* function_;
   Factory create_;
   mutable std::mutex mutex_;
-  mutable std::map<int, Signature> signatures_;
+  mutable std::map<Lengths, Signature> signatures_;
+  mutable const Signature* last_signature_ = nullptr;
   mutable std::vector<Shape> last_inputs_, last_outputs_;
 };
 
@@ -48,9 +50,9 @@ struct Registrar {
 };
 
 template <class Type>
-std::unique_ptr<Operation> create_operation([[maybe_unused]] int items) {
-  if constexpr (std::is_constructible_v<Type, int>) {
-    return std::make_unique<Type>(items);
+std::unique_ptr<Operation> create_operation([[maybe_unused]] const Lengths& lengths) {
+  if constexpr (std::is_constructible_v<Type, const Lengths&>) {
+    return std::make_unique<Type>(lengths);
   } else {
     return std::make_unique<Type>();
   }

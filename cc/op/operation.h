@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct Argument : Pinned {
   const char* remedy;
   const Argument* source;
   std::optional<int> item;
+  int list = 0;
   bool is_optional = false;
 
   void* data = nullptr;
@@ -50,6 +52,7 @@ struct Attribute : Pinned {
   const char* name;
   std::vector<const char*> choices;
   std::optional<int> item;
+  int list = 0;
   AttributePart value{};
 };
 
@@ -59,6 +62,8 @@ void check_size(kernels::ImageSize size);
 // Each call makes an instance, whose members enrol here in the order of their declaration.
 class Operation : Pinned {
  public:
+  Operation() = default;
+  explicit Operation(const Lengths& lengths) : lengths(lengths) {}
   virtual ~Operation() = default;
 
   // Rejects what the patterns cannot express. Runs before any output is allocated.
@@ -105,9 +110,13 @@ class Operation : Pinned {
     return memory;
   }
 
+  // The scratch memory that `work` takes serves later requests again, after what `work` has queued.
+  void with_own_scratch(const std::function<void()>& work) const;
+
   template <class Member>
   void enrol(std::vector<Member*>& members, Member* member) {
     member->item = current_item;
+    member->list = current_list;
     members.push_back(member);
   }
 
@@ -116,9 +125,17 @@ class Operation : Pinned {
   std::vector<Attribute*> attributes;
   const Attribute* given_inputs = nullptr;
   const Attribute* wanted_outputs = nullptr;
+  Lengths lengths;
+  std::vector<std::string> lists;
   std::optional<int> current_item;
+  int current_list = 0;
   const Signature* signature = nullptr;
   Call* call = nullptr;
+
+ private:
+  // Blocks of scratch memory, after their sizes.
+  mutable std::vector<std::pair<int64_t, void*>> taken_;
+  mutable std::multimap<int64_t, void*> spare_;
 };
 
 }  // namespace glr::op

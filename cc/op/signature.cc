@@ -35,6 +35,7 @@ int omitted_axes(const TensorSpec& spec, size_t rank) {
 }
 
 void check_pattern(const TensorSpec& spec, const Shape& shape) {
+  if (spec.is_free()) return;
   const int omitted = omitted_axes(spec, shape.size());
   bool fits = shape.size() + omitted == spec.axes.size();
   for (size_t axis = 0; fits && axis < shape.size(); ++axis) {
@@ -50,9 +51,9 @@ void check_pattern(const TensorSpec& spec, const Shape& shape) {
 void check_limits(const TensorSpec& spec, const Shape& shape) {
   double elements = 1;
   int64_t longest = 0;
-  auto name = spec.axes.end() - shape.size();
+  size_t after = shape.size();
   for (const int64_t extent : shape) {
-    const char letter = (name++)->front();
+    const char letter = spec.is_free() ? '.' : (spec.axes.end() - after--)->front();
     if (letter == 'B' ? extent > kLargestBatch : letter == 'C' && extent > kMostChannels) {
       throw Error(
           Code::kInvalidArgument, spec.label(), " of shape ", to_string(shape),
@@ -73,7 +74,7 @@ int64_t unify(const Signature& signature, const std::vector<Shape>& inputs,
   const auto extent = [&](const InputAxis& at) { return inputs[at.input][at.axis]; };
   const auto letter = [&](const InputAxis& at) -> const std::string& {
     const TensorSpec& spec = signature.inputs[at.input];
-    return spec.axes[at.axis + omitted_axes(spec, inputs[at.input].size())];
+    return spec.axes[spec.is_free() ? 0 : at.axis + omitted_axes(spec, inputs[at.input].size())];
   };
   const auto describe = [&](const InputAxis& at) {
     const TensorSpec& spec = signature.inputs[at.input];
@@ -101,6 +102,7 @@ std::vector<InputAxis> find_axes(const Signature& signature, const std::vector<i
   std::vector<InputAxis> found;
   for (int input = 0; input < static_cast<int>(ranks.size()); ++input) {
     const TensorSpec& spec = signature.inputs[input];
+    if (spec.is_free()) continue;
     const int omitted = omitted_axes(spec, ranks[input]);
     for (int axis = 0; axis < ranks[input]; ++axis) {
       if (names_letter(spec.axes[axis + omitted], letter)) found.push_back({input, axis});
@@ -114,6 +116,11 @@ std::vector<std::vector<Extent>> trace_extents(const Signature& signature,
   std::vector<std::vector<Extent>> outputs;
   for (const TensorSpec& spec : signature.outputs) {
     std::vector<Extent>& extents = outputs.emplace_back();
+    if (spec.is_free()) {
+      for (int axis = 0; axis < ranks[*spec.source]; ++axis)
+        extents.push_back({1, {{*spec.source, axis}}});
+      continue;
+    }
     const int omitted = spec.source ? omitted_axes(spec, ranks[*spec.source]) : 0;
     for (int axis = omitted; axis < static_cast<int>(spec.axes.size()); ++axis) {
       const std::string& name = spec.axes[axis];

@@ -4,6 +4,7 @@
 // extent that must be the same wherever it appears. A leading B is the batch axis: an input may
 // omit it or have 1 there, and is then shared by all images. If no input has it, no output has.
 // A lower-case letter is the upper-case one's extent, or else 1 to share one value along that axis.
+// The pattern "..." takes any shape, which the operation then checks for itself.
 #pragma once
 
 #include <cstdint>
@@ -21,6 +22,9 @@ namespace glr::op {
 inline constexpr int64_t kUnknown = -1;
 
 using Shape = std::vector<int64_t>;
+
+// Of an operation's lists, in the order of their declaration. The last also serves any after it.
+using Lengths = std::vector<int>;
 
 // An element type, as each framework names it.
 struct DataType {
@@ -53,10 +57,12 @@ struct TensorSpec {
   std::vector<std::string> axes;
   std::string remedy;         // For an input: what to do about a wrong shape.
   std::optional<int> source;  // For a gradient: the input that it belongs to, whose shape it has.
-  std::optional<int> item;    // For a member of a List: its position there.
+  std::optional<int> item;    // For a member of a List: its position there,
+  int list;                   // and which of the signature's lists that is.
 
   std::string label() const { return item ? concatenate(name, "[", *item, "]") : name; }
   bool is_batched() const { return !axes.empty() && axes.front() == "B"; }
+  bool is_free() const { return !axes.empty() && axes.front() == "..."; }
 };
 
 struct AttributeSpec {
@@ -73,7 +79,8 @@ struct Signature {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   std::vector<AttributeSpec> attributes;
-  bool is_stateful = false;  // It is never folded or merged, and XLA cannot compile it.
+  std::vector<std::string> lists;  // What the frameworks call the length of each.
+  bool is_stateful = false;        // It is never folded or merged, and XLA cannot compile it.
 };
 
 struct InputAxis {

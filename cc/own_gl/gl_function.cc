@@ -20,9 +20,9 @@ struct RawTensor {
 };
 
 struct GlFunction final : Operation {
-  explicit GlFunction(int items) : tensors(this, items) {}
+  using Operation::Operation;
 
-  List<RawTensor> tensors;
+  List<RawTensor> tensors{this};
   RawImage result{this};
   // Empty. As an attribute, each ticket would leave a kernel in TensorFlow's eager cache.
   Input<float> ticket{this, "ticket", "0 N"};

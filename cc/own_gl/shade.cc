@@ -84,9 +84,9 @@ struct Slot : RawImage {
 // The sources are compiled as they are. Each uniform that is no sampler must lie in a block, and
 // the vertex shader must negate y. tf_glrender/_glsl arranges both.
 struct Shade final : Operation {
-  explicit Shade(int items) : slots(this, items) {}
+  using Operation::Operation;
 
-  List<Slot> slots;
+  List<Slot> slots{this};
   // K is 0 to take the vertices in order.
   Input<uint32_t> indices{this, "indices", "B T K"};
   // Both are empty. Their shapes carry the size and the number of vertices.

@@ -41,9 +41,9 @@ void launch_tiles(const Device& device, const Arguments&... arguments) {
 
 template <class Item>
 struct DrawInputs : Operation {
-  explicit DrawInputs(int items) : groups(this, items) {}
+  using Operation::Operation;
 
-  List<Item> groups;
+  List<Item> groups{this};
   Input<double> transform{this, "transform", "B 2 3"};
   Input<float> background{this, "background", "B h w c"};
   // Empty. Its shape carries the size, where shape inference and XLA can both see it.

@@ -2,7 +2,7 @@
 
 #include "cuda_kernels/textures/texture.h"
 
-#include "cc/op/summation.h"
+#include "cc/textures/pyramids.h"
 
 namespace glr::textures {
 
@@ -10,8 +10,12 @@ using namespace op;
 
 namespace {
 
-using kernels::Adder;
 using kernels::Filter;
+
+struct WrapChoice : Choice<kernels::Wrap> {
+  WrapChoice(Operation* owner, const char* name)
+      : Choice(owner, name, {"repeat", "clamp", "mirror", "zero"}) {}
+};
 
 struct FlatArguments : Operation {
   using Chart = kernels::FlatChart;
@@ -19,11 +23,33 @@ struct FlatArguments : Operation {
   Input<float> texels{this, "image", "B Y X C", "give a grey image as image[..., None]"};
   Input<float> coordinates{this, "uv", "B H W 2"};
   Input<float> steps{this, "uv_derivatives", "B H W 2 K", "use pixel_derivatives(uv, fragments)"};
-  Choice<Filter> filter_choice{this, "filter", {"linear", "nearest"}};
-  Choice<kernels::Wrap> wrap{this, "wrap", {"repeat", "clamp", "mirror", "zero"}};
+  Choice<Filter> filter_choice{this, "filter", {"linear", "nearest", "anisotropic"}};
+  WrapChoice wrap{this, "wrap"};
 
-  Chart chart() const { return {wrap.get()}; }
+  Chart chart() const { return {{wrap.get()}, {wrap.get()}}; }
   Filter filter() const { return filter_choice.get(); }
+  Source source() const { return {&texels, texels.images, 1, false, false, nullptr, nullptr}; }
+};
+
+// A texture that is either floats or bytes. The other tensor has no rows.
+Source either(const Argument& floats, const Argument& bytes, bool is_srgb) {
+  const Argument& texels = bytes.extent(-3) > 0 ? bytes : floats;
+  return {&texels, texels.images, 1, is_srgb, true, nullptr, nullptr};
+}
+
+struct PreparedArguments : FlatArguments {
+  Input<uint8_t> bytes{this, "bytes", "B R S C"};
+  Input<uint32_t> mip_maps{this, "mip_maps", "B N C"};  // Without rows, they are made here.
+  WrapChoice wrap_down{this, "wrap_down"};
+  Choice<bool> srgb{this, "srgb", {"false", "true"}};
+
+  Chart chart() const { return {{wrap.get()}, {wrap_down.get()}}; }
+
+  Source source() const {
+    Source found = either(texels, bytes, srgb.get());
+    if (mip_maps.extent(-2) > 0) found.mip_maps = &mip_maps;
+    return found;
+  }
 };
 
 struct CubeArguments : Operation {
@@ -36,63 +62,33 @@ struct CubeArguments : Operation {
 
   Chart chart() const { return {}; }
   Filter filter() const { return Filter::kLinear; }
+  Source source() const { return {&texels, texels.images, 6, false, false, nullptr, nullptr}; }
 };
 
 template <class Arguments>
 struct TextureInputs : Arguments {
   using Arguments::steps;
-  using Arguments::texels;
   using Chart = typename Arguments::Chart;
-
-  kernels::ImageSize texture_size() const { return {texels.extent(-3), texels.extent(-2)}; }
 
   bool has_mip_maps() const { return steps.shape.back() > 0; }
 
+  Source source() const {
+    Source found = Arguments::source();
+    found.has_mip_maps = has_mip_maps();
+    return found;
+  }
+
   void check() const override {
-    if (texture_size().height == 0 || texture_size().width == 0) {
-      throw Error(Code::kInvalidArgument, texels.name, " must have at least one texel, got shape ",
-                  to_string(texels.shape));
-    }
-    if (std::max(texture_size().height, texture_size().width) >
-        kernels::PyramidShape::kLongestSide) {
-      throw Error(Code::kInvalidArgument, texels.name,
-                  " must have at most 2^24 texels a side, got shape ", to_string(texels.shape));
-    }
+    source().check();
     if (has_mip_maps() && steps.shape.back() != 2) {
       throw Error(Code::kInvalidArgument, steps.name, " must end in an axis of 2, got shape ",
                   to_string(steps.shape), "; ", steps.remedy);
     }
   }
 
-  // Takes a step for each level from `level` up to `end`, in its direction.
-  template <class Step>
-  void walk_levels(const Device& device, const Step& step, int level, int end) const {
-    using Kernel = kernels::OverLevels<Step>;
-    const auto teams_for = [&](int at) {
-      const kernels::ImageSize size = step.shape().size_of(at);
-      return static_cast<int>((size.offset(size.height, 0) - 1) / Kernel::kTexelsPerTeam + 1);
-    };
-    while (level != end) {
-      const int first = level;
-      do {
-        level += Step::kDirection;
-      } while (level != end && teams_for(first) == 1 && teams_for(level) == 1);
-      launch_teams(device, {teams_for(first), 1, static_cast<int>(texels.images)},
-                   Kernel{step, first, std::abs(level - first)});
-    }
-  }
-
-  // Queues the mip maps, unless only their memory is needed.
-  kernels::Sampler<Chart> sampler(const Device& device, bool is_read = true) const {
-    kernels::PyramidShape shape{Chart::kPlanes, texture_size(), this->extent("C")};
-    if (has_mip_maps()) shape.add_mip_maps();
-    const auto coarser =
-        this->template scratch<float>(device, texels.images, shape.coarser_values());
-    const kernels::Pyramid<const float> pyramid{shape, texels.batch(), coarser};
-    if (is_read) walk_levels(device, kernels::Shrink{pyramid, coarser}, 1, shape.levels);
-    return {this->chart(),
-            this->filter(),
-            pyramid,
+  kernels::Lookups<Chart> lookups(const Pyramids& pyramids) const {
+    return {{this->chart(), this->filter(), has_mip_maps()},
+            kernels::IndexedPyramid(pyramids[0]),
             this->image_size(),
             this->coordinates.batch(),
             has_mip_maps() ? steps.template batch<kernels::Slopes>()
@@ -105,9 +101,11 @@ struct Lookup final : TextureInputs<Arguments> {
   Output<float> result{this, "result", "B H W C"};
 
   void run(const Device& device) const override {
+    const Pyramids pyramids(*this, device, {this->source()});
+    pyramids.make_mip_maps();
     launch(
         device, this->pixels(),
-        kernels::SampleTexture<typename Arguments::Chart>{this->sampler(device), result.batch()});
+        kernels::SampleTexture<typename Arguments::Chart>{this->lookups(pyramids), result.batch()});
   }
 };
 
@@ -122,57 +120,92 @@ struct LookupGradient final : TextureInputs<Arguments> {
   Wanted wanted{this};
 
   void run(const Device& device) const override {
+    Source source = this->source();
     if (this->extent("B") == 0) {
       for (const Argument* output : this->outputs)
         fill_with_zeros(device, output->data, output->bytes());
       return;
     }
-    const bool gathers =
-        coordinates_gradient.is_wanted || (steps_gradient.is_wanted && this->has_mip_maps());
-    const kernels::Sampler<Chart> sampler = this->sampler(device, /*is_read=*/gathers);
-    if (gathers) gather_for_coordinates(device, sampler);
-    if (texels_gradient.is_wanted) scatter_to_texels(device, sampler);
+    if (source.texels != &this->texels) {
+      zeroed(device, texels_gradient);
+    } else if (texels_gradient.is_wanted) {
+      source.gradient = &texels_gradient;
+    }
+    SumPool pool;
+    const Pyramids pyramids(*this, device, {source}, &pool);
+    if (coordinates_gradient.is_wanted || (steps_gradient.is_wanted && this->has_mip_maps())) {
+      pyramids.make_mip_maps();
+      gather_for_coordinates(device, this->lookups(pyramids));
+    }
+    if (!source.gradient) return;
+    pool.allocate(*this, device);
+    scatter_to_texels(device, this->lookups(pyramids), pool);
+    pyramids.write_gradients(pool);
   }
 
-  void gather_for_coordinates(const Device& device, const kernels::Sampler<Chart>& sampler) const {
+  void gather_for_coordinates(const Device& device, const kernels::Lookups<Chart>& lookups) const {
     kernels::Grid grid = this->pixels();
     const bool is_shared =
         this->coordinates.images == 1 || (this->has_mip_maps() && this->steps.images == 1);
     const int sharing_images = is_shared ? std::exchange(grid.z, 1) : 1;
     launch(device, grid,
            kernels::GatherCoordinateGradient<Chart>{
-               sampler, result_gradient.batch(), sharing_images, coordinates_gradient.batch(),
+               lookups, result_gradient.batch(), sharing_images, coordinates_gradient.batch(),
                steps_gradient.template batch<kernels::Slopes>()});
   }
 
-  // The mip maps have served, and their memory takes their gradient.
-  void scatter_to_texels(const Device& device, const kernels::Sampler<Chart>& sampler) const {
-    const kernels::PyramidShape& shape = sampler.pyramid.shape;
-    const kernels::Batch<float> coarser{const_cast<float*>(sampler.pyramid.coarser.data),
-                                        sampler.pyramid.coarser.stride()};
-    const Totals<float> of_coarser{coarser.data, this->texels.images * shape.coarser_values()};
-    fill_with_zeros(device, of_coarser.data, of_coarser.count * int64_t{sizeof(float)});
-    const auto blocks = kernels::Blocks::of(this->pixels());
-    const auto scatter = [&](Adder<float> to_base, Adder<float> to_coarser) {
-      launch(device, blocks.grid(this->extent("B")),
-             kernels::ScatterTexelGradient<Chart>{sampler, blocks, result_gradient.batch(),
-                                                  texels_gradient.batch(), coarser, to_base,
-                                                  to_coarser});
+  void scatter_to_texels(const Device& device, const kernels::Lookups<Chart>& lookups,
+                         const SumPool& pool) const {
+    using Kernel = kernels::ScatterTexelGradient<Chart>;
+    // Higher tiles send less, as long as there are enough of them to fill a GPU.
+    const kernels::Grid pixels = this->pixels();
+    const int64_t each = std::clamp<int64_t>(int64_t{pixels.x} * pixels.y * pixels.z >> 19, 2, 16);
+    const int rows = static_cast<int>(each) * (kernels::kGpuTeamSize / Kernel::kWidth);
+    const kernels::Grid tiles{tiles_of(pixels, Kernel::kWidth).x, tiles_of(pixels, rows).y,
+                              pixels.z};
+    const auto scatter = [&](kernels::Adder<float> adder) {
+      launch_teams(device, tiles, Kernel{lookups, rows, result_gradient.batch(), adder});
     };
-    Summation(*this, device).run(scatter, zeroed(device, texels_gradient), of_coarser);
-    this->walk_levels(device, kernels::Spread{{shape, texels_gradient.batch(), coarser}},
-                      shape.levels - 2, -1);
+    Summation(*this, device).run(scatter, pool.totals());
   }
 };
 
 using Texture = Lookup<FlatArguments>;
 using TextureGradient = LookupGradient<FlatArguments>;
+using PreparedTexture = Lookup<PreparedArguments>;
+using PreparedTextureGradient = LookupGradient<PreparedArguments>;
 using TextureCube = Lookup<CubeArguments>;
 using TextureCubeGradient = LookupGradient<CubeArguments>;
 GLR_OPERATION(Texture, "texture");
 GLR_OPERATION(TextureGradient, "the gradient of texture");
+GLR_OPERATION(PreparedTexture, "texture");
+GLR_OPERATION(PreparedTextureGradient, "the gradient of texture");
 GLR_OPERATION(TextureCube, "texture_cube");
 GLR_OPERATION(TextureCubeGradient, "the gradient of texture_cube");
+
+// The levels after the first, end to end, as the bits of floats. They only spare later calls work,
+// so they need no gradient.
+struct MipMaps final : Operation {
+  Input<float> floats{this, "image", "B Y X C"};
+  Input<uint8_t> bytes{this, "bytes", "B R S C"};
+  Input<float> size{this, "size", "0 N"};  // Empty.
+  Choice<bool> srgb{this, "srgb", {"false", "true"}};
+  Output<uint32_t> mip_maps{this, "mip_maps", "B N C"};
+
+  void check() const override {
+    Source source = either(floats, bytes, srgb.get());
+    source.check();
+    if (extent("N") != source.shape().coarser_texels() || source.images != extent("B"))
+      throw Error(Code::kInvalidArgument, "size must count the texels of the mip maps");
+  }
+
+  void run(const Device& device) const override {
+    Pyramids(*this, device, {either(floats, bytes, srgb.get())}, nullptr,
+             static_cast<float*>(mip_maps.data))
+        .make_mip_maps();
+  }
+};
+GLR_OPERATION(MipMaps, "Texture");
 
 }  // namespace
 }  // namespace glr::textures

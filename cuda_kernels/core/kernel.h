@@ -90,10 +90,18 @@ GLR_INLINE int least(int a, int b) { return a < b ? a : b; }
 GLR_INLINE int most(int a, int b) { return a > b ? a : b; }
 GLR_INLINE bool is_finite(float value) { return fabsf(value) <= 3.402823466e38f; }
 
+template <class Value>
+GLR_INLINE void exchange(Value& a, Value& b) {
+  const Value held = a;
+  a = b;
+  b = held;
+}
+
 #ifdef __CUDA_ARCH__
 // A value that nothing writes during the kernel, so that the read may start early.
 GLR_INLINE float read_only(const float& value) { return __ldg(&value); }
 GLR_INLINE uint32_t read_only(const uint32_t& value) { return __ldg(&value); }
+GLR_INLINE uint8_t read_only(const uint8_t& value) { return __ldg(&value); }
 // Within 2 units of the last place, at a fifth of the cost. A subnormal divisor counts as 0.
 GLR_INLINE float quotient(float a, float b) {
   float inverse;
@@ -108,16 +116,24 @@ GLR_INLINE float reciprocal(float value) {
 // A product that is rounded before anything is added to it. The CPU's build fuses none anyway.
 GLR_INLINE float unfused(float a, float b) { return __fmul_rn(a, b); }
 GLR_INLINE double unfused(double a, double b) { return __dmul_rn(a, b); }
+// a * b + c, with the same rounding wherever a device computes it.
+GLR_INLINE float product_plus(float a, float b, float c) { return fmaf(a, b, c); }
+GLR_INLINE float inverse_root(float value) { return rsqrtf(value); }
+GLR_INLINE float power(float base, float exponent) { return exp2f(exponent * __log2f(base)); }
 GLR_INLINE int round_to_int(float value) { return __float2int_rn(value); }
 GLR_INLINE uint32_t bits_of(float value) { return __float_as_uint(value); }
 GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
 #else
 GLR_INLINE float read_only(const float& value) { return value; }
 GLR_INLINE uint32_t read_only(const uint32_t& value) { return value; }
+GLR_INLINE uint8_t read_only(const uint8_t& value) { return value; }
 GLR_INLINE float quotient(float a, float b) { return a / b; }
 GLR_INLINE float reciprocal(float value) { return 1 / value; }
 GLR_INLINE float unfused(float a, float b) { return a * b; }
 GLR_INLINE double unfused(double a, double b) { return a * b; }
+GLR_INLINE float product_plus(float a, float b, float c) { return a * b + c; }
+GLR_INLINE float inverse_root(float value) { return 1 / sqrtf(value); }
+GLR_INLINE float power(float base, float exponent) { return powf(base, exponent); }
 GLR_INLINE int round_to_int(float value) { return static_cast<int>(lrintf(value)); }
 
 GLR_INLINE uint32_t bits_of(float value) {

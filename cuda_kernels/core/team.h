@@ -90,6 +90,7 @@ struct Team {
   }
 #define GLR_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 4)
 #define GLR_LEAN_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 5)
+#define GLR_HEAVY_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 2)
 
 #else
 
@@ -141,6 +142,7 @@ struct Team {
 
 #define GLR_TEAM_KERNEL GLR_KERNEL
 #define GLR_LEAN_TEAM_KERNEL GLR_KERNEL
+#define GLR_HEAVY_TEAM_KERNEL GLR_KERNEL
 
 #endif
 

@@ -58,6 +58,60 @@ GLR_INLINE Vector3 cross(const Vector3& a, const Vector3& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
+GLR_INLINE Vector3 operator-(const Vector3& v) { return {-v.x, -v.y, -v.z}; }
+GLR_INLINE void operator+=(Vector3& a, const Vector3& b) { a = a + b; }
+
+GLR_INLINE float size_of(const Vector3& v) {
+  return larger(fabsf(v.x), larger(fabsf(v.y), fabsf(v.z)));
+}
+
+// A vector scaled to length 1, whatever its units. One that has no direction becomes zero, and
+// passes on no gradient.
+struct Unit {
+  Vector3 direction = {0, 0, 0};
+  float inverse_length = 0;
+
+  Unit() = default;
+
+  GLR_INLINE explicit Unit(const Vector3& v) {
+    if (!(size_of(v) > 1e-30f && is_finite(v))) return;
+    const float scale = quotient(1, smaller(size_of(v), 1e37f));  // For the squares' range.
+    const Vector3 scaled = scale * v;
+    const float inverse = inverse_root(dot(scaled, scaled));
+    direction = inverse * scaled;
+    inverse_length = inverse * scale;
+  }
+
+  GLR_INLINE bool exists() const { return inverse_length > 0; }
+
+  GLR_INLINE Vector3 pull_back(const Vector3& g) const {
+    return inverse_length * (g - dot(g, direction) * direction);
+  }
+};
+
+GLR_INLINE Vector4 extended(const Vector3& v, float w = 0) { return {v.x, v.y, v.z, w}; }
+GLR_INLINE Vector3 first_three(const Vector4& v) { return {v.x, v.y, v.z}; }
+GLR_INLINE Vector4 all_four(float value) { return {value, value, value, value}; }
+
+GLR_INLINE bool is_zero(const Vector4& v) {
+  return (v.x == 0) & (v.y == 0) & (v.z == 0) & (v.w == 0);
+}
+
+GLR_INLINE Vector4 operator+(const Vector4& a, const Vector4& b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+}
+
+GLR_INLINE Vector4 operator*(const Vector4& a, const Vector4& b) {
+  return {a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w};
+}
+
+GLR_INLINE Vector4 operator*(float scale, const Vector4& v) { return all_four(scale) * v; }
+GLR_INLINE void operator+=(Vector4& a, const Vector4& b) { a = a + b; }
+
+GLR_INLINE float dot(const Vector4& a, const Vector4& b) {
+  return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
 GLR_INLINE Vector3 read_only(const Vector3& v) {
   return {read_only(v.x), read_only(v.y), read_only(v.z)};
 }
@@ -89,6 +143,40 @@ struct Matrix2 {
   }
   // The longest that it makes a unit vector, to within a factor of 1.42.
   GLR_INLINE float stretch() const { return sqrtf(larger(xx * xx + yx * yx, xy * xy + yy * yy)); }
+};
+
+// Rows that act on column vectors. With three, it is an affine map.
+template <int kCount>
+struct alignas(16) Rows {
+  Vector4 row[kCount];
+
+  GLR_INLINE Rows read() const {
+    Rows copy;
+    for (int i = 0; i < kCount; ++i) copy.row[i] = read_only(row[i]);
+    return copy;
+  }
+
+  GLR_INLINE float at_point(int i, const Vector3& p) const {
+    const Vector4& r = row[i];
+    return product_plus(r.x, p.x, product_plus(r.y, p.y, product_plus(r.z, p.z, r.w)));
+  }
+
+  GLR_INLINE Vector3 times_point(const Vector3& p) const {
+    return {at_point(0, p), at_point(1, p), at_point(2, p)};
+  }
+
+  GLR_INLINE Vector3 times_direction(const Vector3& v) const {
+    return {dot(first_three(row[0]), v), dot(first_three(row[1]), v), dot(first_three(row[2]), v)};
+  }
+
+  // The gradient of a point or a direction, from that of its image.
+  GLR_INLINE Vector3 pull_back(const Vector3& g) const {
+    return first_three(g.x * row[0] + g.y * row[1] + g.z * row[2]);
+  }
+
+  GLR_INLINE Vector3 pull_back(const Vector4& g) const {
+    return pull_back(first_three(g)) + g.w * first_three(row[kCount - 1]);
+  }
 };
 
 struct Matrix4 {

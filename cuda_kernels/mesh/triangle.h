@@ -95,16 +95,44 @@ struct Topology {
   }
 };
 
-// Triangles with their clip-space positions.
+// Two steps of the depth buffer, as z / w near `depth`.
+GLR_INLINE float depth_noise_at(float depth, float far_depth) {
+  return 2.4e-7f * (far_depth > 0 ? 1 : smaller(16 * fabsf(depth), 0.5f));
+}
+
+// Where the gradient of a point on one of a Geometry's triangles goes.
+struct PositionSums {
+  VertexSums<Vector4> vertices;
+  bool is_wanted;
+
+  // Each corner takes a share of `g`.
+  GLR_INLINE void add(int image, uint32_t, const Corners& corners, const float (&share)[3],
+                      const Vector4& g) const {
+    for (int i = 0; i < 3; ++i) vertices.add(image, corners.vertex[i], share[i] * g);
+  }
+};
+
+// Triangles with their clip-space positions. Kernels that are templates of a `Mesh` take this or a
+// scene's PlacedMeshes, whose count of triangles only the device knows.
 struct Geometry {
+  using Sums = PositionSums;
+
+  static constexpr bool kIsPlaced = false;
+
   Batch<const Vector4> positions;
   Topology topology;
   float far_depth = 1;  // z / w on the far plane.
 
-  // Two steps of the depth buffer, as z / w near `depth`.
-  GLR_INLINE float depth_noise(float depth) const {
-    return 2.4e-7f * (far_depth > 0 ? 1 : smaller(16 * fabsf(depth), 0.5f));
+  GLR_INLINE uint32_t most_triangles() const { return topology.triangle_count; }
+  GLR_INLINE uint32_t most_vertices() const { return topology.vertex_count; }
+  GLR_INLINE uint32_t count(int) const { return topology.triangle_count; }
+  GLR_INLINE uint32_t list_room(ImageSize) const { return topology.triangle_count; }
+
+  GLR_INLINE void report(int image, uint32_t triangle_id) const {
+    topology.report(image, triangle_id);
   }
+
+  GLR_INLINE Vector4 position(int image, uint32_t vertex) const { return positions[image][vertex]; }
 
   GLR_INLINE bool find(int image, uint32_t triangle_id, Corners& corners,
                        Vector4 (&corner)[3]) const {

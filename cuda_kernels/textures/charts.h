@@ -19,54 +19,62 @@ constexpr int64_t kNoTexel = -1;
 
 enum class Wrap : int { kRepeat, kClamp, kMirror, kZero };
 
+// A coordinate as the nearest one that reads the same texels, and the slope of that.
+struct Folded {
+  float value, slope;
+};
+
+// How one axis goes on beyond its ends.
+struct Border {
+  Wrap wrap;
+
+  GLR_INLINE Folded fold(float x) const {
+    if (wrap == Wrap::kRepeat) return {x - floorf(x), 1};
+    if (wrap != Wrap::kMirror) return {clamp(x, -1, 2), 1};
+    const float phase = x - 2 * floorf(0.5f * x);
+    return phase > 1 ? Folded{2 - phase, -1} : Folded{phase, 1};
+  }
+
+  // Returns -1 for a texel that repeats none.
+  GLR_INLINE int bring_inside(int index, int count) const {
+    if (index >= 0 && index < count) return index;
+    if (wrap == Wrap::kZero) return -1;
+    if (wrap == Wrap::kRepeat) return index < 0 ? count - 1 : index - count;
+    return index < 0 ? 0 : count - 1;
+  }
+};
+
 // Coordinates are (u, v).
 struct FlatChart {
   static constexpr int kAxes = 2, kPlanes = 1;
   static constexpr bool kSharesCorners = false;
 
-  Wrap wrap;
+  Border across, down;
 
   GLR_INLINE bool locate(const float (&at)[2], const float (&step)[2][2], int& plane,
                          Place& place) const {
     plane = 0;
-    place = {fold(at[0]), fold(at[1]), {step[0][0], step[0][1]}, {step[1][0], step[1][1]}};
+    place = {at[0], at[1], {step[0][0], step[0][1]}, {step[1][0], step[1][1]}};
     return is_finite(at[0]) && is_finite(at[1]);
   }
 
-  GLR_INLINE void pull_back(const float (&at)[2], const float (&)[2][2], const Place& g,
+  GLR_INLINE void pull_back(const float (&)[2], const float (&)[2][2], const Place& g,
                             float (&at_gradient)[2], float (&step_gradient)[2][2]) const {
-    at_gradient[0] = is_mirrored(at[0]) ? -g.u : g.u;
-    at_gradient[1] = is_mirrored(at[1]) ? -g.v : g.v;
+    at_gradient[0] = g.u;
+    at_gradient[1] = g.v;
     for (int k = 0; k < 2; ++k) {
       step_gradient[0][k] = g.du[k];
       step_gradient[1][k] = g.dv[k];
     }
   }
 
+  GLR_INLINE Folded fold_u(float u) const { return across.fold(u); }
+  GLR_INLINE Folded fold_v(float v) const { return down.fold(v); }
+
   GLR_INLINE int64_t texel(int, int row, int column, ImageSize size) const {
-    row = bring_inside(row, size.height);
-    column = bring_inside(column, size.width);
+    row = down.bring_inside(row, size.height);
+    column = across.bring_inside(column, size.width);
     return row < 0 || column < 0 ? kNoTexel : size.offset(row, column);
-  }
-
- private:
-  GLR_INLINE bool is_mirrored(float x) const {
-    return wrap == Wrap::kMirror && x - 2 * floorf(0.5f * x) > 1;
-  }
-
-  // The nearest coordinate that reads the same texels.
-  GLR_INLINE float fold(float x) const {
-    if (wrap == Wrap::kRepeat) return x - floorf(x);
-    if (wrap != Wrap::kMirror) return clamp(x, -1, 2);
-    const float phase = x - 2 * floorf(0.5f * x);
-    return phase > 1 ? 2 - phase : phase;
-  }
-
-  GLR_INLINE int bring_inside(int index, int count) const {
-    if (index >= 0 && index < count) return index;
-    if (wrap == Wrap::kZero) return -1;
-    if (wrap == Wrap::kRepeat) return index < 0 ? count - 1 : index - count;
-    return index < 0 ? 0 : count - 1;
   }
 };
 
@@ -116,6 +124,9 @@ struct CubeChart {
     from_face(face, Local<float>{of_s * inverse, of_t * inverse, of_outward * inverse},
               at_gradient);
   }
+
+  GLR_INLINE Folded fold_u(float u) const { return {u, 1}; }
+  GLR_INLINE Folded fold_v(float v) const { return {v, 1}; }
 
   // In half texels from the cube's centre, a texel's centre has whole coordinates. One beyond the
   // border is folded over the edge, onto the next face.

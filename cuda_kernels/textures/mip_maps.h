@@ -1,62 +1,12 @@
-// Mip maps of any size. Each level halves the sides, rounding down, and each of its texels is the
-// mean over the area that it covers in the level before. So every level has the texture's mean.
+// Makes mip maps of any size, and passes their gradient back. Each texel is the mean over the area
+// that it covers in the level before, so every level has the texture's mean.
 #pragma once
 
-#include "cuda_kernels/core/team.h"
+#include "cuda_kernels/textures/pyramid.h"
 
 namespace glr::textures::kernels {
 
 using namespace glr::kernels;
-
-// One level of one image, as [plane][row][column][channel].
-template <class Value>
-struct Level {
-  Value* values;
-  ImageSize size;
-  int channels;
-
-  GLR_INLINE int64_t texel(int plane, int row, int column) const {
-    return plane * size.offset(size.height, 0) + size.offset(row, column);
-  }
-  GLR_INLINE Value* operator[](int64_t texel) const { return values + texel * channels; }
-};
-
-struct PyramidShape {
-  // float32 cannot tell the texels of a longer side apart.
-  static constexpr int kMostLevels = 25, kLongestSide = 1 << (kMostLevels - 1);
-
-  int planes;
-  ImageSize size;
-  int channels;
-  int levels = 1;
-  int64_t ends[kMostLevels] = {};  // Of each level, in the array of those after the first.
-
-  GLR_INLINE void add_mip_maps() {
-    for (; most(size.height, size.width) >> levels > 0; ++levels) {
-      ends[levels] = ends[levels - 1] +
-                     int64_t{planes} * channels * size_of(levels).offset(size_of(levels).height, 0);
-    }
-  }
-
-  GLR_INLINE int64_t start_of(int level) const { return ends[most(level - 1, 0)]; }
-  GLR_INLINE int64_t coarser_values() const { return ends[levels - 1]; }
-
-  GLR_INLINE ImageSize size_of(int level) const {
-    return {most(size.height >> level, 1), most(size.width >> level, 1)};
-  }
-};
-
-template <class Value>
-struct Pyramid {
-  PyramidShape shape;
-  Batch<Value> base;
-  Batch<Value> coarser;  // All other levels, end to end.
-
-  GLR_INLINE Level<Value> level(int image, int index) const {
-    return {(index == 0 ? base : coarser)[image] + shape.start_of(index), shape.size_of(index),
-            shape.channels};
-  }
-};
 
 // Along one axis, the share of a coarse texel that a fine one fills. It is 0 unless `fine` is
 // 2 * coarse, or one of the next two.
@@ -69,102 +19,140 @@ GLR_INLINE float share_of(int64_t fine, int64_t fine_count, int64_t coarse, int6
   return overlap > 0 ? static_cast<float>(overlap) / static_cast<float>(fine_count) : 0;
 }
 
-// A texel of one level, as a weighted sum of up to 3 x 3 of another.
-struct Stencil {
-  int top, left;
-  float down[3], across[3];
+// Calls visit(row, column) for the texels of a team's part of a level.
+template <class Visit>
+GLR_INLINE void for_each_texel(const Team& team, int part, ImageSize size, const Visit& visit) {
+  const int64_t first = int64_t{part} * kPointsPerTeam, rest = size.offset(size.height, 0) - first;
+  const auto top = static_cast<int>(first / size.width),
+             left = static_cast<int>(first % size.width);
+  team.for_each(rest < kPointsPerTeam ? static_cast<int>(rest) : kPointsPerTeam,
+                [&](int item) GLR_INLINED {
+                  visit(top + (left + item) / size.width, (left + item) % size.width);
+                });
+  team.sync();
+}
 
-  template <class Value>
-  GLR_INLINE float apply(const Level<Value>& level, int plane, int64_t channel) const {
-    float sum = 0;
-    for (int i = 0; i < 3; ++i) {
+// The jobs below take several levels if each has just one part, which saves a launch for each.
+
+// Computes levels from the one before each.
+struct Shrink {
+  static constexpr int kDirection = 1;
+
+  Pyramid pyramid;
+  Batch<float> coarser;  // The pyramid's own.
+  int first_level, levels;
+
+  GLR_INLINE void operator()(const Team& team, int part, int image) const {
+    const PyramidShape& shape = pyramid.shape;
+    for (int index = first_level; index < first_level + levels; ++index) {
+      const int64_t second = shape.start_of(1);
+      const Level fine = pyramid.level(image, index - 1, shape.start_of(index - 1) - second);
+      float* const result = coarser[image] + (shape.start_of(index) - second) * shape.channels;
+      const ImageSize size = shape.size_of(index);
+      for_each_texel(team, part, size, [&](int row, int column) GLR_INLINED {
+        for (int plane = 0; plane < shape.planes; ++plane) {
+          for (int first = 0; first < shape.channels; first += kChannelGroup) {
+            write_channels(result + size.offset(plane * size.height + row, column) * shape.channels,
+                           shape.channels, first,
+                           mean(fine, index > first_level, size, plane, row, column, first));
+          }
+        }
+      });
+    }
+  }
+
+  // A level that `is_fresh` comes from this same kernel, so it is not read-only.
+  static GLR_INLINE Vector4 mean(const Level& fine, bool is_fresh, ImageSize size, int plane,
+                                 int row, int column, int first) {
+    float across[3];
+    for (int j = 0; j < 3; ++j)
+      across[j] = share_of(2 * column + j, fine.size.width, column, size.width);
+    Vector4 sum = {};
+    GLR_ROLLED for (int i = 0; i < 3; ++i) {
+      const float down = share_of(2 * row + i, fine.size.height, row, size.height);
+      if (down == 0) continue;
+      const int64_t start = fine.size.offset(plane * fine.size.height + 2 * row + i, 2 * column);
+      int64_t texel[3];
+      Vector4 values[3] = {};
+      for (int j = 0; j < 3; ++j) texel[j] = across[j] == 0 ? -1 : start + j;
+      if (!is_fresh) fine.read(texel, first, values);
       for (int j = 0; j < 3; ++j) {
-        const float weight = down[i] * across[j];
-        if (weight != 0) sum += weight * level[level.texel(plane, top + i, left + j)][channel];
+        if (is_fresh && texel[j] >= 0) {
+          values[j] =
+              read_gradient(static_cast<const float*>(fine.values) + texel[j] * fine.channels,
+                            fine.channels, first);
+        }
+        sum += down * across[j] * values[j];
       }
     }
     return sum;
   }
 };
+GLR_JOBS(Shrink)
 
-// Computes a texel of level `index`.
-struct Shrink {
-  static constexpr int kDirection = 1;
-
-  Pyramid<const float> source;
-  Batch<float> coarser;  // The source's own.
-
-  GLR_INLINE const PyramidShape& shape() const { return source.shape; }
-
-  GLR_INLINE void operator()(int index, int column, int row, int image) const {
-    const Level<const float> fine = source.level(image, index - 1);
-    const Level<float> coarse = {coarser[image] + source.shape.start_of(index),
-                                 source.shape.size_of(index), source.shape.channels};
-    Stencil stencil{2 * row, 2 * column, {}, {}};
-    for (int i = 0; i < 3; ++i) {
-      stencil.down[i] = share_of(stencil.top + i, fine.size.height, row, coarse.size.height);
-      stencil.across[i] = share_of(stencil.left + i, fine.size.width, column, coarse.size.width);
-    }
-    for (int plane = 0; plane < source.shape.planes; ++plane) {
-      float* values = coarse[coarse.texel(plane, row, column)];
-      for (int64_t c = 0; c < coarse.channels; ++c) values[c] = stencil.apply(fine, plane, c);
-    }
-  }
-};
-
-// Adds the gradient of the next coarser level to that of a texel of level `index`.
+// Adds to the gradient of levels that of the one after each. The first level's goes to `result`.
 struct Spread {
   static constexpr int kDirection = -1;
 
-  Pyramid<float> gradient;
-
-  GLR_INLINE const PyramidShape& shape() const { return gradient.shape; }
-
-  GLR_INLINE void operator()(int index, int column, int row, int image) const {
-    const Level<float> fine = gradient.level(image, index),
-                       coarse = gradient.level(image, index + 1);
-    Stencil stencil{row / 2 - 1, column / 2 - 1, {}, {}};
-    for (int i = 0; i < 2; ++i) {
-      stencil.down[i] = share_of(row, fine.size.height, stencil.top + i, coarse.size.height);
-      stencil.across[i] = share_of(column, fine.size.width, stencil.left + i, coarse.size.width);
-    }
-    for (int plane = 0; plane < gradient.shape.planes; ++plane) {
-      float* values = fine[fine.texel(plane, row, column)];
-      for (int64_t c = 0; c < fine.channels; ++c) values[c] += stencil.apply(coarse, plane, c);
-    }
-  }
-};
-
-// Takes a step for every texel of some levels. Several levels need to have one team, which saves a
-// launch for each of the small ones. Grid: (teams, 1, images).
-template <class Step>
-struct OverLevels {
-  static constexpr int kTexelsPerTeam = 256;
-
-  struct Memory {};
-
-  Step step;
+  Pyramid pyramid;
+  float* pool;
+  Batch<float> result;
   int first_level, levels;
 
-  GLR_INLINE void operator()(const Team& team, int x, int, int image) const {
-    for (int i = 0; i < levels; ++i) {
-      const int level = first_level + i * Step::kDirection;
-      const ImageSize size = step.shape().size_of(level);
-      const int64_t first = int64_t{x} * kTexelsPerTeam, rest = size.offset(size.height, 0) - first;
-      const auto first_row = static_cast<int>(first / size.width),
-                 first_column = static_cast<int>(first % size.width);
-      team.for_each(rest < kTexelsPerTeam ? static_cast<int>(rest) : kTexelsPerTeam, [&](int item) {
-        step(level, (first_column + item) % size.width,
-             first_row + (first_column + item) / size.width, image);
+  GLR_INLINE void operator()(const Team& team, int part, int image) const {
+    const PyramidShape& shape = pyramid.shape;
+    for (int index = first_level; index > first_level - levels; --index) {
+      float* const fine = pool + pyramid.sums.at(image, shape.start_of(index));
+      const float* const coarse = pool + pyramid.sums.at(image, shape.start_of(index + 1));
+      const ImageSize size = shape.size_of(index);
+      for_each_texel(team, part, size, [&](int row, int column) GLR_INLINED {
+        for (int plane = 0; plane < shape.planes; ++plane) {
+          const int64_t texel = size.offset(plane * size.height + row, column);
+          for (int first = 0; first < shape.channels; first += kChannelGroup) {
+            Vector4 sum = read_sums(fine, texel, first);
+            if (index + 1 < shape.levels)
+              sum += inherited(coarse, index, plane, row, column, first);
+            if (index == 0) {
+              deliver(image, texel, first, sum);
+            } else {
+              write_channels(fine + texel * pyramid.sums.per_row, shape.channels, first, sum);
+            }
+          }
+        }
       });
-      team.sync();
     }
   }
-};
 
-using ShrinkLevels = OverLevels<Shrink>;
-using SpreadLevels = OverLevels<Spread>;
-GLR_TEAM_KERNEL(ShrinkLevels)
-GLR_TEAM_KERNEL(SpreadLevels)
+  GLR_INLINE Vector4 read_sums(const float* level, int64_t texel, int first) const {
+    return read_gradient(level + texel * pyramid.sums.per_row, pyramid.shape.channels, first);
+  }
+
+  GLR_INLINE Vector4 inherited(const float* coarse, int index, int plane, int row, int column,
+                               int first) const {
+    const ImageSize own = pyramid.shape.size_of(index), size = pyramid.shape.size_of(index + 1);
+    Vector4 sum = {};
+    for (int above = row / 2 - 1; above <= row / 2; ++above) {
+      const float down = share_of(row, own.height, above, size.height);
+      for (int beside = column / 2 - 1; down != 0 && beside <= column / 2; ++beside) {
+        const float across = share_of(column, own.width, beside, size.width);
+        if (across == 0) continue;
+        sum += down * across *
+               read_sums(coarse, size.offset(plane * size.height + above, beside), first);
+      }
+    }
+    return sum;
+  }
+
+  GLR_INLINE void deliver(int image, int64_t texel, int first, Vector4 sum) const {
+    const Level base = pyramid.level(image, 0, 0);
+    if (base.encoding.is_srgb) {
+      const float* values = static_cast<const float*>(base.values) + texel * base.channels;
+      sum = weighted(sum, base.of_colors(read_channels(values, base.channels, first), all_four(1),
+                                         slope_from_srgb));
+    }
+    write_channels(result[image] + texel * base.channels, base.channels, first, sum);
+  }
+};
+GLR_JOBS(Spread)
 
 }  // namespace glr::textures::kernels

@@ -67,5 +67,5 @@ def test_it_gives_what_it_gives_eagerly(name, engine, way, tmp_path, on_gpu):
 def test_the_table_has_every_op(kernel_calls):
     for name in CASES:
         eager_results.__wrapped__(name)
-    declared = {declaration.signature(1).name for declaration in native.declarations()}
+    declared = {declaration.signature().name for declaration in native.declarations()}
     assert {name for name, *_ in kernel_calls} == declared

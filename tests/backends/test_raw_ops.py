@@ -13,7 +13,7 @@ from tf_glrender._backends.tensorflow import backend, routes
 from tf_glrender._core.declarations import gather
 from tf_glrender._core.library import native
 
-SIGNATURES = {each.signature(1).name: each.signature(1) for each in native.declarations()}
+SIGNATURES = {each.signature().name: each.signature() for each in native.declarations()}
 WILD = [np.nan, np.inf, -np.inf, 1e30, -1e9, 0, 7, 2**31 - 1, 2**31, 2**32 - 1]
 
 

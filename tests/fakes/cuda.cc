@@ -157,6 +157,25 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t count, CUstr
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t count, CUstream stream) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  resolve(stream).queued.push_back(
+      [to, bytes = std::string(static_cast<const char*>(from), count)] {
+        std::memcpy(reinterpret_cast<void*>(to), bytes.data(), bytes.size());
+      });
+  return CUDA_SUCCESS;
+}
+
+// Into pageable memory, it returns only when it is done.
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t count, CUstream stream) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  resolve(stream).run_until(resolve(stream).end());
+  std::memcpy(to, reinterpret_cast<void*>(from), count);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
   IN_CONTEXT;
   MAY_FAIL;

@@ -41,7 +41,7 @@ TEST_F(Scenes, SlicesGiveTheSamePictureAndASteadyCallRegistersNothing) {
 }
 
 TEST(Lists, MembersOfOneNameStandTogetherAndEachItemHasItsOwnLetters) {
-  const op::Signature& signature = declaration("DrawGradient").signature(2);
+  const op::Signature& signature = declaration("DrawGradient").signature({2});
   EXPECT_EQ(signature.inputs[1].label(), "points[1]");
   EXPECT_EQ(signature.inputs[3].axes, std::vector<std::string>({"B", "n1"}));
   EXPECT_EQ(signature.outputs[1].source, 1);

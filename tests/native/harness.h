@@ -65,6 +65,8 @@ class PlainCall final : public op::Call, Pinned {
  private:
   int input_count() override { return static_cast<int>(inputs_.size()); }
 
+  int length(int, const std::string& name) override { return std::stoi(attributes_.at(name)); }
+
   Tensor input(int index, const op::TensorSpec&) override {
     return {inputs_[index].bits.data(), inputs_[index].shape};
   }

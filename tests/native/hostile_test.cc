@@ -100,8 +100,8 @@ TEST_F(Hostile, EachOperationAnswersOrRefuses) {
       SCOPED_TRACE(concatenate(name, ", seed ", seed));
       Caller caller(seed);
       const int items = declared->signature().inputs[0].item ? 1 + seed / 2 % 2 : 1;
-      const Attributes attributes = caller.attributes(declared->signature(items), items);
-      const std::vector<Array> inputs = caller.inputs(declared->signature(items));
+      const Attributes attributes = caller.attributes(declared->signature({items}), items);
+      const std::vector<Array> inputs = caller.inputs(declared->signature({items}));
       const std::optional<Error> error =
           error_of([&] { run(name, seed % 2 ? card : Device{}, inputs, attributes); });
       answers += !error;

@@ -88,6 +88,8 @@ def test_a_saved_model_is_refused_when_it_is_saved(tmp_path, way):
 
 
 def check_interrupts_and_exit():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+
     def spin():
         os.kill(os.getpid(), signal.SIGINT)
         while True:

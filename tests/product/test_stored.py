@@ -55,7 +55,7 @@ def test_a_saved_function_takes_and_returns_records(folder):
 
 def test_the_sets_together_hold_every_op_and_layer():
     graphs = b"".join((folder / "saved_model/saved_model.pb").read_bytes() for folder in STORED)
-    signatures = [declaration.signature(1) for declaration in native.declarations()]
+    signatures = [declaration.signature() for declaration in native.declarations()]
     for name in (each.name.encode() for each in signatures if not each.is_stateful):
         assert bytes([0x12, len(name)]) + name in graphs  # As the `op` field of a node.
     layers = []
@@ -85,7 +85,7 @@ def describe(name, thing):
 
 
 def describe_ops():
-    for signature in (declaration.signature(1) for declaration in native.declarations()):
+    for signature in (declaration.signature() for declaration in native.declarations()):
         for kind, specs in [("input", signature.inputs), ("output", signature.outputs)]:
             tensors = [
                 f"{s.name}{'*' * (s.item is not None)} {s.dtype}[{' '.join(s.axes)}]" for s in specs

@@ -1,10 +1,10 @@
 """The batch axis, which any input may omit or have as 1."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.checks import shape_of
+from tf_glrender._core.protocol import Extent
 
 
 def check_batches(function: str, batches: Mapping[str, int | None]) -> None:
@@ -17,20 +17,30 @@ def check_batches(function: str, batches: Mapping[str, int | None]) -> None:
         )
 
 
+def common_extent(tensors: Iterable[Tensor], axis: int) -> Extent:
+    """Return the extent of an axis that each tensor has either in full or as 1."""
+    unknown = []
+    for tensor in tensors:
+        if (extent := shape_of(tensor)[axis]) is None:
+            unknown.append(tensor)
+        elif extent != 1:
+            return extent
+    found: Extent = 1
+    for extent in (backend.extents(tensor)[axis] for tensor in unknown):
+        found = extent if isinstance(found, int) else backend.where(extent == 1, found, extent)
+    return found
+
+
 def with_batch_of(others: Iterable[Tensor], tensor: Tensor, axes: int) -> Tensor:
     """Repeat a tensor, which has `axes` axes after its batch, to the first axis of `others`."""
-    shape, own = shape_of(tensor), None
+    shape, own = shape_of(tensor), []
     if len(shape) > axes:
         if shape[0] not in (None, 1):
             return tensor
-        own, others = tensor, [x for x in others if shape_of(x)[0] != 1 and x is not tensor]
+        own, others = [tensor], [x for x in others if shape_of(x)[0] != 1 and x is not tensor]
     if not (others := list(others)):
         return tensor
-    batch: Any = next((t.shape[0] for t in others if t.shape[0] not in (None, 1)), None)
-    if batch is None:
-        batch = 1 if own is None else backend.extents(own)[0]
-        for extent in (backend.extents(x)[0] for x in others if x.shape[0] != 1):
-            batch = extent if isinstance(batch, int) else backend.where(extent == 1, batch, extent)
+    batch = common_extent([*own, *others], 0)
     return backend.broadcast_to(tensor, [batch, *backend.extents(tensor)[-axes:]])
 
 

@@ -1,5 +1,6 @@
 """Checks of options and shapes. `label` is how a message starts, as in "rasterize: positions"."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,14 +42,18 @@ def may_match(a: Sequence[int | None], b: Sequence[int | None]) -> bool:
     return len(a) == len(b) and all(m == n or None in (m, n) for m, n in zip(a, b, strict=True))
 
 
+@functools.lru_cache(maxsize=1024)
+def _fits(shape: tuple[int | None, ...], axes: tuple[int | str, ...]) -> bool:
+    batch, wanted = len(shape) - len(axes), [None if isinstance(x, str) else x for x in axes]
+    return batch in (0, 1) and may_match(shape[batch:], wanted)
+
+
 def check_shape(label: str, tensor: Tensor, *axes: int | str, remedy: str = "") -> Tensor:
     """Return `tensor` if it has these axes, after an optional batch axis. Letters match any."""
-    shape = shape_of(tensor)
-    batch = len(shape) - len(axes)
-    wanted = [None if isinstance(axis, str) else axis for axis in axes]
-    if batch not in (0, 1) or not may_match(shape[batch:], wanted):
+    shape = backend.shape(tensor) or ()
+    if not _fits(shape, axes):
         pattern = ", ".join(map(str, ("B", *axes)))
-        message = f"{label} must have shape [{pattern}], got {shape}"
+        message = f"{label} must have shape [{pattern}], got {list(shape)}"
         raise ValueError(f"{message}; {remedy}" if remedy else message)
     return tensor
 

@@ -49,7 +49,9 @@ def dtype_of(tensor: Tensor) -> str:
 
 def has_dtype(value: Any, dtype: str) -> bool:
     """Whether it is a tensor, an array or a variable of this type."""
-    return getattr(value, "dtype", None) == dtype
+    own = getattr(value, "dtype", None)
+    # Comparing TensorFlow's type with a name is slow, and so is reading the name of NumPy's.
+    return own == dtype if isinstance(own, np.dtype) else getattr(own, "name", own) == dtype
 
 
 def is_float(tensor: Tensor) -> bool:

@@ -8,7 +8,7 @@ from tf_glrender._core.library import native
 
 Shape = tuple[int | None, ...]
 
-_DECLARATIONS = {each.signature(1).name.removeprefix("Glr"): each for each in native.declarations()}
+_DECLARATIONS = {each.signature().name.removeprefix("Glr"): each for each in native.declarations()}
 
 
 class Slot(NamedTuple):
@@ -31,16 +31,19 @@ def gather(slots: list[Slot], tensors: Iterable[Any]) -> dict[str, Any]:
 
 
 class Operation:
-    def __init__(self, signature: native.Signature, items: int) -> None:
-        self.signature, self.items = signature, items
+    def __init__(self, declaration: native.Declaration, lengths: tuple[int, ...]) -> None:
+        self.signature = signature = declaration.signature(lengths)
+        self.lengths = lengths
         self.function = signature.function
         inputs, outputs = signature.inputs, signature.outputs
         self.inputs = [Slot(spec.name, spec.item, spec.dtype) for spec in inputs]
         self.outputs = [Slot(spec.name, spec.item, spec.dtype) for spec in outputs]
         # Of a gradient: the places of the inputs that it is for.
         self.sources = [spec.source for spec in outputs if spec.source is not None]
-        # An input that is a list, if there is any.
-        self.listed = next((slot.name for slot in self.inputs if slot.item is not None), None)
+        prototype = declaration.signature()
+        # An input of each list.
+        self.listed = list({x.list: x.name for x in prototype.inputs if x.item == 0}.values())
+        self.argument_names = [spec.name for spec in prototype.inputs]  # Empty lists have no slot.
         self.attribute_names = tuple(spec.name for spec in signature.attributes)
         self._cached_check = functools.lru_cache(maxsize=32)(self._check)  # Loops repeat.
         self._input_names = [slot.name for slot in self.inputs]
@@ -79,12 +82,12 @@ class Operation:
 
 
 @functools.cache
-def declared(name: str, items: int, /) -> Operation:
-    """Return the operation that cc/ declares as `name`, with so many items in its list."""
-    return Operation(_DECLARATIONS[name].signature(items), items)
+def declared(name: str, lengths: tuple[int, ...] = (1,), /) -> Operation:
+    """Return the operation that cc/ declares as `name`, with lists of these lengths."""
+    return Operation(_DECLARATIONS[name], lengths)
 
 
 def choices_of(name: str, attribute: str) -> tuple[str, ...]:
     """Return what an operation's attribute may be. The first is its default."""
-    specs = declared(name, 1).signature.attributes
+    specs = declared(name).signature.attributes
     return tuple(next(spec.choices for spec in specs if spec.name == attribute))

@@ -57,9 +57,9 @@ def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
 
 def _checked(name: str, arguments: Mapping[str, Any]) -> tuple[Operation, list[Tensor], Any]:
     """Return the operation, and those of the arguments that it has a use for, in its order."""
-    operation = declared(name, 1)
+    operation = declared(name)
     if operation.listed:
-        operation = declared(name, len(arguments[operation.listed]))
+        operation = declared(name, tuple(len(arguments[each]) for each in operation.listed))
     inputs = operation.inputs_in(arguments)
     attributes = tuple(map(arguments.__getitem__, operation.attribute_names))
     operation.check(attributes, tuple(map(backend.shape, inputs)))
@@ -78,7 +78,7 @@ class _Gradient:
     """How a backward operation's arguments come from a forward call, and where its results go."""
 
     def __init__(self, forward: Operation, name: str) -> None:
-        self._forward, self._backward = forward, declared(name, forward.items)
+        self._forward, self._backward = forward, declared(name, forward.lengths)
         self._is_narrow = all(slot.dtype in ("float16", "uint8") for slot in forward.outputs)
         self._passes = functools.lru_cache(maxsize=32)(self._plan)
 

@@ -23,7 +23,7 @@ def flatten(inputs: Any) -> Any:
     flat: dict[Any, Any] = {}
     for name, value in inputs.items():
         is_group = isinstance(value, Mapping)
-        flat |= {f"{name}.{field}": x for field, x in value.items()} if is_group else {name: value}
+        flat |= {f"{name}.{k}": x for k, x in flatten(value).items()} if is_group else {name: value}
     return flat
 
 

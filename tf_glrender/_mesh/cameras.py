@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.checks import check_shape
+from tf_glrender._core.checks import check_shape, may_match, shape_of
 from tf_glrender._core.conversion import as_double, has_dtype
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size
@@ -172,6 +172,26 @@ def orthographic(
     )
 
 
+def _without_column(tensor: Tensor, convert: Callable[[Tensor], Tensor] = lambda x: x) -> Tensor:
+    """Convert vectors that come as OpenCV's columns, or alone. Return anything else as it is."""
+    shape = shape_of(tensor)
+    if shape[-1:] == [1] and may_match(shape[-2:], [3, 1]):
+        return convert(tensor[..., 0])
+    return convert(tensor) if may_match(shape, [3]) else tensor
+
+
+def _from_axis_angle(vector: Tensor) -> Tensor:
+    """[B,3] -> [B,3,3], by Rodrigues' formula. Near zero its two factors are series."""
+    squared = vectors.dot(vector, vector)[..., None]
+    is_small = squared < 1e-8
+    angle = backend.where(is_small, np.float64(1), squared) ** 0.5
+    first = backend.where(is_small, 1 - squared / 6, backend.sin(angle) / angle)
+    second = backend.where(is_small, 0.5 - squared / 24, 2 * (backend.sin(angle / 2) / angle) ** 2)
+    turn = vectors.cross(backend.convert(np.eye(3)), vector[..., None, :])
+    outer = vector[..., :, None] * vector[..., None, :]
+    return (1 - second * squared) * np.eye(3) + first * turn + second * outer
+
+
 @entry_point
 def from_opencv(
     K: Any, rotation: Any, translation: Any, size: Any, near: Any, far: Any, *, dtype: Any = None
@@ -182,15 +202,20 @@ def from_opencv(
 
     Args:
         K: [B,3,3] the intrinsic matrix, in pixels.
-        rotation: [B,3,3], and
-        translation: [B,3] take the scene to the camera: `rotation @ p + translation`.
+        rotation: [B,3,3]; or OpenCV's `rvec`, as [B,3,1] or a lone [3].
+        translation: [B,3]; or OpenCV's `tvec`, [B,3,1]. A point p of the scene lies at
+            `rotation @ p + translation` before the camera.
         size: (height, width) of the image that `K` describes.
         near: [B] the distance of the near plane, in scene units.
         far: [B] that of the far plane. It may be infinite.
     """
     given = [translation]
-    k, rotation = _convert("from_opencv", 3, 3, K=K, rotation=rotation)
-    (translation,) = _convert("from_opencv", 3, translation=translation)
+    (k,) = _convert("from_opencv", 3, 3, K=K)
+    rotation = _without_column(as_double("from_opencv: rotation", rotation), _from_axis_angle)
+    remedy = "give a batch of rvec as rvec[..., None]"
+    check_shape("from_opencv: rotation", rotation, 3, 3, remedy=remedy)
+    translation = _without_column(as_double("from_opencv: translation", translation))
+    check_shape("from_opencv: translation", translation, 3)
     near, far = _convert("from_opencv", near=near, far=far)
     _require_depth_range("from_opencv", near, far)
     height, width = (as_double("from_opencv: size", n) for n in as_size("from_opencv: size", size))

@@ -25,10 +25,6 @@ def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> Te
         fragments: the result of `rasterize`; or the peeled layers of one mesh, nearest first, for
             an image that shows them all.
     """
-    return add_edge_gradients(image, fragments, "full")
-
-
-def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> Tensor:
     layers = _as_layers("edge_gradients", fragments)
     image, ids = as_float("edge_gradients: image", image), layers[0].raw_triangle_id
     batch, shape = shape_of(ids)[:-2], shape_of(image)
@@ -43,7 +39,7 @@ def add_edge_gradients(image: Any, fragments: Any, depth_range: str) -> Tensor:
         triangles=layers[0].triangles,
         fragments=stacked,
         image=image,
-        depth_range=depth_range,
+        depth_range="full",
     )
 
 
@@ -54,10 +50,6 @@ def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> Tensor:
     It takes the same arguments. Each value stays within the range of its own and its four
     neighbours'. The gradient, for the image and the positions, is that of this blend.
     """
-    return blend_edges(image, fragments, "full")
-
-
-def blend_edges(image: Any, fragments: Any, depth_range: str) -> Tensor:
     layers = _as_layers("antialias", fragments)
     results = operations.call(
         "Antialias",
@@ -65,7 +57,7 @@ def blend_edges(image: Any, fragments: Any, depth_range: str) -> Tensor:
         triangles=layers[0].triangles,
         fragments=_stack_ids(layers),
         image=as_float("antialias: image", image),
-        depth_range=depth_range,
+        depth_range="full",
     )
     return results["result"]
 

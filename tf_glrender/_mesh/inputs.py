@@ -1,37 +1,39 @@
 """Turns the arguments of `render_mesh` into tensors whose shapes agree, or says what is wrong."""
 
-import math
-import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
-from tf_glrender._core.backend import Tensor
-from tf_glrender._core.batches import check_batches
+from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.batches import check_batches, common_extent
 from tf_glrender._core.checks import check_choice, check_flag, check_shape, shape_of
-from tf_glrender._core.conversion import as_color, as_constant, as_double, as_float, is_list
-from tf_glrender._core.declarations import choices_of
+from tf_glrender._core.conversion import as_color, as_constant, as_double, as_float, is_on_host
 from tf_glrender._core.indices import as_indices, check_indices
+from tf_glrender._core.protocol import Extent
+from tf_glrender._core.records import restored
 from tf_glrender._mesh import origin
 from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.lights import LIGHTS, SphericalHarmonics
-from tf_glrender._mesh.records import Material, Mesh
+from tf_glrender._mesh.naming import NamedScene, as_kind, name_items, name_scene
+from tf_glrender._mesh.records import Instances, Material, Mesh
+from tf_glrender._mesh.tree import Group, Lookup, Part, nodes_of
+from tf_glrender._textures.preparing import as_texels, check_texels, kept_for, transformed
+from tf_glrender._textures.records import FILTERS, WRAPS, Texture, wraps_of
 
-OUTPUTS = ("color", "normal", "depth", "mask", "triangle_id")
-
-_MOST_SAMPLES = 64
-_FILTERS = ("trilinear", *choices_of("Texture", "filter"))
-_WRAPS = choices_of("Texture", "wrap")
+Axes = tuple[int | str, ...]
 
 # The axes of each tensor field, after its optional batch axis.
-AXES: dict[str, tuple[int | str, ...]] = {
+AXES: dict[str, Axes] = {
     "vertices": ("V", 3),
     "triangles": ("T", 3),
     "colors": ("V", "C"),
     "normals": ("V", 3),
     "uv": ("V", 2),
     "texture": ("H", "W", "C"),
+    "transform": (2, 3),
+    "index": ("I",),
+    "transforms": ("I", 4, 4),
     "view": (4, 4),
     "projection": (4, 4),
     "background": ("H", "W", "C"),
@@ -41,147 +43,168 @@ AXES: dict[str, tuple[int | str, ...]] = {
     **dict.fromkeys(("falloff", "shininess"), ()),
 }
 
+_PLAIN = Material(None, None, None, None)
+
 
 def converter_for(name: str, in_doubles: bool) -> Callable[[str, Any], Tensor]:
     """Return the function that converts a field. `in_doubles` is `origin.needs_doubles`."""
     if in_doubles and name in origin.PLACES:
         return as_double
-    if name == "triangles":
+    if name in ("triangles", "index"):
         return as_indices
     return as_color if AXES[name][-1:] == ("C",) else as_float
 
 
-def check_outputs(label: str, outputs: Iterable[str]) -> tuple[str, ...]:
-    """Return the names as a tuple. A single name may stand alone."""
-    names = (outputs,) if isinstance(outputs, str) else tuple(outputs)
-    if not names or any(name not in OUTPUTS for name in names):
-        raise ValueError(f"{label} must be one or more of {OUTPUTS}, got {outputs!r}")
-    return names
-
-
-def check_style(function: str, edges: Any, shading: Any, crease_angle: Any) -> None:
-    check_choice(f"{function}: edges", edges, ("gradients", "antialias", "none"))
-    check_choice(f"{function}: shading", shading, ("auto", "smooth", "flat", "creased"))
-    if not isinstance(crease_angle, numbers.Real) or not 0 <= float(crease_angle) <= math.pi:
-        raise ValueError(
-            f"{function}: crease_angle must be a number from 0 to pi, got {crease_angle!r}; give "
-            "it in radians"
-        )
-
-
-def sample_grid(label: str, samples: Any) -> tuple[int, int]:
-    """Return the rows and columns of samples in a pixel, as near to a square as there is."""
-    if not isinstance(samples, numbers.Integral) or isinstance(samples, bool):
-        raise TypeError(f"{label} must be a Python int, got {samples!r}")
-    count = int(samples)
-    if not 1 <= count <= _MOST_SAMPLES:
-        raise ValueError(f"{label} must be 1 to {_MOST_SAMPLES}, got {count}; 4, 9 or 16 is usual")
-    rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
-    return rows, count // rows
-
-
-def as_kind(label: str, value: Any, *kinds: Any) -> Any:
-    """Compare fields and not classes, because a SavedModel gives back plain named tuples."""
-    for kind in kinds:
-        if getattr(value, "_fields", None) == kind._fields:
-            return kind(*value)
-    name, fields = kinds[0].__name__, ", ".join(kinds[0]._fields[:2])
-    expected = f"a {name}" if len(kinds) == 1 else "a light"
-    remedy = f"glr.{name}({fields})" if len(kinds) == 1 else "those of glr.lights"
-    raise TypeError(f"{label} must be {expected}, got {type(value).__name__}; use {remedy}")
-
-
-def name_items(function: str, name: str, value: Any, *kinds: Any) -> dict[str, Any]:
-    """Return one item, or those of a list, by what messages call them."""
-    items = {f"{name}[{i}]": x for i, x in enumerate(value)} if is_list(value) else {name: value}
-    return {label: as_kind(f"{function}: {label}", x, *kinds) for label, x in items.items()}
-
-
 class SceneInputs:
-    """The arguments, with tensors for fields.
+    """The arguments, with tensors for fields. A value that serves several times is one tensor.
 
     Attributes:
-        materials: one for all meshes, or one for each. A field left at its default is None.
-        is_on_black: whether the background is a plain 0, which need not be added.
-        batched: every tensor that has a batch axis.
+        root: the meshes, their materials and their instances.
+        origin: [B,3], where the origin lay before a remote scene was moved there; or None.
+        batch: the extent of the batch axis, or None if no tensor has one.
     """
 
     def __init__(
         self, mesh: Any, camera: Any, lights: Any, materials: Any, background: Any
     ) -> None:
-        self._tensors: dict[str, tuple[str, Tensor]] = {}
-        if is_list(mesh) and not any(hasattr(each, "_fields") for each in mesh):
-            as_kind("render_mesh: mesh", mesh, Mesh)
-        meshes = name_items("render_mesh", "mesh", mesh, Mesh)
+        self._converted: dict[tuple[int, str], tuple[Any, Tensor]] = {}
+        self._channels: dict[str, tuple[str, Tensor]] = {}
+        self._batched: dict[str, Tensor] = {}
+        self._checked_triangles: set[tuple[int, Any]] = set()
+        scene = name_scene("render_mesh", mesh, materials)
         camera = as_kind("render_mesh: camera", camera, Camera)
-        lamps = name_items(
-            "render_mesh", "lights", [] if lights is None else lights, *LIGHTS.values()
-        )
-        records = [*meshes.values(), camera, *lamps.values()]
-        self._in_doubles = origin.needs_doubles(x for r in records for x in r._asdict().items())
-        self._given_normals = [each.normals for each in meshes.values()]
-        self.meshes = [self._mesh(*item) for item in meshes.items()]
-        self.camera = self._convert("camera", camera)
+        given = [] if lights is None else lights
+        lamps = name_items("render_mesh", "lights", given, *LIGHTS.values())
+        others = [field for each in (camera, *lamps.values()) for field in each._asdict().items()]
+        self._in_doubles = origin.needs_doubles(scene.fields() + others)
+        self.root = self._group(scene, _PLAIN)
+        self.camera = self._record("camera", camera)
         self.lights = None if lights is None else [self._light(*item) for item in lamps.items()]
-        named = name_items(
-            "render_mesh", "materials", Material() if materials is None else materials, Material
-        )
-        self.materials = [self._material(*item) for item in named.items()]
-        if len(self.materials) not in (1, len(self.meshes)):
-            raise ValueError(
-                f"render_mesh: mesh has {len(self.meshes)} items, but materials has "
-                f"{len(self.materials)}; give one Material for all, or one for each"
-            )
-        self._require_equal(
-            {k: t.shape[-1] for k, (name, t) in self._tensors.items() if AXES[name][-1:] == ("C",)},
-            (None, 1),
-            "give them the same channels, or 1 to share",
-        )
-        self.background = as_color("render_mesh: background", background)
-        self.is_on_black = isinstance(background, int | float) and background == 0
-        self._tensors["background"] = ("background", self.background)
-        batched = {k: t for k, (name, t) in self._tensors.items() if len(t.shape) > len(AXES[name])}
-        check_batches("render_mesh", {label: tensor.shape[0] for label, tensor in batched.items()})
-        self.batched = list(batched.values())
+        colors = {label: tensor for label, (_, tensor) in self._channels.items()}
+        _require_equal(colors, -1, (None, 1), "give them the same channels, or 1 to share")
+
+        is_black = isinstance(background, int | float) and background == 0
+        self.background = None if is_black else as_color("render_mesh: background", background)
+        if self.background is not None and len(shape_of(self.background)) > 3:
+            self._batched["background"] = self.background
+        check_batches("render_mesh", {k: shape_of(x)[0] for k, x in self._batched.items()})
+        self.batch = common_extent(self._batched.values(), 0) if self._batched else None
+        self.origin = None
         if self._in_doubles:
-            self.meshes, self.camera, self.lights = origin.move_to_origin(
-                self.meshes, self.camera, self.lights
+            self.root, self.camera, self.lights, self.origin = origin.move_to_origin(
+                self.root, self.camera, self.lights
             )
 
-    def has_every_normal(self, index: int) -> bool:
-        """Whether a mesh is known to have normals, of which none is zero."""
-        given = self._given_normals[index]
-        known = None if given is None else as_constant(given)
-        return known is not None and bool((np.abs(known) @ np.ones(3, np.float32) > 1e-20).all())
+    def count_channels(self) -> Extent:
+        """Return those of the colour. Meshes that have none of their own are white, with three."""
+        parts = [node for node in nodes_of(self.root) if isinstance(node, Part)]
+        is_lit = self.lights is not None
+        count = common_extent(
+            (x for name, x in self._channels.values() if is_lit or name != "specular"), -1
+        )
+        is_plain = all(part.mesh.colors is None and part.mesh.texture is None for part in parts)
+        return 3 if is_plain and isinstance(count, int) and count == 1 else count
 
-    def _convert(self, owner: str, record: Any, optional: Iterable[str] = ()) -> Any:
-        tensors = {}
-        for name, value in record._asdict().items():
-            if name not in AXES or (value is None and name in optional):
-                continue
-            label = f"render_mesh: {owner}.{name}"
-            tensor = converter_for(name, self._in_doubles)(label, value)
-            if AXES[name] == ("C",) and len(tensor.shape) == 0:
-                tensor = tensor[None]
-            tensors[name] = check_shape(label, tensor, *AXES[name])
-            self._tensors[f"{owner}.{name}"] = (name, tensor)
-        return record._replace(**tensors)
+    def _tensor(self, label: str, name: str, value: Any, axes: Axes | None = None) -> Tensor:
+        key, axes = (id(value), name), AXES[name] if axes is None else axes
+        if key in self._converted:
+            return self._converted[key][1]
+        full = f"render_mesh: {label}"
+        if name == "texture":
+            tensor = check_texels(full, as_texels(full, value))
+        else:
+            tensor = converter_for(name, self._in_doubles)(full, value)
+        shape = shape_of(tensor)
+        if shape or axes != ("C",):
+            check_shape(full, tensor, *axes)
+        if shape and axes[-1:] == ("C",):
+            self._channels[label] = name, tensor
+        if len(shape) > len(axes):
+            self._batched[label] = tensor
+        self._converted[key] = value, tensor  # Holding the value keeps its id from being reused.
+        return tensor
 
-    def _mesh(self, label: str, mesh: Mesh) -> Mesh:
-        given, mesh = mesh, self._convert(label, mesh, optional=Mesh._field_defaults)
-        check_indices(f"render_mesh: {label}.triangles", given.triangles, mesh.vertices.shape[-2])
-        if mesh.texture is not None and mesh.uv is None:
-            raise ValueError(f"render_mesh: {label}.texture needs {label}.uv, got None")
-        counts = {
-            f"{label}.{name}": tensor.shape[-2]
-            for name, tensor in mesh._asdict().items()
-            if tensor is not None and AXES[name][0] == "V"
+    def _record(self, label: str, record: Any, optional: Collection[str] = ()) -> Any:
+        return record._make(
+            value
+            if name not in AXES or (value is None and name in optional)
+            else self._tensor(f"{label}.{name}", name, value)
+            for name, value in zip(record._fields, record, strict=True)
+        )
+
+    def _with_defaults_unset(self, label: str, record: Any) -> Any:
+        """The operation knows the defaults, so they need no tensors."""
+        unset = {
+            name: None
+            for name, default in record._field_defaults.items()
+            if name in AXES
+            and isinstance(value := getattr(record, name), int | float)
+            and value == default
         }
-        self._require_equal(counts, (None,), "give one row for each vertex")
-        return mesh
+        optional = record._fields if isinstance(record, Material) else unset
+        return self._record(label, record._replace(**unset), optional)
+
+    def _group(self, scene: NamedScene, inherited: Material) -> Group:
+        materials = [self._material(*item) for item in scene.materials.items()] or [inherited]
+        items: list[Part | Group] = []
+        for place, (label, item) in enumerate(scene.items.items()):
+            material = materials[place % len(materials)]
+            is_scene = isinstance(item, NamedScene)
+            items.append(
+                self._group(item, material) if is_scene else self._part(label, item, material)
+            )
+        for label, instances in scene.instances.items():
+            return self._placed(label, instances, items)
+        return Group(items)
+
+    def _placed(self, label: str, instances: Instances, items: list[Part | Group]) -> Group:
+        tensors = {f"{label}.index": self._tensor(f"{label}.index", "index", instances.index)}
+        rows = {f"{label}.index": -1}
+        found: dict[str, Any] = {"transforms": None, "colors": None}
+        for name, axes in (("transforms", AXES["transforms"]), ("colors", ("I", "C"))):
+            if (value := getattr(instances, name)) is not None:
+                full = f"{label}.{name}"
+                tensors[full] = found[name] = self._tensor(full, name, value, axes)
+                rows[full] = -len(axes)
+        _require_equal(tensors, rows, (None,), "give one row for each instance")
+        _check_transforms(f"render_mesh: {label}.transforms", instances.transforms)
+        known = _checked_index(f"render_mesh: {label}.index", instances.index, len(items))
+        return Group(items, tensors[f"{label}.index"], known, **found)
+
+    def _part(self, label: str, given: Mesh, material: Material) -> Part:
+        texture, mip_maps = restored(given.texture, Texture), None
+        if texture is not None:
+            image, mip_maps = kept_for(f"render_mesh: {label}.texture", texture)
+            given = given._replace(texture=image)
+        required = () if texture is None else ("texture",)
+        mesh = self._record(label, given, Mesh._field_defaults.keys() - required)
+        count = shape_of(mesh.vertices)[-2]
+        if (key := (id(mesh.triangles), count)) not in self._checked_triangles:
+            self._checked_triangles.add(key)
+            check_indices(f"render_mesh: {label}.triangles", given.triangles, count)
+        names = "vertices", "colors", "normals", "uv"
+        rows = {f"{label}.{name}": getattr(mesh, name) for name in names}
+        uv = mesh.uv
+        if texture is not None and texture.uv is not None:
+            uv = rows[f"{label}.texture.uv"] = self._tensor(f"{label}.texture.uv", "uv", texture.uv)
+        _require_equal(rows, -2, (None,), "give one row for each vertex")
+        if mesh.texture is None:
+            return Part(mesh, material, None)
+        if uv is None:
+            raise ValueError(f"render_mesh: {label}.texture needs {label}.uv, got None")
+        if texture is None:
+            return Part(
+                mesh, material, Lookup(None, False, material.filter, wraps_of(material.wrap), uv)
+            )
+        mesh = mesh._replace(uv=uv) if mesh.uv is None else mesh
+        if texture.transform is not None:
+            name = f"{label}.texture.transform"
+            uv = transformed(uv, self._tensor(name, "transform", texture.transform), 1)
+        lookup = Lookup(mip_maps, texture.srgb, texture.filter, wraps_of(texture.wrap), uv)
+        return Part(mesh, material, lookup)
 
     def _light(self, label: str, light: Any) -> Any:
-        light = self._convert(label, light)
+        light = self._with_defaults_unset(label, light)
         is_harmonic = isinstance(light, SphericalHarmonics)
         if is_harmonic and light.coefficients.shape[-2] not in (1, 4, 9):
             raise ValueError(
@@ -191,22 +214,42 @@ class SceneInputs:
         return light
 
     def _material(self, label: str, material: Material) -> Material:
-        check_choice(f"render_mesh: {label}.filter", material.filter, _FILTERS)
-        check_choice(f"render_mesh: {label}.wrap", material.wrap, _WRAPS)
+        check_choice(f"render_mesh: {label}.filter", material.filter, FILTERS)
+        check_choice(f"render_mesh: {label}.wrap", material.wrap, WRAPS)
         check_flag(f"render_mesh: {label}.two_sided", material.two_sided)
-        unset: dict[str, Any] = {
-            name: None
-            for name, value in material._asdict().items()
-            if name in AXES
-            and isinstance(value, int | float)
-            and value == Material._field_defaults[name]
-        }
-        return self._convert(label, material._replace(**unset), optional=Material._fields)
+        return self._with_defaults_unset(label, material)
 
-    def _require_equal(
-        self, extents: dict[str, Any], ignored: tuple[Any, ...], remedy: str
-    ) -> None:
-        labels = list({n: label for label, n in extents.items() if n not in ignored}.values())
-        if len(labels) > 1:
-            first, second = (f"{x} has shape {shape_of(self._tensors[x][1])}" for x in labels[:2])
-            raise ValueError(f"render_mesh: {first}, but {second}; {remedy}")
+
+def _require_equal(
+    tensors: dict[str, Tensor], axis: int | dict[str, int], ignored: tuple[Any, ...], remedy: str
+) -> None:
+    shapes = {label: shape_of(tensor) for label, tensor in tensors.items() if tensor is not None}
+    extents = {x[axis if isinstance(axis, int) else axis[k]]: k for k, x in shapes.items()}
+    labels = [label for extent, label in extents.items() if extent not in ignored]
+    if len(labels) > 1:
+        first, second = (f"{label} has shape {shapes[label]}" for label in labels[:2])
+        raise ValueError(f"render_mesh: {first}, but {second}; {remedy}")
+
+
+def _checked_index(label: str, index: Any, count: int) -> np.ndarray | None:
+    """Return a constant index as signed numbers. Raise if one lies past the last mesh."""
+    if (known := as_constant(index)) is None:
+        return None
+    known = known.view(np.int32) if known.dtype == np.uint32 else known
+    if (highest := known.max() if known.size else -1) >= count:
+        message = f"{label} must index the {count} meshes, got {highest}"
+        raise backend.error("argument", f"{message}; count from 0, and pad with -1")
+    return known.astype(np.int64)
+
+
+def _check_transforms(label: str, transforms: Any) -> None:
+    """The last row is not read, so matrices for row vectors would lose their translation."""
+    if transforms is None or not is_on_host(transforms):
+        return
+    matrices = np.asarray(transforms).reshape(-1, 4, 4)
+    is_transposed = (np.abs(matrices[:, 3, :3]) > 0.1).any(-1) & ~matrices[:, :3, 3].any(-1)
+    if is_transposed.any():
+        raise ValueError(
+            f"{label} must end in the row (0, 0, 0, 1), got {matrices[is_transposed][0, 3]}; they "
+            "act on column vectors, so transpose matrices that were made for rows"
+        )

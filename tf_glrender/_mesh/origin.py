@@ -7,13 +7,14 @@ import numpy as np
 
 from tf_glrender._core import batches
 from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.checks import shape_of
 from tf_glrender._core.conversion import has_dtype, is_on_host, leaves
 from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.lights import Point
-from tf_glrender._mesh.records import Mesh
+from tf_glrender._mesh.tree import Group, Part
 
 # The fields that say where something is.
-PLACES = ("vertices", "view", "projection", "position")
+PLACES = ("vertices", "view", "projection", "position", "transforms")
 
 # Constants within this of the origin, and within that many times their own size, need no moving.
 _NEAR = 1e4
@@ -26,10 +27,17 @@ def needs_doubles(fields: Iterable[tuple[str, Any]]) -> bool:
 
 
 def move_to_origin(
-    meshes: Sequence[Mesh], camera: Camera, lights: Sequence[Any] | None
-) -> tuple[list[Mesh], Camera, list[Any] | None]:
-    """Return the same view of the same scene, in float32. The places come as float64."""
-    origin = _nearest_vertex(meshes, camera)
+    root: Group, camera: Camera, lights: Sequence[Any] | None
+) -> tuple[Any, Camera, list[Any] | None, Tensor]:
+    """Return the same view of the same scene in float32, and the point that is now the origin.
+
+    The places come as float64.
+    """
+    centred = _centre_instances(root)
+    points = _anchors(centred)
+    to_clip = camera.projection @ camera.view
+    clip = points @ backend.matrix_transpose(to_clip[..., :3]) + to_clip[..., None, :, 3]
+    origin = _nearest(points, clip)
     view = camera.view @ _translation(origin)
     # An orthographic map may hold its place in the projection, so view space moves sideways too.
     sideways = backend.stop_gradient(view[..., :3, 3]) * [1, 1, 0]
@@ -41,12 +49,10 @@ def move_to_origin(
         return light._replace(position=backend.cast(light.position - origin, "float32"))
 
     return (
-        [
-            x._replace(vertices=backend.cast(x.vertices - origin[..., None, :], "float32"))
-            for x in meshes
-        ],
+        _moved(centred, origin),
         Camera(*(backend.cast(matrix, "float32") for matrix in matrices)),
         None if lights is None else [move(light) for light in lights],
+        backend.cast(origin, "float32"),
     )
 
 
@@ -66,13 +72,51 @@ def _may_be_remote(name: str, value: Any) -> bool:
     return reach > _NEAR_IN_SIZES * np.abs(points - points[0], dtype=np.float64).max()
 
 
-def _nearest_vertex(meshes: Sequence[Mesh], camera: Camera) -> Tensor:
-    """Return [B,3], the vertex nearest the camera. Padding and stray vertices would move a mean."""
-    points = backend.concat(batches.align([mesh.vertices for mesh in meshes], 2), -2)
-    to_clip = camera.projection @ camera.view
-    clip = points @ backend.matrix_transpose(to_clip[..., :3]) + to_clip[..., None, :, 3]
-    distances = backend.sum(abs(clip), axis=-1, keepdims=True)
-    if len(distances.shape) > len(points.shape):  # Vertices that all images share stay shared.
+def _centre_instances(node: Any) -> Any:
+    """Move what instances show to its own origin, in float32, and have their transforms undo it."""
+    if isinstance(node, Part):
+        return node
+    items = [_centre_instances(item) for item in node.items]
+    if node.choices is None:
+        return node._replace(items=items)
+    everywhere = [backend.reshape(_anchors(item), [-1, 3]) for item in items]
+    origins = [_nearest(points, points) for points in everywhere]
+    index = backend.clip(backend.cast(node.choices, "int64"), 0, len(items))
+    offsets = backend.take(backend.stack([*origins, backend.zeros([3], "float64")], 0), index)
+    transforms = _translation(offsets)
+    return node._replace(
+        items=list(map(_moved, items, origins)),
+        transforms=transforms if node.transforms is None else node.transforms @ transforms,
+    )
+
+
+def _anchors(node: Part | Group) -> Tensor:
+    """Return [B,N,3]: its vertices, and where its instances stand. NaN stands for none."""
+    if isinstance(node, Part):
+        return node.mesh.vertices
+    if node.choices is None:
+        points = [_anchors(item) for item in node.items] or [backend.zeros([0, 3], "float64")]
+        return backend.concat(batches.align(points, 2), -2)
+    is_there = backend.cast(node.choices, "int64")[..., None] < len(node.items)
+    return backend.where(is_there, node.transforms[..., :3, 3], np.float64(np.nan))
+
+
+def _moved(node: Any, origin: Tensor) -> Any:
+    if isinstance(node, Part):
+        vertices = backend.cast(node.mesh.vertices - origin[..., None, :], "float32")
+        return node._replace(mesh=node.mesh._replace(vertices=vertices))
+    if node.choices is None:
+        return node._replace(items=[_moved(item, origin) for item in node.items])
+    shift = (_translation(origin) - np.eye(4))[..., None, :, :]
+    return node._replace(transforms=backend.cast(node.transforms - shift, "float32"))
+
+
+def _nearest(points: Tensor, offsets: Tensor) -> Tensor:
+    """Return [B,3], the point whose offset is least. Padding and strays would move a mean."""
+    distances = backend.sum(abs(offsets), axis=-1, keepdims=True)
+    if len(shape_of(distances)) > len(
+        shape_of(points)
+    ):  # Points that all images share stay shared.
         distances = backend.sum(distances, axis=0)
     distances = backend.where(distances < np.inf, distances, np.float64(np.inf))
     is_nearest = distances == -backend.max(-distances, axis=-2, keepdims=True)
@@ -81,7 +125,7 @@ def _nearest_vertex(meshes: Sequence[Mesh], camera: Camera) -> Tensor:
 
 
 def _translation(offset: Tensor) -> Tensor:
-    """[B,3] -> [B,4,4]."""
+    """[...,3] -> [...,4,4]."""
     *batch, _ = backend.extents(offset)
     column = backend.concat([offset, backend.zeros([*batch, 1], "float64")], -1)
     return backend.concat(

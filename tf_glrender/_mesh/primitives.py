@@ -92,33 +92,19 @@ def rasterize(
             "behind_triangle_id": behind.raw_triangle_id,
             "behind_depth": backend.stop_gradient(behind.depth),
         }
-    size = as_size("rasterize: size", size)
-    return find_fragments(positions, indices, size, engine, cull=cull, **front)
-
-
-def find_fragments(
-    positions: Tensor,
-    triangles: Tensor,
-    size: Any,
-    engine: str,
-    cull: str = "none",
-    depth_range: str = "full",
-    **front: Tensor,
-) -> Fragments:
-    """`rasterize`, of converted arguments. cuda_kernels/mesh/triangle.h explains `depth_range`."""
     results = operations.call(
         "RasterizeBehind" if front else "Rasterize",
         gradient_name="RasterizeGradient",
         positions=positions,
-        triangles=triangles,
-        size=size_carrier(*size),
+        triangles=indices,
+        size=size_carrier(*as_size("rasterize: size", size)),
         cull=cull,
         engine=engine,
-        depth_range=depth_range,
+        depth_range="full",
         **front,
     )
     return Fragments(
-        results["triangle_id"], results["barycentrics"], results["depth"], positions, triangles
+        results["triangle_id"], results["barycentrics"], results["depth"], positions, indices
     )
 
 

@@ -1,6 +1,9 @@
-"""The mesh and material types."""
+"""The types of meshes, materials and scenes."""
 
 from typing import Any, NamedTuple
+
+from tf_glrender._core.conversion import is_list
+from tf_glrender._core.records import Record
 
 
 class Mesh(NamedTuple):
@@ -12,7 +15,7 @@ class Mesh(NamedTuple):
         colors: [B,V,C], for any C. uint8 counts from 0 to 1.
         normals: [B,V,3].
         uv: [B,V,2] texture coordinates; (0, 0) is the texture's top-left corner.
-        texture: [B,H,W,C], which multiplies `colors`. uint8 counts from 0 to 1.
+        texture: [B,H,W,C] or a `Texture`, which multiplies `colors`. uint8 counts from 0 to 1.
     """
 
     vertices: Any
@@ -31,7 +34,8 @@ class Material(NamedTuple):
         specular: the share of light that is reflected as highlights.
         shininess: a number or [B]: the Blinn-Phong exponent. Higher gives smaller highlights.
         emission: the colour that is added, whatever the lights.
-        filter: how the texture is read: "trilinear" (with mip maps), "linear" or "nearest".
+        filter: how a texture that is a plain image is read: "trilinear" (with mip maps),
+            "anisotropic", "linear" or "nearest".
         wrap: "repeat", "clamp", "mirror" or "zero".
         two_sided: whether a face is lit on the side that the camera sees, wherever its normal
             points.
@@ -44,3 +48,41 @@ class Material(NamedTuple):
     filter: str = "trilinear"
     wrap: str = "repeat"
     two_sided: bool = False
+
+
+class Instances(Record):
+    """Places a scene's meshes, each any number of times. Differentiable in transforms and colours.
+
+    Args:
+        index: [B,I], the item of the scene's meshes that each instance shows. Negative is padding.
+        transforms: [B,I,4,4], affine maps from the object to the scene, for column vectors. The last
+            row is not read. A mirrored object keeps its outside, and a singular map draws nothing.
+        colors: [B,I,C], which multiply the surface's colour.
+    """
+
+    def __new__(cls, index: Any, transforms: Any = None, colors: Any = None) -> "Instances":
+        return cls._holding(index=index, transforms=transforms, colors=colors)
+
+    @property
+    def index(self) -> Any:  # type: ignore[override]  # A tuple has a method of this name.
+        """[B,I], as it was given."""
+        return self[0].get("index")
+
+
+class Scene(Record):
+    """Meshes that are drawn together. Each is prepared once, however often it is placed.
+
+    Args:
+        meshes: a list, each of whose items is a `Mesh`, or a `Scene` that counts as one object.
+        materials: a `Material` for all items, or a list with one for each. An item that is a
+            `Scene` with materials keeps its own.
+        instances: the `Instances` to draw. Without them, each item is drawn once, in place.
+    """
+
+    def __new__(cls, meshes: Any, materials: Any = None, instances: Any = None) -> "Scene":
+        # tf.data would take a list for one tensor.
+        return cls._holding(
+            meshes=tuple(meshes) if is_list(meshes) else (meshes,),
+            materials=tuple(materials) if is_list(materials) else materials,
+            instances=instances,
+        )

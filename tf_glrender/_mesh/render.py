@@ -4,25 +4,22 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from tf_glrender._core import operations
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.checks import check_background
+from tf_glrender._core.checks import check_background, shape_of
+from tf_glrender._core.conversion import as_float
 from tf_glrender._core.entry import entry_point
-from tf_glrender._core.sizes import as_size
+from tf_glrender._core.sizes import as_size, empty
+from tf_glrender._mesh import options
 from tf_glrender._mesh.cameras import Camera
-from tf_glrender._mesh.edges import add_edge_gradients, blend_edges
-from tf_glrender._mesh.inputs import SceneInputs, check_outputs, check_style, sample_grid
-from tf_glrender._mesh.records import Material, Mesh
-from tf_glrender._mesh.scene import DEPTH_RANGE, MeshScene
-
-CREASE_ANGLE = math.radians(30)
-
-# A mean of two surfaces' values would belong to neither.
-_OF_ONE_SAMPLE = ("normal", "depth")
+from tf_glrender._mesh.inputs import SceneInputs
+from tf_glrender._mesh.plan import Plan
+from tf_glrender._mesh.records import Material, Mesh, Scene
 
 
 @entry_point
 def render_mesh(
-    mesh: Mesh | Sequence[Mesh],
+    mesh: Mesh | Scene | Sequence[Mesh | Scene],
     camera: Camera,
     size: Any,
     *,
@@ -33,31 +30,37 @@ def render_mesh(
     samples: int = 1,
     edges: str = "gradients",
     shading: str = "auto",
-    crease_angle: float = CREASE_ANGLE,
+    crease_angle: float = options.CREASE_ANGLE,
+    cull: str = "none",
     engine: str = "auto",
 ) -> dict[str, Tensor]:
-    """Draw one mesh, or several that hide each other, and return the images named in `outputs`.
+    """Draw a mesh, a list of them or a `Scene`, and return the images named in `outputs`.
 
     - "color" [B,H,W,C]: the vertex colours times the texture; white, with C = 3, without either.
+    - "albedo" [B,H,W,C]: the unlit colour, with the material's diffuse and without its emission.
+    - "position" [B,H,W,3]: in the scene's space.
+    - "uv" [B,H,W,2]: the mesh's texture coordinates, or 0 if it has none.
     - "normal" [B,H,W,3]: unit length, in view space.
     - "depth" [B,H,W,1]: the distance along the view axis, in scene units.
     - "mask" [B,H,W,1]: 1 on a mesh.
-    - "triangle_id" [B,H,W]: int32, counting through the meshes in order; -1 on the background.
+    - "triangle_id" [B,H,W]: int32, counting through the meshes once, and not their instances.
+    - "instance_id" [B,H,W]: int32, the place in the outermost `Instances`, or else in the list.
 
-    Normal, depth and mask are 0 on the background. Every float image is differentiable with respect
-    to every float tensor given, inside triangles and through their edges.
+    On the background the ids are -1, and all else but the colour is 0. Every float image is
+    differentiable with respect to every float tensor given, inside triangles and through edges.
 
     Args:
-        mesh: a `Mesh`, or a list of them.
-        camera: the camera. If it or the vertices are float64, the scene may lie anywhere, as in map
-            coordinates: it is moved to the origin before it is rounded.
+        mesh: a `Mesh`, a `Scene`, or a list of them.
+        camera: the camera. If it, the vertices or the transforms are float64, the scene may lie
+            anywhere, as in map coordinates: it is moved to the origin before it is rounded.
         size: (height, width), as ints or a tensor.
         outputs: the names of the images to make.
         lights: one of `glr.lights`, or a list of them. With None, the colour is unlit.
-        materials: a `Material` for all meshes, or a list with one for each.
+        materials: a `Material` for all meshes, or a list with one for each. A `Scene` may have
+            its own instead.
         background: the colour behind the meshes: a number, [C], [H,W,C] or [B,H,W,C].
-        samples: how many to shade in each pixel, on a grid. Colour and mask are their means, and
-            the other outputs are those of one middle sample.
+        samples: how many to shade in each pixel, on a grid. Colour, albedo and mask are their
+            means, and the other outputs are those of one middle sample.
         edges: "gradients" applies `edge_gradients`, and "antialias" `antialias`. "none" leaves only
             the gradients inside triangles, for a loss that ignores outlines; the mask is then a
             constant.
@@ -66,63 +69,48 @@ def render_mesh(
             takes the mesh's normals, or smooth ones if it has none. Where normals are zero or
             cancel, the face's own stands in.
         crease_angle: in radians.
+        cull: "none", "back" or "front": the faces to leave out. The front is counter-clockwise.
         engine: "compute", "gl" or "auto".
     """
-    outputs = check_outputs("render_mesh: outputs", outputs)
+    outputs = options.check_outputs("render_mesh: outputs", outputs)
     size = as_size("render_mesh: size", size)
-    rows, columns = sample_grid("render_mesh: samples", samples)
+    rows, columns = options.sample_grid("render_mesh: samples", samples)
     fine_size = as_size("render_mesh: size times samples", (size[0] * rows, size[1] * columns))
-    check_style("render_mesh", edges, shading, crease_angle)
+    style = {"cull": cull, "edges": edges, "shading": shading, "engine": engine}
+    options.check_style("render_mesh", crease_angle, **style)
     inputs = SceneInputs(mesh, camera, lights, materials, background)
-    scene = MeshScene(inputs, fine_size, shading, crease_angle, engine)
 
-    makers = {"color": scene.color, "normal": scene.normal, "depth": scene.depth}
-    images = {name: make() for name, make in makers.items() if name in outputs}
-    background = inputs.background
+    channels = inputs.count_channels() if "color" in outputs or "albedo" in outputs else None
+    behind = inputs.background if "color" in outputs else None
+    if behind is not None:
+        check_background("render_mesh", behind, [*size, channels])
     # A plain background goes in at once. One with detail goes in last, or edges would show in it.
-    has_detail = len(background.shape) > 1
-    if "color" in outputs:
-        check_background("render_mesh", background, [*size, images["color"].shape[-1]])
-        if not inputs.is_on_black and not has_detail:
-            images["color"] += (1 - scene.mask) * background
-    if "mask" in outputs or ("color" in outputs and has_detail):
-        images["mask"] = scene.mask
+    has_detail = behind is not None and len(shape_of(behind)) > 1
+    images = [name for name in options.IMAGES if name in outputs or (has_detail and name == "mask")]
+    labels = [name for name in options.LABELS if name in outputs]
+    plan = Plan(
+        inputs,
+        images,
+        labels,
+        shading,
+        background=None if has_detail else behind,
+        crease_cosine=as_float("", math.cos(crease_angle)) if shading == "creased" else None,
+    )
 
-    def pick(image: Tensor) -> Tensor:
-        return image[..., rows // 2 :: rows, columns // 2 :: columns, :]
-
-    # These still take the gradient of the edges from all samples, through a term that is zero.
-    picked = {n: pick(images[n]) for n in _OF_ONE_SAMPLE if n in images and samples > 1}
-    images |= {name: backend.stop_gradient(images[name]) for name in picked}
-
-    def finish(image: Tensor) -> Tensor:
-        if edges != "none":
-            treat = blend_edges if edges == "antialias" else add_edge_gradients
-            image = treat(image, scene.fragments, DEPTH_RANGE)
-        return _average(image, rows, columns) if samples > 1 else image
-
-    if len(images) > 1 and edges != "none":
-        # Side by side, the images share one search for edges.
-        images = _split_like(images, finish(backend.concat(list(images.values()), -1)))
-    else:
-        images = {name: finish(image) for name, image in images.items()}
-    images |= {n: x + (images[n] - backend.stop_gradient(images[n])) for n, x in picked.items()}
-    if "color" in outputs and has_detail:
-        images["color"] += (1 - images["mask"]) * background
-    if "triangle_id" in outputs:
-        ids = scene.fragments.triangle_id
-        images["triangle_id"] = pick(ids[..., None])[..., 0] if samples > 1 else ids
-    return {name: images[name] for name in outputs}
-
-
-def _split_like(images: dict[str, Tensor], joined: Tensor) -> dict[str, Tensor]:
-    channels = [-1 if image.shape[-1] is None else image.shape[-1] for image in images.values()]
-    return dict(zip(images, backend.split(joined, channels, -1), strict=True))
-
-
-def _average(image: Tensor, rows: int, columns: int) -> Tensor:
-    *batch, fine_height, fine_width, channels = backend.extents(image)
-    height, width = fine_height // rows, fine_width // columns
-    blocks = backend.reshape(image, [-1, rows, width, columns, channels])
-    means = backend.sum(blocks, axis=(1, 3)) / (rows * columns)
-    return backend.reshape(means, [*batch, height, width, channels])
+    batch = [0] if inputs.batch is None else [inputs.batch, 0]
+    results = (operations.call if images else operations.call_without_gradient)(
+        "RenderScene",
+        size=empty([*batch, *fine_size]),
+        image_sizes=[empty([*batch, *size, options.IMAGES[name] or channels]) for name in images],
+        label_sizes=[empty([*batch, *size]) for _ in labels],
+        **plan.arguments(),
+        **style,
+    )
+    found = dict(zip(images, results.get("images", ()), strict=True))
+    for name, ids in zip(labels, results.get("labels", ()), strict=True):
+        found[name] = backend.bitcast(ids, "int32")
+    if "mask" in found and edges == "none":
+        found["mask"] = backend.stop_gradient(found["mask"])
+    if has_detail:
+        found["color"] += (1 - found["mask"]) * behind
+    return {name: found[name] for name in outputs}

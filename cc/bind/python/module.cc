@@ -34,6 +34,7 @@ void define_operations(py::module_& module) {
       .def_readonly("name", &TensorSpec::name)
       .def_readonly("axes", &TensorSpec::axes)
       .def_readonly("item", &TensorSpec::item)
+      .def_readonly("list", &TensorSpec::list)
       .def_readonly("source", &TensorSpec::source)
       .def_property_readonly("dtype", [](const TensorSpec& spec) { return spec.type.name; })
       .def_property_readonly("stablehlo_type",
@@ -56,13 +57,16 @@ void define_operations(py::module_& module) {
       .def_readonly("inputs", &Signature::inputs)
       .def_readonly("outputs", &Signature::outputs)
       .def_readonly("attributes", &Signature::attributes)
+      .def_readonly("lists", &Signature::lists)
       .def_readonly("is_stateful", &Signature::is_stateful)
       .def("infer_shapes", infer_shapes)
       .def("trace_extents", trace_extents);
   py::class_<Declaration>(module, "Declaration")
-      .def("signature", &Declaration::signature, py::return_value_policy::reference);
+      .def("signature", &Declaration::signature, py::arg("lengths") = Lengths{1},
+           py::return_value_policy::reference);
   module.def("declarations", declarations, py::return_value_policy::reference);
   module.attr("LONGEST_SIDE") = kLongestSide;
+  module.attr("DEEPEST_SCENE") = kDeepestScene;
   module.attr("MOST_DRAWN_CHANNELS") = kMostDrawnChannels;
   module.attr("SHAPE_STYLES") =
       py::dict(py::arg("fill_rule") = shapes::kFillRules, py::arg("units") = shapes::kUnits,

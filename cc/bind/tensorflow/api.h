@@ -58,6 +58,8 @@ struct TSL_Status;
     (const char*, const char*, void* (*)(TF_OpKernelConstruction*), \
      void (*)(void*, TF_OpKernelContext*), void (*)(void*))) \
   X(void, TF_RegisterKernelBuilder, (const char*, TF_KernelBuilder*, TSL_Status*)) \
+  X(void, TF_OpKernelConstruction_GetAttrInt32, \
+    (TF_OpKernelConstruction*, const char*, int32_t*, TSL_Status*)) \
   X(void, TF_OpKernelConstruction_GetAttrSize, \
     (TF_OpKernelConstruction*, const char*, int32_t*, int32_t*, TSL_Status*)) \
   X(void, TF_OpKernelConstruction_GetAttrString, \

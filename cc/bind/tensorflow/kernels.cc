@@ -80,8 +80,11 @@ void set_output_shape(TF_ShapeInferenceContext* context, int index, const Shape&
 void infer(const op::Declaration& declaration, TF_ShapeInferenceContext* context,
            TSL_Status* status) {
   try {
+    // The C API does not tell the lengths of lists here, so Python sets these shapes.
+    if (declaration.signature().lists.size() > 1)
+      return api.TF_ShapeInferenceContextSetUnknownShape(context, status);
     const auto count = static_cast<int>(api.TF_ShapeInferenceContextNumInputs(context));
-    const op::Signature& signature = declaration.signature(declaration.count_items(count));
+    const op::Signature& signature = declaration.signature({declaration.count_items(count)});
     std::vector<Shape> inputs;
     for (int i = 0; i < count; ++i) {
       const std::optional<Shape> shape = input_shape(context, i);
@@ -109,6 +112,7 @@ struct Infer {
 struct Kernel {
   const op::Declaration& declaration;
   std::vector<std::string> attributes;
+  op::Lengths lengths;
 };
 
 void* create(const op::Declaration& declaration, TF_OpKernelConstruction* context) {
@@ -124,7 +128,13 @@ void* create(const op::Declaration& declaration, TF_OpKernelConstruction* contex
       api.TF_OpKernelConstruction_GetAttrString(context, name, value.data(), bytes, status.get());
       status.check();
     }
-    return new Kernel{declaration, std::move(values)};
+    op::Lengths lengths;
+    for (const std::string& name : declaration.signature().lists) {
+      api.TF_OpKernelConstruction_GetAttrInt32(context, name.c_str(), &lengths.emplace_back(),
+                                               status.get());
+      status.check();
+    }
+    return new Kernel{declaration, std::move(values), std::move(lengths)};
   } catch (...) {
     api.TF_OpKernelConstruction_Failure(context, report_error(status.get()));
     return nullptr;
@@ -144,6 +154,8 @@ class TensorFlowCall final : public op::Call {
       : kernel_(kernel), context_(context), on_gpu_(on_gpu) {}
 
   int input_count() override { return api.TF_NumInputs(context_); }
+
+  int length(int list, const std::string&) override { return kernel_.lengths[list]; }
 
   Tensor input(int index, const op::TensorSpec&) override {
     TF_Tensor* tensor = nullptr;
@@ -226,8 +238,9 @@ void compute(void* state, TF_OpKernelContext* context) {
 void register_op(size_t index) {
   const op::Signature& signature = op::declarations()[index]->signature();
   const auto infer_shapes = callback_for<Infer>(index);
-  const auto describe = [](const op::TensorSpec& spec) {
-    return concatenate(spec.name, spec.item ? ": items * " : ": ", spec.type.tensorflow_name);
+  const auto describe = [&](const op::TensorSpec& spec) {
+    const std::string times = spec.item ? signature.lists[spec.list] + " * " : "";
+    return concatenate(spec.name, ": ", times, spec.type.tensorflow_name);
   };
   TF_OpDefinitionBuilder* builder = api.TF_NewOpDefinitionBuilder(signature.name.c_str());
   for (const op::TensorSpec& input : signature.inputs) {
@@ -241,9 +254,9 @@ void register_op(size_t index) {
         concatenate(attribute.name, ": string = '", attribute.default_value(), "'");
     api.TF_OpDefinitionBuilderAddAttr(builder, text.c_str());
   }
-  const auto is_listed = [](const op::TensorSpec& spec) { return spec.item.has_value(); };
-  if (std::any_of(signature.inputs.begin(), signature.inputs.end(), is_listed)) {
-    api.TF_OpDefinitionBuilderAddAttr(builder, "items: int >= 1");
+  for (const std::string& list : signature.lists) {
+    const std::string text = concatenate(list, ": int >= ", signature.lists.size() == 1 ? 1 : 0);
+    api.TF_OpDefinitionBuilderAddAttr(builder, text.c_str());
   }
   // TensorFlow 2.19 ignores the argument, and makes the op stateful on any call.
   if (signature.is_stateful) api.TF_OpDefinitionBuilderSetIsStateful(builder, true);

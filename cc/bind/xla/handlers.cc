@@ -1,5 +1,6 @@
 // Every declared operation as an XLA custom call. The back ends write the calls.
 
+#include <charconv>
 #include <cstring>
 #include <string_view>
 
@@ -47,6 +48,13 @@ class XlaCall final : public op::Call, Pinned {
   }
 
   int input_count() override { return static_cast<int>(frame_.args.size); }
+
+  int length(int list, const std::string& name) override {
+    const std::string text = attribute(list, {name, {}, false});
+    int value = -1;
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    return value;
+  }
 
   Tensor input(int index, const op::TensorSpec& spec) override {
     return find(frame_.args, spec, index);

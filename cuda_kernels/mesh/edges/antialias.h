@@ -25,7 +25,8 @@ struct Neighbourhood {
     return {row - (side == 1), column - (side == 0), side % 2 == 1};
   }
 
-  GLR_INLINE Neighbourhood(const CrossingMap& map, int image, int row, int column) {
+  template <class Mesh>
+  GLR_INLINE Neighbourhood(const CrossingMap<Mesh>& map, int image, int row, int column) {
     for (int side = 0; side < 4; ++side) {
       const Pair pair = pair_of(row, column, side);
       Crossing crossing;
@@ -69,8 +70,9 @@ struct Neighbourhood {
 };
 
 // Grid: (columns, rows, images).
+template <class Mesh>
 struct BlendAcrossBoundaries {
-  CrossingMap map;
+  CrossingMap<Mesh> map;
   Batch<float> result;
 
   GLR_INLINE void operator()(int column, int row, int image) const {
@@ -82,16 +84,17 @@ struct BlendAcrossBoundaries {
     }
   }
 };
-GLR_KERNEL(BlendAcrossBoundaries)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL, BlendAcrossBoundaries)
 
 // Grid: (columns, rows, images).
+template <class Mesh>
 struct ScatterBlendGradient {
-  CrossingMap map;
+  CrossingMap<Mesh> map;
   Batch<const float> result_gradient;
   bool is_copied;  // Whether `image_gradient` starts as the result's gradient, and not as zeros.
   Batch<float> image_gradient;
   Adder<float> add;
-  VertexSums<Vector4> positions_gradient;
+  typename Mesh::Sums positions_gradient;
 
   GLR_INLINE void operator()(int column, int row, int image) const {
     const int64_t first = map.size.offset(row, column) * map.channels;
@@ -109,7 +112,7 @@ struct ScatterBlendGradient {
         of_share[side] += scaled * (*other - (mix.shares > 1 ? mix.value : own));
       });
     }
-    if (!positions_gradient.adder.is_wanted()) return;
+    if (!positions_gradient.is_wanted) return;
     for (int side = 0; side < 4; ++side) {
       Crossing crossing;
       if (of_share[side] == 0 || map.find(image, around.pair_of(row, column, side), crossing) < 0)
@@ -119,6 +122,6 @@ struct ScatterBlendGradient {
     }
   }
 };
-GLR_KERNEL(ScatterBlendGradient)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL, ScatterBlendGradient)
 
 }  // namespace glr::mesh::kernels

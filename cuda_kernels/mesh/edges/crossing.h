@@ -39,13 +39,14 @@ struct Crossing {
   Kind kind;
   float at;  // From the front's pixel.
 
-  GLR_INLINE void load(const Geometry& geometry, ImageSize size, int image, const Pair& pair,
+  template <class Mesh>
+  GLR_INLINE void load(const Mesh& geometry, ImageSize size, int image, const Pair& pair,
                        uint32_t first_id, uint32_t second_id) {
     front.axes = Axes(size, pair.row, pair.column, pair.is_vertical, 1);
     back.axes = Axes(size, pair.second_row(), pair.second_column(), pair.is_vertical, -1);
     front.load(geometry, image, first_id);
     back.load(geometry, image, second_id);
-    depth_noise = geometry.depth_noise(smaller(front.depth.value, back.depth.value));
+    depth_noise = depth_noise_at(smaller(front.depth.value, back.depth.value), geometry.far_depth);
     front_is_first = !back.exists || (front.exists && leads());
     if (!front_is_first) {
       const Span first = front;
@@ -60,7 +61,8 @@ struct Crossing {
   }
 
   // Puts another triangle of the front surface in the place of the one at the pixel centre.
-  GLR_INLINE void continue_with(const Geometry& geometry, int image, uint32_t triangle_id) {
+  template <class Mesh>
+  GLR_INLINE void continue_with(const Mesh& geometry, int image, uint32_t triangle_id) {
     front.load(geometry, image, triangle_id);
     classify();
   }
@@ -96,7 +98,8 @@ struct Crossing {
   // n_s^2 of the crossing's speed, v . n / n_s. They also do if each takes just v_s. That is for
   // short edges, whose n says little about a ragged outline; on long ones it adds the noise of
   // their sliding lengthwise.
-  GLR_INLINE void pull_back_area(float gain, int image, const VertexSums<Vector4>& result) const {
+  template <class Sums>
+  GLR_INLINE void pull_back_area(float gain, int image, const Sums& result) const {
     if (is_on_edge() && !front.exit_is_longer(16)) {
       return front.pull_back(at, {signed_gain(gain), 0, 0}, image, result);
     }
@@ -107,8 +110,8 @@ struct Crossing {
   }
 
   // Passes on `gain`, the gradient of `from_first`.
-  GLR_INLINE void pull_back_position(float gain, int image,
-                                     const VertexSums<Vector4>& result) const {
+  template <class Sums>
+  GLR_INLINE void pull_back_position(float gain, int image, const Sums& result) const {
     const Affine n = level_set();
     if (!is_on_edge()) return pull_back_depths(gain / n.along, image, result);
     const float own = signed_gain(gain);
@@ -137,7 +140,8 @@ struct Crossing {
 
   // Raising the level set by d moves its crossing by -d / along, and `gain` is for d / along.
   // At a fixed pixel, a plane's depth changes as its point's does, less the slope times the shift.
-  GLR_INLINE void pull_back_depths(float gain, int image, const VertexSums<Vector4>& result) const {
+  template <class Sums>
+  GLR_INLINE void pull_back_depths(float gain, int image, const Sums& result) const {
     const auto pull = [&](const Span& span, float s, float of_depth) {
       span.pull_back(s, {-of_depth * span.depth.along, -of_depth * span.depth.across, of_depth},
                      image, result);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda_kernels/mesh/edges/crossing.h"
+#include "cuda_kernels/mesh/scene/scene.h"
 
 namespace glr::mesh::kernels {
 
@@ -93,8 +94,9 @@ struct CrossingCounts {
   uint32_t pairs, small_triangles, large_triangles;
 };
 
+template <class Mesh>
 struct CrossingMap {
-  Geometry geometry;
+  Mesh geometry;
   ImageSize size;
   int layers;
   Batch<const uint32_t> triangle_id;  // [layer][row][column], the nearest layer first.

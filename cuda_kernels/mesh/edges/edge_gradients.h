@@ -14,10 +14,11 @@ namespace glr::mesh::kernels {
 using namespace glr::kernels;
 
 // Grid: (lanes, workers, images).
+template <class Mesh>
 struct ScatterBoundaryGradient {
-  CrossingMap map;
+  CrossingMap<Mesh> map;
   Batch<const float> image_gradient;
-  VertexSums<Vector4> positions_gradient;
+  typename Mesh::Sums positions_gradient;
   int lanes, workers;
 
   GLR_INLINE void operator()(int lane, int worker, int image) const {
@@ -75,6 +76,6 @@ struct ScatterBoundaryGradient {
     return Sample(corner, map.size, pair.row, pair.column).depth;
   }
 };
-GLR_KERNEL(ScatterBoundaryGradient)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL, ScatterBoundaryGradient)
 
 }  // namespace glr::mesh::kernels

@@ -17,6 +17,7 @@ namespace glr::mesh::kernels {
 using namespace glr::kernels;
 
 // Grid: (tiles across, tiles down, images).
+template <class Mesh>
 struct MarkPairs {
   static constexpr int kSide = 32;
 
@@ -25,7 +26,7 @@ struct MarkPairs {
     uint32_t count;
   };
 
-  CrossingMap map;
+  CrossingMap<Mesh> map;
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     Memory& memory = *static_cast<Memory*>(team.memory);
@@ -87,7 +88,7 @@ struct MarkPairs {
     return {crossing.is_certain() || stands_out ? Record::kSettled : Record::kNone, 0, 0};
   }
 };
-GLR_LEAN_TEAM_KERNEL(MarkPairs)
+GLR_FOR_BOTH_MESHES(GLR_LEAN_TEAM_KERNEL, MarkPairs)
 
 // A point in the image, where pixel centres have whole x and y. Two triangles must find the same
 // one for a vertex that they share.
@@ -102,76 +103,25 @@ struct ImagePoint {
   }
 };
 
-// Lists the triangles that may cross a contour: the small from the start, the large from the end.
-// Grid: (triangles, 1, images).
-struct ListApplicants {
-  static constexpr float kLargestSmall = 40;
+// The triangles that may cross a contour: the small from the start, and the large from the end.
+struct Applicants {
+  Batch<uint32_t> ids;
+  uint32_t size;
+  uint32_t room;  // For each kind. Only instances can fill it.
 
-  CrossingMap map;
-  Batch<uint32_t> applicants;
-
-  GLR_INLINE void operator()(int id, int, int image) const {
-    Corners corners;
-    Vector4 corner[3];
-    if (!map.geometry.find(image, id, corners, corner)) return;
-    if (!is_finite(corner[0]) || !is_finite(corner[1]) || !is_finite(corner[2])) return;
-    const int in_front = (corner[0].w > 0) + (corner[1].w > 0) + (corner[2].w > 0);
-    if (in_front == 0 || (in_front < 3 && !has_area(corner[0], corner[1], corner[2]))) return;
-    CrossingCounts& counts = *map.counts[image];
-    if (in_front == 3) {
-      const ImagePoint a = ImagePoint::of(corner[0], map.size),
-                       b = ImagePoint::of(corner[1], map.size),
-                       c = ImagePoint::of(corner[2], map.size);
-      const float left = larger(smaller(a.x, smaller(b.x, c.x)) - kSnap, 0),
-                  top = larger(smaller(a.y, smaller(b.y, c.y)) - kSnap, 0);
-      const float right =
-          smaller(larger(a.x, larger(b.x, c.x)) + kSnap, static_cast<float>(map.size.width - 1));
-      const float bottom =
-          smaller(larger(a.y, larger(b.y, c.y)) + kSnap, static_cast<float>(map.size.height - 1));
-      if (!(left <= right && top <= bottom) || is_too_thin(a, b, c)) return;
-      if (larger(right - left, bottom - top) < kLargestSmall) {
-        const auto whole = [](float value) { return static_cast<int>(value); };
-        const bool meets_a_line = ceilf(left) <= right || ceilf(top) <= bottom;
-        if (meets_a_line &&
-            has_contour(image, whole(left), whole(top), whole(right), whole(bottom))) {
-          applicants[image][atomic_count(&counts.small_triangles)] = id;
-        }
-        return;
-      }
-    }
-    applicants[image][map.geometry.topology.triangle_count - 1 -
-                      atomic_count(&counts.large_triangles)] = id;
+  GLR_INLINE uint32_t& at(int image, bool is_large, uint32_t place) const {
+    return ids[image][is_large ? size - 1 - place : place];
   }
-
-  // Rounding could then swap the order of its edges. Its neighbours carry the surface on.
-  GLR_INLINE bool is_too_thin(const ImagePoint& a, const ImagePoint& b, const ImagePoint& c) const {
-    const float x1 = b.x - a.x, y1 = b.y - a.y, x2 = c.x - a.x, y2 = c.y - a.y;
-    const float rounding =
-        1e-4f + 3e-7f * static_cast<float>(most(map.size.width, map.size.height));
-    return fabsf(x1 * y2 - y1 * x2) <= rounding * (fabsf(x1) + fabsf(y1) + fabsf(x2) + fabsf(y2));
-  }
-
-  GLR_INLINE bool has_contour(int image, int left, int top, int right, int bottom) const {
-    constexpr int kColumns = PairBits::kColumnsPerWord;
-    uint32_t found = 0;
-    for (int column = left; column <= right; column = (column | (kColumns - 1)) + 1) {
-      const int last = least(right, column | (kColumns - 1));
-      const uint32_t mask = ~0u << PairBits::bit(column) & ~0u >> (30 - PairBits::bit(last));
-      const uint32_t* word = map.open.word(image, top, column);
-      for (int row = top; row <= bottom; ++row, word += map.open.words_per_row)
-        found |= read_only(*word) & mask;
-    }
-    return found != 0;
-  }
+  GLR_INLINE uint32_t listed(uint32_t count) const { return count < room ? count : room; }
 };
-GLR_KERNEL(ListApplicants)
 
 // Walks the edges of the listed triangles through the rows and columns of centres. A worker's lanes
 // share an edge of a large triangle. An edge of a small one gets as many lanes as can be spared.
 // Grid: (lanes, workers, images).
+template <class Mesh>
 struct ApplyForContours {
-  CrossingMap map;
-  Batch<const uint32_t> applicants;
+  CrossingMap<Mesh> map;
+  Applicants applicants;
   int lanes, workers;
 
   struct Walker {
@@ -183,16 +133,18 @@ struct ApplyForContours {
 
   GLR_INLINE void operator()(int lane, int worker, int image) const {
     const CrossingCounts counts = *map.counts[image];
-    const uint32_t last = map.geometry.topology.triangle_count - 1;
-    for (uint32_t item = worker; item < 3 * counts.large_triangles; item += workers) {
-      follow({image, applicants[image][last - item / 3], lane, lanes, false}, item % 3);
+    for (uint32_t item = worker; item < 3 * applicants.listed(counts.large_triangles);
+         item += workers) {
+      follow({image, applicants.at(image, true, item / 3), lane, lanes, false}, item % 3);
     }
-    const uint32_t edges = 3 * counts.small_triangles, thread = worker * lanes + lane;
+    const uint32_t edges = 3 * applicants.listed(counts.small_triangles),
+                   thread = worker * lanes + lane;
     int sharing = 0;
     while (2 << sharing <= lanes && edges <= static_cast<uint32_t>(workers * lanes) >> sharing >> 1)
       ++sharing;
     for (uint32_t item = thread >> sharing; item < edges; item += workers * lanes >> sharing) {
-      follow({image, applicants[image][item / 3], lane & ((1 << sharing) - 1), 1 << sharing, false},
+      follow({image, applicants.at(image, false, item / 3), lane & ((1 << sharing) - 1),
+              1 << sharing, false},
              item % 3);
     }
   }
@@ -290,6 +242,90 @@ struct ApplyForContours {
     }
   }
 };
-GLR_LEAN_KERNEL(ApplyForContours)
+GLR_FOR_BOTH_MESHES(GLR_LEAN_KERNEL, ApplyForContours)
+
+// Grid: (sweep, 1, images).
+template <class Mesh>
+struct ListApplicants {
+  static constexpr float kLargestSmall = 40;
+
+  CrossingMap<Mesh> map;
+  Applicants applicants;
+  uint32_t sweep;  // All of a Geometry's triangles. Those of placed meshes may take several.
+
+  enum Kind { kNone, kSmall, kLarge };
+
+  GLR_INLINE void operator()(int first, int, int image) const {
+    for (uint32_t id = first; id < map.geometry.count(image); id += sweep) {
+      if (const Kind kind = classify(image, id); kind != kNone) enter(image, id, kind == kLarge);
+      if constexpr (!Mesh::kIsPlaced) break;
+    }
+  }
+
+  // A triangle that finds no room applies at once.
+  GLR_INLINE void enter(int image, uint32_t id, bool is_large) const {
+    CrossingCounts& counts = *map.counts[image];
+    const uint32_t place =
+        atomic_count(is_large ? &counts.large_triangles : &counts.small_triangles);
+    if (place < applicants.room) {
+      applicants.at(image, is_large, place) = id;
+    } else if constexpr (Mesh::kIsPlaced) {
+      const ApplyForContours<Mesh> alone{map, applicants, 1, 1};
+      GLR_ROLLED for (int edge = 0; edge < 3; ++edge) alone.follow({image, id, 0, 1, false}, edge);
+    }
+  }
+
+  GLR_INLINE Kind classify(int image, uint32_t id) const {
+    Corners corners;
+    Vector4 corner[3];
+    if (!map.geometry.find(image, id, corners, corner)) return kNone;
+    if (!is_finite(corner[0]) || !is_finite(corner[1]) || !is_finite(corner[2])) return kNone;
+    const int in_front = (corner[0].w > 0) + (corner[1].w > 0) + (corner[2].w > 0);
+    if (in_front == 0 || (in_front < 3 && !has_area(corner[0], corner[1], corner[2]))) return kNone;
+    if (in_front == 3) {
+      const ImagePoint a = ImagePoint::of(corner[0], map.size),
+                       b = ImagePoint::of(corner[1], map.size),
+                       c = ImagePoint::of(corner[2], map.size);
+      const float left = larger(smaller(a.x, smaller(b.x, c.x)) - kSnap, 0),
+                  top = larger(smaller(a.y, smaller(b.y, c.y)) - kSnap, 0);
+      const float right =
+          smaller(larger(a.x, larger(b.x, c.x)) + kSnap, static_cast<float>(map.size.width - 1));
+      const float bottom =
+          smaller(larger(a.y, larger(b.y, c.y)) + kSnap, static_cast<float>(map.size.height - 1));
+      if (!(left <= right && top <= bottom) || is_too_thin(a, b, c)) return kNone;
+      if (larger(right - left, bottom - top) < kLargestSmall) {
+        const auto whole = [](float value) { return static_cast<int>(value); };
+        const bool meets_a_line = ceilf(left) <= right || ceilf(top) <= bottom;
+        return meets_a_line &&
+                       has_contour(image, whole(left), whole(top), whole(right), whole(bottom))
+                   ? kSmall
+                   : kNone;
+      }
+    }
+    return kLarge;
+  }
+
+  // Rounding could then swap the order of its edges. Its neighbours carry the surface on.
+  GLR_INLINE bool is_too_thin(const ImagePoint& a, const ImagePoint& b, const ImagePoint& c) const {
+    const float x1 = b.x - a.x, y1 = b.y - a.y, x2 = c.x - a.x, y2 = c.y - a.y;
+    const float rounding =
+        1e-4f + 3e-7f * static_cast<float>(most(map.size.width, map.size.height));
+    return fabsf(x1 * y2 - y1 * x2) <= rounding * (fabsf(x1) + fabsf(y1) + fabsf(x2) + fabsf(y2));
+  }
+
+  GLR_INLINE bool has_contour(int image, int left, int top, int right, int bottom) const {
+    constexpr int kColumns = PairBits::kColumnsPerWord;
+    uint32_t found = 0;
+    for (int column = left; column <= right; column = (column | (kColumns - 1)) + 1) {
+      const int last = least(right, column | (kColumns - 1));
+      const uint32_t mask = ~0u << PairBits::bit(column) & ~0u >> (30 - PairBits::bit(last));
+      const uint32_t* word = map.open.word(image, top, column);
+      for (int row = top; row <= bottom; ++row, word += map.open.words_per_row)
+        found |= read_only(*word) & mask;
+    }
+    return found != 0;
+  }
+};
+GLR_FOR_BOTH_MESHES(GLR_KERNEL, ListApplicants)
 
 }  // namespace glr::mesh::kernels

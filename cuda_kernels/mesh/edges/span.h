@@ -65,7 +65,8 @@ struct Span {
   int exit = 0;        // The corner opposite the edge that it leaves by, or kClipPlane.
   Affine border = {};  // Falls through 0 there.
 
-  GLR_INLINE void load(const Geometry& geometry, int image, uint32_t triangle_id) {
+  template <class Mesh>
+  GLR_INLINE void load(const Mesh& geometry, int image, uint32_t triangle_id) {
     id = triangle_id;
     end = 1;
     ends = false;
@@ -87,8 +88,8 @@ struct Span {
   }
 
   // Passes on the gradient of the surface's point at s, as it moves with the corners.
-  GLR_INLINE void pull_back(float s, const Pull& pull, int image,
-                            const VertexSums<Vector4>& result) const {
+  template <class Sums>
+  GLR_INLINE void pull_back(float s, const Pull& pull, int image, const Sums& result) const {
     // The point may lie just outside a sliver, whose weights change without bound.
     float share[3], total = 0;
     for (int i = 0; i < 3; ++i) {
@@ -101,11 +102,8 @@ struct Span {
                               -(along * axes.origin_along + across * axes.origin_across +
                                 pull.along * s + pull.depth * depth.at(s))};
     if (!(total > 0)) return;
-    for (int i = 0; i < 3; ++i) {
-      const float k = quotient(share[i], total);
-      result.add(image, corners.vertex[i],
-                 {k * of_point.x, k * of_point.y, k * of_point.z, k * of_point.w});
-    }
+    for (float& each : share) each = quotient(each, total);
+    result.add(image, id, corners, share, of_point);
   }
 
  private:

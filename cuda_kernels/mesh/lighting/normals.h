@@ -3,15 +3,12 @@
 // A corner normal takes those at a small angle to its own.
 #pragma once
 
+#include "cuda_kernels/core/tally.h"
 #include "cuda_kernels/mesh/triangle.h"
 
 namespace glr::mesh::kernels {
 
 using namespace glr::kernels;
-
-GLR_INLINE float size_of(const Vector3& v) {
-  return larger(fabsf(v.x), larger(fabsf(v.y), fabsf(v.z)));
-}
 
 // Zero if what is left of terms of this total size may be only their rounding.
 GLR_INLINE Vector3 unless_cancelled(const Vector3& sum, float size) {
@@ -36,10 +33,31 @@ struct Face {
   }
 
   // n = a x b + b x c + c x a, so with g the gradient of n, that of a is (b - c) x g.
-  GLR_INLINE void pull_back(const Vector3& g, int image, const VertexSums<Vector3>& result) const {
-    for (int i = 0; i < 3; ++i) {
-      result.add(image, corners.vertex[i], cross(corner[(i + 1) % 3] - corner[(i + 2) % 3], g));
-    }
+  GLR_INLINE Vector3 pull_back(int i, const Vector3& g) const {
+    return cross(corner[(i + 1) % 3] - corner[(i + 2) % 3], g);
+  }
+};
+
+// Vectors that may be padded, as those of a pool are.
+struct PaddedVectors {
+  Batch<const float> values;
+  int stride;
+
+  GLR_INLINE Vector3 at(int image, int64_t row) const {
+    return *reinterpret_cast<const Vector3*>(values[image] + row * stride);
+  }
+};
+
+// The gradient of a mesh's vertices, in a pool.
+struct VertexTally {
+  RowSums sums;
+  Adder<float> adder;
+
+  // `g` is the gradient of the face's normal.
+  GLR_INLINE void add(int image, const Face& face, const Vector3& g) const {
+    const Tally tally(adder, 0);
+    for (int i = 0; i < 3; ++i)
+      tally.add(sums, image, face.corners.vertex[i], extended(face.pull_back(i, g)));
   }
 };
 
@@ -76,7 +94,7 @@ struct ScatterFaceNormals {
       sums.add(image, faces.leaders[image][vertex], {n.x, n.y, n.z, size_of(n)});
   }
 };
-GLR_KERNEL(ScatterFaceNormals)
+GLR_POINT_JOBS(ScatterFaceNormals)
 
 // Grid: (vertices, 1, images).
 struct TakeLeadersNormals {
@@ -89,37 +107,37 @@ struct TakeLeadersNormals {
     normals[image][vertex] = unless_cancelled({sum.x, sum.y, sum.z}, sum.w);
   }
 };
-GLR_KERNEL(TakeLeadersNormals)
+GLR_POINT_JOBS(TakeLeadersNormals)
 
 // Grid: (vertices, 1, images).
 struct AddToLeaders {
   Batch<const uint32_t> leaders;
-  Batch<const Vector3> values;
-  VertexSums<Vector3> sums;
+  PaddedVectors values;
+  VertexSums<Vector4> sums;
 
   GLR_INLINE void operator()(int vertex, int, int image) const {
-    sums.add(image, leaders[image][vertex], values[image][vertex]);
+    sums.add(image, leaders[image][vertex], extended(values.at(image, vertex)));
   }
 };
-GLR_KERNEL(AddToLeaders)
+GLR_POINT_JOBS(AddToLeaders)
 
 // Grid: (triangles, 1, images).
 struct ScatterFaceNormalGradient {
   FaceLookup faces;
-  Batch<const Vector3> leaders_gradient;
-  VertexSums<Vector3> vertices_gradient;
+  Batch<const Vector4> leaders_gradient;
+  VertexTally vertices_gradient;
 
   GLR_INLINE void operator()(int triangle_id, int, int image) const {
     Face face;
     if (!faces.find(image, triangle_id, face)) return;
     Vector3 upstream = {0, 0, 0};
     for (const uint32_t vertex : face.corners.vertex) {
-      upstream = upstream + leaders_gradient[image][faces.leaders[image][vertex]];
+      upstream += first_three(leaders_gradient[image][faces.leaders[image][vertex]]);
     }
-    face.pull_back(upstream, image, vertices_gradient);
+    vertices_gradient.add(image, face, upstream);
   }
 };
-GLR_KERNEL(ScatterFaceNormalGradient)
+GLR_POINT_JOBS(ScatterFaceNormalGradient)
 
 // The corners around each leader, as linked lists of 1 + 3 * triangle + corner, in no fixed order.
 struct Fans {
@@ -191,7 +209,7 @@ struct LinkFans {
     }
   }
 };
-GLR_KERNEL(LinkFans)
+GLR_POINT_JOBS(LinkFans)
 
 // Grid: (corners, 1, images).
 struct GatherCornerNormals {
@@ -207,23 +225,23 @@ struct GatherCornerNormals {
             : Vector3{0, 0, 0};
   }
 };
-GLR_KERNEL(GatherCornerNormals)
+GLR_POINT_JOBS(GatherCornerNormals)
 
 // Grid: (corners, 1, images).
 struct ScatterCornerNormalGradient {
   Fans fans;
-  Batch<const Vector3> normals_gradient;
-  VertexSums<Vector3> vertices_gradient;
+  PaddedVectors normals_gradient;
+  VertexTally vertices_gradient;
 
   GLR_INLINE void operator()(int corner, int, int image) const {
     Face face;
     if (!fans.faces.find(image, corner / 3, face)) return;
     const auto gradient_of = [&](uint32_t mate, const Vector3&) {
-      return normals_gradient[image][mate];
+      return normals_gradient.at(image, mate);
     };
-    face.pull_back(fans.sum(image, corner, face, gradient_of), image, vertices_gradient);
+    vertices_gradient.add(image, face, fans.sum(image, corner, face, gradient_of));
   }
 };
-GLR_KERNEL(ScatterCornerNormalGradient)
+GLR_POINT_JOBS(ScatterCornerNormalGradient)
 
 }  // namespace glr::mesh::kernels

@@ -1,6 +1,7 @@
 // Finds the vertices that lie at the same place, such as the two sides of a texture's seam.
 #pragma once
 
+#include "cuda_kernels/core/jobs.h"
 #include "cuda_kernels/mesh/triangle.h"
 
 namespace glr::mesh::kernels {
@@ -36,6 +37,6 @@ struct WeldVertices {
     return hash ^ hash >> 15;
   }
 };
-GLR_KERNEL(WeldVertices)
+GLR_POINT_JOBS(WeldVertices)
 
 }  // namespace glr::mesh::kernels

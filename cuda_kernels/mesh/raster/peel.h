@@ -27,9 +27,10 @@ struct Layer {
 };
 
 // What either engine is asked to draw.
+template <class Mesh>
 struct MeshBatch {
   int images;
-  Geometry geometry;
+  Mesh geometry;
   ImageSize size;
   Cull cull;
   Layer behind;

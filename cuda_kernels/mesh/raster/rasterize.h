@@ -116,6 +116,10 @@ struct FragmentWriter {
   ImageSize size;
   FragmentBatch fragments;
 
+  GLR_INLINE FragmentWriter from(int image) const {
+    return {geometry.from(image), size, fragments.from(image)};
+  }
+
   GLR_INLINE void write(int image, int row, int column, uint32_t id) const {
     Corners corners;
     Vector4 corner[3];
@@ -184,18 +188,41 @@ struct FragmentWriter {
   }
 };
 
-// The download: reads the ids that GL drew and writes all three outputs.
-// Grid: (columns, rows, images).
-struct ResolveFragments {
-  Surface drawn;  // 0 on the background, else 1 + image * triangle_count + triangle id.
-  FragmentWriter writer;
+// A scene's shading needs only the ids.
+struct IdWriter {
+  ImageSize size;
+  Batch<uint32_t> ids;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
-    const uint32_t first = static_cast<uint32_t>(image) * writer.geometry.topology.triangle_count;
-    writer.write(image, row, column, drawn.read_uint32(image, row, column) - 1 - first);
+  GLR_INLINE IdWriter from(int image) const { return {size, ids.from(image)}; }
+
+  GLR_INLINE void write(int image, int row, int column, uint32_t id) const {
+    ids[image][size.offset(row, column)] = id < 0x7FFFFFFF ? id : kNoTriangle;
+  }
+
+  template <int kMost>
+  GLR_INLINE void write_run(int image, int row, int column, int count,
+                            const int (&run)[kMost]) const {
+    for (int i = 0; i < least(count, kMost); ++i) write(image, row, column + i, run[i]);
   }
 };
+
+// The download, of the ids that GL drew. Grid: (columns, rows, images).
+template <class Writer>
+struct ResolveDrawn {
+  Surface drawn;  // 0 on the background, else 1 + image * triangles + triangle id.
+  uint32_t triangles;
+  Writer writer;
+
+  GLR_INLINE void operator()(int column, int row, int image) const {
+    const uint32_t id = drawn.read_uint32(image, row, column) - 1 - image * triangles;
+    writer.write(image, row, column, id < triangles ? id : kNoTriangle);
+  }
+};
+
+using ResolveFragments = ResolveDrawn<FragmentWriter>;
+using ResolveIds = ResolveDrawn<IdWriter>;
 GLR_KERNEL(ResolveFragments)
+GLR_KERNEL(ResolveIds)
 
 // Grid: that of the blocks.
 struct ScatterPositionGradient {

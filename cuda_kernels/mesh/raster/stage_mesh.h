@@ -1,7 +1,7 @@
 // Copies a batch of meshes into a GL buffer, as one long mesh that one call draws.
 #pragma once
 
-#include "cuda_kernels/mesh/triangle.h"
+#include "cuda_kernels/mesh/scene/placed_meshes.h"
 
 namespace glr::mesh::kernels {
 
@@ -46,19 +46,19 @@ GLR_INLINE Corners in_order(const Corners& corners, const Vector4 (&at)[3], bool
 }
 
 // Grid: (the larger of the vertex and triangle counts, 1, images).
+template <class Mesh>
 struct StageMesh {
-  Geometry geometry;
+  Mesh geometry;
   ImageSize size;
   Cull cull;
   Batch<Vector4> staged_positions;
   Batch<Corners> staged_triangles;
 
   GLR_INLINE void operator()(int item, int, int image) const {
-    const Topology& topology = geometry.topology;
     const auto index = static_cast<uint32_t>(item);
-    if (index < topology.vertex_count)
-      staged_positions[image][index] = geometry.positions[image][index];
-    if (index < topology.triangle_count) staged_triangles[image][index] = stage(image, index);
+    if (index < geometry.most_vertices())
+      staged_positions[image][index] = geometry.position(image, index);
+    if (index < geometry.most_triangles()) staged_triangles[image][index] = stage(image, index);
   }
 
   // A triangle that draws nothing collapses onto vertex 0, which keeps the ids of the others.
@@ -66,16 +66,16 @@ struct StageMesh {
     Corners corners;
     Vector4 corner[3];
     if (!geometry.find(image, triangle_id, corners, corner)) {
-      geometry.topology.report(image, triangle_id);
+      geometry.report(image, triangle_id);
       return {};
     }
     if (!may_be_visible(corner[0], corner[1], corner[2], size)) return {};
     corners = in_order(corners, corner, cull != Cull::kNone);
     for (uint32_t& vertex : corners.vertex)
-      vertex += static_cast<uint32_t>(image) * geometry.topology.vertex_count;
+      vertex += static_cast<uint32_t>(image) * geometry.most_vertices();
     return corners;
   }
 };
-GLR_KERNEL(StageMesh)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL, StageMesh)
 
 }  // namespace glr::mesh::kernels

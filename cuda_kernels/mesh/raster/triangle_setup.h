@@ -69,10 +69,11 @@ class TriangleSetup : public Planes {
   Box box;
 
   // False if the triangle can cover no centre.
-  GLR_INLINE bool find_box(const Geometry& geometry, ImageSize size, int image, uint32_t id) {
+  template <class Mesh>
+  GLR_INLINE bool find_box(const Mesh& geometry, ImageSize size, int image, uint32_t id) {
     Corners corners;
     if (!geometry.find(image, id, corners, corner_)) {
-      geometry.topology.report(image, id);
+      geometry.report(image, id);
       return false;
     }
     far_depth_ = geometry.far_depth;

@@ -6,13 +6,15 @@
 // - A large one is listed, set up, and then offered to each tile, which draws it in registers. It
 //   is large enough that those offers cost less than visiting its pixels would.
 // In a mesh of few triangles, all count as large. Where large ones outnumber the room for their
-// planes, the rest count as middling, and that list has room for every triangle. Depth and then
-// index decide, so neither the route nor the order matters.
+// planes, the rest count as middling. That list has room for every triangle, unless instances
+// multiply them: if it then spills, all are looked at again. Depth and then index decide, so
+// neither the route nor the order matters.
 #pragma once
 
 #include "cuda_kernels/core/team.h"
 #include "cuda_kernels/mesh/raster/peel.h"
 #include "cuda_kernels/mesh/raster/triangle_setup.h"
+#include "cuda_kernels/mesh/scene/placed_meshes.h"
 
 namespace glr::mesh::kernels {
 
@@ -44,17 +46,17 @@ struct ListLengths {
 };
 
 struct Visibility {
-  Geometry geometry;
+  float far_depth;
   ImageSize size;
   Cull cull;
   Batch<uint64_t> claims;  // They start as zeros, like the lengths. Null for a mesh of few.
   Batch<ListLengths> lengths;
   Batch<Listed> lists;   // The large from the start, and the middling from the end.
   Batch<Planes> planes;  // Of the large.
-  uint32_t most_large;
+  uint32_t list_size, most_large, most_middling;
   Batch<const uint64_t> peeled;  // Claims that all others must lie behind, or null.
 
-  GLR_INLINE float near_plane() const { return 1 + geometry.far_depth; }  // As a nearness.
+  GLR_INLINE float near_plane() const { return 1 + far_depth; }  // As a nearness.
   GLR_INLINE bool is_few() const { return !claims.data; }
   GLR_INLINE uint32_t count_large(int image) const {
     const uint32_t count = is_few() ? most_large : lengths[image]->large;
@@ -64,6 +66,12 @@ struct Visibility {
   GLR_INLINE int largest_middling_area() const { return size.height * size.width / 256; }
   GLR_INLINE bool has_middling() const {
     return largest_middling_area() > TriangleSetup::kLargestSmall * TriangleSetup::kLargestSmall;
+  }
+
+  // Of a triangle that is not small.
+  GLR_INLINE bool is_large(const TriangleSetup& triangle) const {
+    return !triangle.is_snapped() || !has_middling() ||
+           triangle.box.width() * triangle.box.height() > largest_middling_area();
   }
 
   // kIsAlone: no other thread draws into this image.
@@ -88,76 +96,94 @@ struct Visibility {
 };
 
 // Neighbouring threads may share a triangle, and take turns along its rows. Their atomic operations
-// then reach memory together. Grid: (triangles << sharing, 1, images).
+// then reach memory together. Grid: (sweep << sharing, 1, images).
+template <class Mesh>
 struct DrawSmallTriangles {
+  Mesh geometry;
   Visibility visibility;
   int sharing;
+  uint32_t sweep;  // All of a Geometry's triangles. Those of placed meshes may take several.
 
   GLR_INLINE void operator()(int thread, int, int image) const {
-    draw<false>(image, thread >> sharing, thread & ((1 << sharing) - 1), 1 << sharing);
+    for (uint32_t id = thread >> sharing; id < geometry.count(image); id += sweep) {
+      draw<false>(image, id, thread & ((1 << sharing) - 1), 1 << sharing);
+      if constexpr (!Mesh::kIsPlaced) break;
+    }
   }
 
   template <bool kIsAlone>
-  GLR_INLINE void draw(int image, int id, int lane, int lanes) const {
+  GLR_INLINE void draw(int image, uint32_t id, int lane, int lanes) const {
     const Visibility& v = visibility;
     TriangleSetup triangle;
-    if (!triangle.find_box(v.geometry, v.size, image, id)) return;
+    if (!triangle.find_box(geometry, v.size, image, id)) return;
     if (triangle.is_small()) {
       triangle.for_each_span(v.cull, v.size, [&](int row, int first, int end) GLR_INLINED {
         v.draw<kIsAlone>(image, id, triangle.depth, row, first + lane, end, lanes);
       });
     } else if (lane == 0) {
-      v.lists[image][find_place(image, triangle)] = Listed::of(id, triangle.box);
+      add_to_a_list(image, Listed::of(id, triangle.box), v.is_large(triangle));
     }
   }
 
-  GLR_INLINE uint32_t find_place(int image, const TriangleSetup& triangle) const {
+  GLR_INLINE void add_to_a_list(int image, const Listed& entry, bool is_large) const {
     const Visibility& v = visibility;
     ListLengths& lengths = *v.lengths[image];
-    const int area = triangle.box.width() * triangle.box.height();
-    if (!triangle.is_snapped() || !v.has_middling() || area > v.largest_middling_area()) {
-      if (const uint32_t place = atomic_count(&lengths.large); place < v.most_large) return place;
+    if (const uint32_t place = is_large ? atomic_count(&lengths.large) : ~0u;
+        place < v.most_large) {
+      v.lists[image][place] = entry;
+    } else if (const uint32_t back = atomic_count(&lengths.middling); back < v.most_middling) {
+      v.lists[image][v.list_size - 1 - back] = entry;
     }
-    return v.geometry.topology.triangle_count - 1 - atomic_count(&lengths.middling);
   }
 };
-GLR_KERNEL(DrawSmallTriangles)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL, DrawSmallTriangles)
 
 // Sets up the large triangles, a lane each. Then draws the middling ones, a worker each, whose
 // lanes share the columns of each patch. Grid: (lanes, workers, images).
+template <class Mesh>
 struct WorkThroughLists {
+  Mesh geometry;
   Visibility visibility;
   int lanes, workers;
 
   GLR_INLINE void operator()(int lane, int worker, int image) const {
     const Visibility& v = visibility;
-    for (uint32_t item = worker * lanes + lane; item < v.count_large(image);
-         item += workers * lanes) {
+    const uint32_t thread = worker * lanes + lane, threads = workers * lanes;
+    for (uint32_t item = thread; item < v.count_large(image); item += threads) {
       const uint32_t id = v.is_few() ? item : v.lists[image][item].id;
       TriangleSetup triangle;
-      const bool is_drawn = set_up(triangle, image, id);
+      const bool is_drawn =
+          triangle.find_box(geometry, v.size, image, id) && triangle.finish(v.cull, v.size);
       v.lists[image][item] = Listed::of(id, is_drawn ? triangle.box : Box{});
       if (is_drawn) v.planes[image][item] = triangle;
     }
     if (v.is_few()) return;
-    for (uint32_t item = worker; item < v.lengths[image]->middling; item += workers) {
-      const uint32_t id = v.lists[image][v.geometry.topology.triangle_count - 1 - item].id;
-      if (TriangleSetup triangle; set_up(triangle, image, id)) draw(triangle, image, id, lane);
+    // After a spill, each lane takes triangles of its own.
+    const ListLengths lengths = *v.lengths[image];
+    const bool has_spilled = Mesh::kIsPlaced && lengths.middling > v.most_middling;
+    const uint32_t end = has_spilled ? geometry.count(image) : lengths.middling;
+    for (uint32_t item = has_spilled ? thread : worker; item < end;
+         item += has_spilled ? threads : workers) {
+      const uint32_t id = has_spilled ? item : v.lists[image][v.list_size - 1 - item].id;
+      TriangleSetup triangle;
+      if (!triangle.find_box(geometry, v.size, image, id)) continue;
+      if (has_spilled &&
+          (triangle.is_small() || (lengths.large <= v.most_large && v.is_large(triangle)))) {
+        continue;
+      }
+      if (triangle.finish(v.cull, v.size))
+        draw(triangle, image, id, has_spilled ? 0 : lane, has_spilled ? 1 : lanes);
     }
   }
 
-  GLR_INLINE bool set_up(TriangleSetup& triangle, int image, uint32_t id) const {
-    const Visibility& v = visibility;
-    return triangle.find_box(v.geometry, v.size, image, id) && triangle.finish(v.cull, v.size);
-  }
-
-  GLR_INLINE void draw(const TriangleSetup& triangle, int image, uint32_t id, int lane) const {
+  GLR_INLINE void draw(const TriangleSetup& triangle, int image, uint32_t id, int lane,
+                       int step) const {
     const Box box = triangle.box;
     for (int top = box.top; top < box.bottom; top += Patch::kSide) {
       for (int left = box.left; left < box.right; left += Patch::kSide) {
         const Patch patch(triangle, static_cast<int>(id), top, left);
         if (!patch.may_cover_any()) continue;
-        for (int column = lane; column < least(Patch::kSide, box.right - left); column += lanes) {
+        for (int column = lane; column < least(Patch::kSide, box.right - left); column += step) {
           for (int row = 0; row < least(Patch::kSide, box.bottom - top); ++row) {
             if (!patch.covers(row, column)) continue;
             visibility.draw(image, id, patch.depth, top + row, left + column, left + column + 1, 1);
@@ -167,9 +193,10 @@ struct WorkThroughLists {
     }
   }
 };
-GLR_LEAN_KERNEL(WorkThroughLists)
+GLR_FOR_BOTH_MESHES(GLR_LEAN_KERNEL, WorkThroughLists)
 
 // Draws the large triangles, and writes the fragments. Grid: (tiles across, tiles down, images).
+template <class Writer>
 struct FinishTiles {
   static constexpr int kSide = Patch::kSide, kPage = 256;
   // Each lane keeps kRows x kColumns pixels.
@@ -190,7 +217,7 @@ struct FinishTiles {
   };
 
   Visibility visibility;
-  FragmentWriter writer;
+  Writer writer;
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     const Visibility& v = visibility;
@@ -285,7 +312,11 @@ struct FinishTiles {
     }
   }
 };
-GLR_TEAM_KERNEL(FinishTiles)
+
+using FinishFragmentTiles = FinishTiles<FragmentWriter>;
+using FinishIdTiles = FinishTiles<IdWriter>;
+GLR_TEAM_KERNEL(FinishFragmentTiles)
+GLR_TEAM_KERNEL(FinishIdTiles)
 
 // The claims of an earlier layer, with the depths that this engine gave its triangles.
 // Grid: (columns, rows, images).

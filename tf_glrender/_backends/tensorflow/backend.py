@@ -29,14 +29,12 @@ bitcast = tf.bitcast
 broadcast_to = tf.broadcast_to
 concat = tf.concat
 unstack = tf.unstack
-split = tf.split
 where = tf.where
 sum = tf.reduce_sum
 max = tf.reduce_max
-exp = tf.exp
-log = tf.math.log
+take = tf.gather
+sin = tf.sin
 tan = tf.tan
-sign = tf.sign
 rsqrt = tf.math.rsqrt
 matrix_transpose = tf.linalg.matrix_transpose
 
@@ -68,11 +66,16 @@ def checked(tensor: tf.Tensor, conditions: tf.Tensor, message: str) -> tf.Tensor
 
 
 def is_tensor(value: Any) -> bool:
-    return tf.is_tensor(value)
+    # TensorFlow's own test is slow to say no.
+    return not isinstance(value, np.ndarray | int | float) and tf.is_tensor(value)
 
 
 def is_variable(value: Any) -> bool:
     return isinstance(value, tf.Variable)
+
+
+def is_constant(value: Any) -> bool:
+    return isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
 
 
 def is_ready(value: Any, dtype: str) -> bool:

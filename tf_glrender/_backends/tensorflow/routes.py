@@ -55,8 +55,15 @@ class _Routes:
 
     def run_kernel(self, attributes: _Attributes, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
         if self._operation.listed:
-            arguments = gather(self._operation.inputs, inputs).values()
-            return tf.nest.flatten(self._kernel(*arguments, *attributes))
+            given = gather(self._operation.inputs, inputs)
+            arguments = [given.get(name, []) for name in self._operation.argument_names]
+            results = tf.nest.flatten(self._kernel(*arguments, *attributes))
+            if is_tracing():
+                for result, shape in zip(
+                    results, self._shapes_for(attributes, inputs), strict=True
+                ):
+                    result.set_shape(shape)
+            return results
         results = self._kernel(*inputs, *attributes)
         return list(results) if len(self._output_types) > 1 else [results]
 
@@ -105,6 +112,8 @@ class _Routes:
 
         def compiled(*tensors: tf.Tensor) -> list[tf.Tensor]:
             named = dict(zip(operation.attribute_names, attributes, strict=True))
+            if len(lists := operation.signature.lists) > 1:
+                named |= zip(lists, map(str, operation.lengths), strict=True)
             shapes = self._shapes_for(attributes, tensors)
             return xla.call(operation.signature, tensors, named, shapes)
 

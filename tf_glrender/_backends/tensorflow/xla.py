@@ -48,6 +48,8 @@ class _Body:
         return self.emit(f"reshape {value} : (tensor<i32>) -> tensor<1xi32>")
 
     def shape(self, extents: Sequence[native.Extent]) -> str:
+        if not extents:
+            return self.emit("constant dense<> : tensor<0xi32>")
         parts = [self.extent(extent) for extent in extents]
         types = ", ".join(["tensor<1xi32>"] * len(parts))
         return self.emit(
@@ -62,7 +64,7 @@ def _types(specs: Sequence[native.TensorSpec], ranks: Sequence[int]) -> list[str
 
 
 def _row_major(ranks: Sequence[int]) -> str:
-    return ", ".join(f"dense<{list(range(n))[::-1]}> : tensor<{n}xindex>" for n in ranks)
+    return ", ".join(f"dense<{list(range(n))[::-1] or ''}> : tensor<{n}xindex>" for n in ranks)
 
 
 def _quote(text: str) -> str:

@@ -1,0 +1,208 @@
+// The gradient of render_mesh. Of the forward pass it takes the images and each sample's triangle.
+
+#include "cc/mesh/scene/joined_image.h"
+#include "cuda_kernels/mesh/scene/place_gradient.h"
+#include "cuda_kernels/mesh/scene/shade_gradient.h"
+
+namespace glr::mesh {
+
+using namespace op;
+
+namespace {
+
+using kernels::Adder;
+using kernels::PlacedMeshes;
+
+// The backward pass of one slice.
+class SliceGradient {
+ public:
+  SliceGradient(const Operation& operation, const Device& device, const SceneContents& contents,
+                const SceneSlice& slice, const SumPool& pool, kernels::Batch<const uint32_t> seen)
+      : operation_(operation),
+        device_(device),
+        contents_(contents),
+        slice_(slice),
+        pool_(pool),
+        summation_(operation, device),
+        shading_{slice.scene, seen, {}, {}} {}
+
+  void take(kernels::ImageKind kind, kernels::Plane<const float> image,
+            kernels::Plane<const float> gradient) {
+    images_[kind] = image;
+    const kernels::SampleGrid grid = contents_.grid;
+    shading_.upstream[kind] = {gradient, grid, grid.count() > 1 && is_of_one_sample(kind)};
+  }
+
+  void run(Edges edges, bool moves) {
+    if (edges == Edges::kAntialias) {
+      through_blend(moves);
+    } else if (edges == Edges::kGradients && moves) {
+      through_boundaries();
+    }
+    through_shading();
+    const kernels::Scene& scene = slice_.scene;
+    if (!scene.placement_sums.is_wanted() && !scene.tint_sums.is_wanted()) return;
+    add_to_pool([&](Adder<float> adder) {
+      launch(device_, {scene.slots + 1, 1, slice_.images},
+             kernels::PullBackSlots{scene, slice_.sizes, adder}, Effort::kHeavy);
+    });
+  }
+
+ private:
+  template <class Scatter>
+  void add_to_pool(const Scatter& scatter) {
+    summation_.run(scatter, pool_.totals());
+  }
+
+  JoinedImage blank() const { return {operation_, device_, contents_, slice_}; }
+
+  // Each sample gets an equal share of its pixel.
+  template <class PlaneOf>
+  kernels::Batch<const float> join(const PlaneOf& plane_of) const {
+    if (contents_.images.size() == 1 && contents_.grid.count() == 1)
+      return plane_of(contents_.images.front()).values;
+    const JoinedImage joined = blank();
+    for (const kernels::ImageKind kind : contents_.images) {
+      launch(device_, slice_.samples(),
+             kernels::SpreadOverSamples{{plane_of(kind), contents_.grid, false},
+                                        contents_.channels_of(kind),
+                                        slice_.scene.size,
+                                        joined.plane(kind)});
+    }
+    return joined.values();
+  }
+
+  // Unless the images are the samples as they were shaded, that is done again.
+  kernels::CrossingMap<PlacedMeshes> find_crossings(bool are_samples) const {
+    kernels::Batch<const float> values;
+    if (are_samples) {
+      values = join([&](kernels::ImageKind kind) { return images_[kind]; });
+    } else {
+      const JoinedImage joined = blank();
+      ShadingTargets targets;
+      targets.take_images_from(joined);
+      shade(device_, slice_, contents_.grid, shading_.seen, targets);
+      values = joined.values();
+    }
+    return find_boundaries(operation_, device_, contents_, slice_, shading_.seen, values);
+  }
+
+  // An image of one sample still takes the gradient of its boundaries from all of them.
+  kernels::Batch<const float> joined_gradient() const {
+    return join([&](kernels::ImageKind kind) { return shading_.upstream[kind].plane; });
+  }
+
+  void through_boundaries() {
+    const auto map = find_crossings(contents_.grid.count() == 1);
+    const kernels::Batch<const float> upstream = joined_gradient();
+    add_to_pool([&](Adder<float> adder) {
+      pull_back_boundaries(device_, slice_.images, map, upstream, {slice_.scene, adder, true});
+    });
+  }
+
+  void through_blend(bool moves) {
+    const auto map = find_crossings(false);
+    const kernels::Batch<const float> upstream = joined_gradient();
+    const JoinedImage sharp = blank();
+    const Totals<float> of_sharp{sharp.values().data, sharp.floats()};
+    const bool is_copied = slice_.images == 1 || upstream.stride() > 0;
+    const int64_t bytes = of_sharp.count * int64_t{sizeof(float)};
+    is_copied ? copy(device_, of_sharp.data, upstream.data, bytes)
+              : fill_with_zeros(device_, of_sharp.data, bytes);
+    const auto scatter = [&](Adder<float> to_image, Adder<float> to_pool) {
+      launch(
+          device_, slice_.samples(),
+          kernels::ScatterBlendGradient<PlacedMeshes>{
+              map, upstream, is_copied, sharp.values(), to_image, {slice_.scene, to_pool, moves}});
+    };
+    summation_.run(scatter, of_sharp, pool_.totals());
+    for (const kernels::ImageKind kind : contents_.images) {
+      kernels::Upstream& own = shading_.upstream[kind];
+      if (!own.plane.exists() || own.is_picked) continue;
+      own = {sharp.plane<const float>(kind), {1, 1, slice_.scene.size.width}, false};
+    }
+  }
+
+  void through_shading() {
+    using Kernel = kernels::PullBackSamples;
+    const auto varies = [&](kernels::ImageKind kind) {
+      return kind != kernels::kMask && shading_.upstream[kind].plane.exists();
+    };
+    if (std::none_of(contents_.images.begin(), contents_.images.end(), varies)) return;
+    const kernels::Grid tiles{tiles_of(slice_.samples(), Kernel::kWidth).x,
+                              tiles_of(slice_.samples(), Kernel::kHeight).y, slice_.images};
+    add_to_pool([&](Adder<float> adder) {
+      shading_.adder = adder;
+      launch_teams(device_, tiles, shading_);
+    });
+  }
+
+  const Operation& operation_;
+  Device device_;
+  const SceneContents& contents_;
+  const SceneSlice& slice_;
+  const SumPool& pool_;
+  Summation summation_;
+  kernels::PullBackSamples shading_;
+  kernels::Plane<const float> images_[kernels::kImageKinds] = {};
+};
+
+struct RenderSceneGradient final : SceneArguments {
+  using SceneArguments::SceneArguments;
+
+  struct Image : Input<float> {
+    explicit Image(Operation* owner) : Input(owner, "images", "B H W C") {}
+  };
+  struct ImageGradient : Optional<float> {
+    explicit ImageGradient(Operation* owner) : Optional(owner, "images_gradient", "B H W C") {}
+  };
+  struct FloatsGradient : Gradient<> {
+    explicit FloatsGradient(Operation* owner)
+        : Gradient(owner, static_cast<SceneArguments*>(owner)->floats[*owner->current_item]) {}
+  };
+
+  Input<uint32_t> seen{this, "seen", "B H W"};
+  List<Image> images{this, "image_count"};
+  List<ImageGradient> images_gradient{this, "image_count"};
+  List<FloatsGradient> floats_gradient{this, "float_count"};
+  Given given{this};
+  Wanted wanted{this};
+
+  const Argument* gradient_of(int index) const override {
+    return floats_gradient[index].is_wanted ? &floats_gradient[index] : nullptr;
+  }
+
+  void run(const Device& device) const override {
+    SumPool pool;
+    SceneContents contents(*this, pool);
+    const int64_t joined = sizeof(float) * JoinedImage::count_channels(contents);
+    const int64_t each = edges.get() == Edges::kNone ? 0 : 2 * joined + kCrossingBytes;
+    const PreparedScene scene(*this, device, contents, pool, {each, false, false});
+    const auto is_deformed = [](const SceneContents::Mesh& mesh) {
+      return mesh.part.vertices.sums.is_wanted();
+    };
+    const bool moves = contents.scene.placement_sums.is_wanted() ||
+                       std::any_of(contents.meshes.begin(), contents.meshes.end(), is_deformed);
+    const auto has_values = [](const Argument& image) {
+      return image.is_given && image.bytes() > 0;
+    };
+    if (std::any_of(images_gradient.begin(), images_gradient.end(), has_values)) {
+      scene.for_each_slice([&](const SceneSlice& slice) {
+        const int first = slice.scene.first_image;
+        SliceGradient gradient(*this, device, contents, slice, pool, seen.batch().from(first));
+        const auto plane_of = [&](const Input<float>& image) -> kernels::Plane<const float> {
+          if (!has_values(image)) return {};
+          return {image.batch().from(first), image.extent(-1)};
+        };
+        for (size_t i = 0; i < images.size(); ++i)
+          gradient.take(contents.images[i], plane_of(images[i]), plane_of(images_gradient[i]));
+        gradient.run(edges.get(), moves);
+      });
+    }
+    scene.write_gradients();
+  }
+};
+GLR_OPERATION(RenderSceneGradient, "the gradient of render_mesh");
+
+}  // namespace
+}  // namespace glr::mesh

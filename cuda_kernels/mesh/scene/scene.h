@@ -1,0 +1,182 @@
+// A scene as the kernels see it: its meshes, the tree that places them, its lights and its camera.
+#pragma once
+
+#include "cuda_kernels/mesh/scene/field.h"
+#include "cuda_kernels/mesh/scene/placed_meshes.h"
+#include "cuda_kernels/textures/sampler.h"
+
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
+
+// The greatest coordinates, and the greatest negated ones, as numbers that order as floats do.
+struct Bounds {
+  uint32_t high[3], negated_low[3];
+
+  static GLR_INLINE uint32_t encode(float value) {
+    return bits_of(value) ^ (bits_of(value) >> 31 ? ~0u : 1u << 31);
+  }
+  static GLR_INLINE float decode(uint32_t code) {
+    return float_of(code ^ (code >> 31 ? 1u << 31 : ~0u));
+  }
+};
+
+// Sums are weighted by area, and become unit vectors before they are blended.
+enum class Normals : int { kOfFaces, kGiven, kVertexSums, kCornerSums };
+
+// A mesh with its material.
+struct Part {
+  Batch<const Corners> triangles;
+  uint32_t triangle_count, vertex_count;
+  uint32_t first_id;  // In the output "triangle_id".
+  Normals normals_kind;
+  Batch<const Bounds> bounds;  // Null if it is always drawn.
+  Field vertices, normals, colors, uv, texture_uv;
+  Field diffuse, specular, shininess, emission;
+  const textures::kernels::IndexedPyramid* texture;
+  textures::kernels::Sampling<textures::kernels::FlatChart> sampling;
+  bool is_two_sided;
+};
+
+struct Light {
+  enum class Kind : int { kAmbient, kDirectional, kPoint, kHarmonics };
+
+  Kind kind;
+  int terms;    // The rows of `color`.
+  Field color;  // Or the coefficients.
+  Field place;  // The direction or the position.
+  Field falloff;
+};
+
+// A mesh, or a group of instances, each of which shows one of the group's items.
+struct Node {
+  int part;  // Negative for a group.
+  int slots;
+  int first_item, items;  // In the tree's list.
+  int instances;
+  Batch<const uint32_t> index;  // Null if each item is its own instance.
+  const uint32_t* starts;       // Each instance's first slot, or null if all have as many.
+  Field transforms, colors;
+
+  GLR_INLINE int instance_at(int slot, int& first_slot) const {
+    int low = 0;
+    if (!starts) {
+      low = slot / (slots / instances);
+      first_slot = low * (slots / instances);
+      return low;
+    }
+    for (int rest = instances; rest > 1; rest -= rest / 2) {
+      if (starts[low + rest / 2] <= static_cast<uint32_t>(slot)) low += rest / 2;
+    }
+    first_slot = static_cast<int>(starts[low]);
+    return low;
+  }
+};
+
+struct Tree {
+  const Node* nodes;
+  const int* items;
+  int root;
+  BadValue bad_index;
+
+  // Calls visit(depth, group, instance) on the way down to a slot. Returns its part, or -1.
+  template <class Visit>
+  GLR_INLINE int walk(int image, int slot, const Visit& visit) const {
+    const Node* node = nodes + root;
+    for (int depth = 0; node->part < 0; ++depth) {
+      int first_slot;
+      const int instance = node->instance_at(slot, first_slot);
+      const uint32_t item = node->index.data ? node->index[image][instance] : instance;
+      if (item >= static_cast<uint32_t>(node->items)) {
+        bad_index.report_index(item, item, item, node->items);
+        return -1;
+      }
+      visit(depth, *node, instance);
+      node = nodes + items[node->first_item + item];
+      if (first_slot < 0 || first_slot > slot || slot - first_slot >= node->slots) return -1;
+      slot -= first_slot;
+    }
+    return node->part;
+  }
+};
+
+// What shading needs of an image's camera.
+struct Viewpoint {
+  // Its gradient has the rows of these three, in this order.
+  static constexpr int kEye = 0, kDepth = 1, kForNormals = 2, kRows = 5;
+
+  Vector4 eye;  // Homogeneous. It lies at infinity for an orthographic camera.
+  Vector4 depth;
+  Rows<3> for_normals;
+};
+
+struct Scene {
+  // The images come in slices. Fields hold them all, and the other arrays just this slice's.
+  int first_image;
+  ImageSize size;
+  int channels;
+  int slots;
+
+  const Part* parts;
+  Tree tree;
+  const Light* lights;
+  int light_count;
+  bool is_lit;
+  Field view, projection, background, origin;
+
+  PlacedMeshes placed;
+  Batch<const Viewpoint> viewpoints;
+  Batch<const Vector4> tints;  // The instances' colours, [slot][group of channels], or null.
+  RowSums placement_sums, viewpoint_sums, tint_sums;
+  bool has_moving_instances;  // Whether any transforms want their gradient.
+
+  GLR_INLINE int64_t tint_at(int64_t slot, int first) const {
+    return slot * ((channels + kChannelGroup - 1) / kChannelGroup) + first / kChannelGroup;
+  }
+
+  // Passes on the gradient of a triangle's corners: in clip space, and in its mesh's own.
+  GLR_INLINE void add_to_corners(const Tally& tally, int image, uint32_t slot,
+                                 const Corners& corners, const Vector3 (&point)[3],
+                                 const Vector4 (&of_clip)[3], const Vector3 (&of_point)[3]) const {
+    const Placement& placement = placed.placements[image][slot];
+    if (const RowSums sums = parts[placement.part].vertices.sums; sums.is_wanted()) {
+      const Rows<4> to_clip = placement.to_clip.read();
+      for (int i = 0; i < 3; ++i) {
+        tally.add(sums, first_image + image, corners.vertex[i],
+                  extended(of_point[i] + to_clip.pull_back(of_clip[i])));
+      }
+    }
+    if (!placement_sums.is_wanted()) return;
+    GLR_ROLLED for (int row = 0; row < 4; ++row) {
+      Vector4 sum = {};
+      for (int i = 0; i < 3; ++i) {
+        const Vector4& g = of_clip[i];
+        sum += (row == 0 ? g.x : row == 1 ? g.y : row == 2 ? g.z : g.w) * extended(point[i], 1);
+      }
+      tally.add(placement_sums, image, int64_t{slot} * Placement::kRows + row, sum);
+    }
+  }
+};
+
+// Where the gradient of a scene's boundaries goes. It stands where PositionSums may.
+struct PlacedSums {
+  Scene scene;
+  Adder<float> adder;
+  bool is_wanted;
+
+  GLR_INLINE void add(int image, uint32_t id, const Corners& found, const float (&share)[3],
+                      const Vector4& g) const {
+    const Run run = scene.placed.run_of(image, id, &Run::first_triangle);
+    Corners corners;
+    Vector3 point[3];
+    Vector4 of_clip[3];
+    for (int i = 0; i < 3; ++i) {
+      corners.vertex[i] = found.vertex[i] - run.first_vertex;
+      point[i] = read_only(scene.placed.placements[image][run.slot].vertices[corners.vertex[i]]);
+      of_clip[i] = share[i] * g;
+    }
+    scene.add_to_corners(Tally(adder, 0), image, run.slot, corners, point, of_clip, {});
+  }
+};
+
+}  // namespace glr::mesh::kernels

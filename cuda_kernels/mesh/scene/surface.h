@@ -1,0 +1,147 @@
+// What one pixel sees of a scene, worked out from the id of its triangle.
+#pragma once
+
+#include "cuda_kernels/mesh/lighting/lights.h"
+#include "cuda_kernels/mesh/lighting/normals.h"
+#include "cuda_kernels/mesh/pixel_derivatives.h"
+
+namespace glr::mesh::kernels {
+
+using namespace glr::kernels;
+
+using TextureLookup = textures::kernels::Lookup<textures::kernels::FlatChart>;
+
+struct Hit {
+  Run run;
+  Face face;  // In its mesh's own space.
+  uint32_t triangle;
+
+  GLR_INLINE bool find(const Scene& scene, int image, uint32_t id) {
+    if (!scene.placed.locate(image, id, run, face.corners, face.corner)) return false;
+    triangle = id - run.first_triangle;
+    return true;
+  }
+};
+
+struct ClipCorners {
+  Vector4 corner[3];
+
+  GLR_INLINE ClipCorners(const Placement& placement, const Face& face) {
+    const Rows<4> to_clip = placement.to_clip.read();
+    for (int i = 0; i < 3; ++i) corner[i] = to_clip_space(to_clip, face.corner[i]);
+  }
+};
+
+// The factors of a surface's unlit colour, for a group of channels.
+struct Albedo {
+  Vector4 painted, texel, tint, diffuse;
+
+  GLR_INLINE Vector4 product() const { return painted * texel * tint * diffuse; }
+};
+
+struct SurfacePoint : Hit {
+  const Scene& scene;
+  int image, whole;  // In the slice, and among all.
+  const Placement& placement;
+  const Part& part;
+  Sample sample;
+  Vector3 position;
+
+  GLR_INLINE SurfacePoint(const Scene& scene, const Hit& hit, int image, int row, int column)
+      : Hit(hit),
+        scene(scene),
+        image(image),
+        whole(scene.first_image + image),
+        placement(scene.placed.placements[image][hit.run.slot]),
+        part(scene.parts[placement.part]),
+        sample(ClipCorners(placement, hit.face).corner, scene.size, row, column),
+        position(placement.to_world.read().times_point(blend(hit.face.corner))) {}
+
+  GLR_INLINE const Viewpoint& viewpoint() const { return *scene.viewpoints[image]; }
+
+  template <class Value>
+  GLR_INLINE Value blend(const Value (&values)[3]) const {
+    return sample.weight[0] * values[0] + sample.weight[1] * values[1] +
+           sample.weight[2] * values[2];
+  }
+
+  GLR_INLINE Vector4 at_corner(const Field& field, int corner, int first = 0) const {
+    return field.read(whole, face.corners.vertex[corner], first);
+  }
+
+  GLR_INLINE Vector4 interpolate(const Field& field, int first = 0) const {
+    return blend(
+        {at_corner(field, 0, first), at_corner(field, 1, first), at_corner(field, 2, first)});
+  }
+
+  GLR_INLINE int64_t normal_row(int corner) const {
+    return part.normals_kind == Normals::kCornerSums ? 3 * int64_t{triangle} + corner
+                                                     : face.corners.vertex[corner];
+  }
+
+  GLR_INLINE Vector3 face_normal() const {
+    return placement.for_normals.read().times_direction(face.normal());
+  }
+
+  // In the scene's space. Where the corners' normals give no direction, the face's stands in.
+  GLR_INLINE Unit normal(bool& is_of_face) const {
+    Unit found;
+    if (part.normals_kind != Normals::kOfFaces) {
+      const Rows<3> matrix = placement.for_normals.read();
+      Vector3 normals[3];
+      for (int i = 0; i < 3; ++i) {
+        normals[i] = matrix.times_direction(part.normals.vector(whole, normal_row(i)));
+        if (part.normals_kind != Normals::kGiven) normals[i] = Unit(normals[i]).direction;
+      }
+      found = Unit(blend(normals));
+    }
+    is_of_face = !found.exists();
+    return is_of_face ? Unit(face_normal()) : found;
+  }
+
+  GLR_INLINE Unit toward_eye() const {
+    const Vector4 eye = read_only(viewpoint().eye);
+    return Unit(first_three(eye) - eye.w * position);
+  }
+
+  // `is_turned`: a two-sided face is lit on the side that its normal points away from.
+  GLR_INLINE Lighting lighting(const Vector3& normal, bool& is_turned) const {
+    const bool is_shiny = part.specular.exists();
+    LitPoint at = {position, normal, {0, 0, 0}, part.shininess.number_or(32, whole)};
+    if (is_shiny || part.is_two_sided) at.toward_eye = toward_eye().direction;
+    is_turned = false;
+    if (part.is_two_sided) {
+      // The triangle's own plane decides, since a smooth normal may lean away from the camera.
+      const Vector3 plane = Unit(face_normal()).direction;
+      is_turned = (dot(plane, normal) > 0) != (dot(plane, at.toward_eye) > 0);
+      if (is_turned) at.normal = -normal;
+    }
+    return {scene, whole, at, is_shiny};
+  }
+
+  // For a part that has a texture.
+  GLR_INLINE TextureLookup look_up() const {
+    const Vector4 uv[] = {at_corner(part.texture_uv, 0), at_corner(part.texture_uv, 1),
+                          at_corner(part.texture_uv, 2)};
+    const Vector4 at = blend(uv);
+    const StepScale scale(sample, scene.size);
+    return {part.sampling,
+            *part.texture,
+            whole,
+            {at.x, at.y},
+            {{scale.column * sample.slope_x(uv[0].x, uv[1].x, uv[2].x),
+              scale.row * sample.slope_y(uv[0].x, uv[1].x, uv[2].x)},
+             {scale.column * sample.slope_x(uv[0].y, uv[1].y, uv[2].y),
+              scale.row * sample.slope_y(uv[0].y, uv[1].y, uv[2].y)}}};
+  }
+
+  GLR_INLINE Albedo albedo(int first) const {
+    return {part.colors.exists() ? interpolate(part.colors, first) : all_four(1),
+            part.texture ? look_up().read(first) : all_four(1),
+            scene.tints.data ? read_only(scene.tints[image][scene.tint_at(run.slot, first)])
+                             : all_four(1),
+            part.diffuse.read_or(1, whole, 0, first)};
+  }
+};
+
+}  // namespace glr::mesh::kernels

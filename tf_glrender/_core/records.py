@@ -1,0 +1,94 @@
+"""The form of records that models can store, and that can gain fields later.
+
+Frameworks take named tuples apart and put them together again, and a SavedModel holds their fields'
+names. So a record is a named tuple of one field, a dict of just what differs from the defaults.
+Options stand in its keys, where nothing mistakes them for tensors.
+"""
+
+import ast
+import functools
+import inspect
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeVar
+
+_Kind = TypeVar("_Kind", bound="Record")
+
+_parse = functools.lru_cache(maxsize=256)(ast.literal_eval)
+
+
+class Record(tuple[dict[str, Any]]):
+    """A subclass checks its arguments in `__new__`, and returns `cls._holding(...)` of them all."""
+
+    _options: ClassVar[tuple[str, ...]] = ()  # The arguments that are Python values.
+    _fields: ClassVar[tuple[str]]
+    _defaults: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        if "__new__" not in vars(cls):
+            return
+        construct = cls.__new__
+        _, *parameters = inspect.signature(construct).parameters.values()
+        cls._defaults = {x.name: None if x.default is x.empty else x.default for x in parameters}
+        cls._fields = (f"{cls.__name__.lower()}_fields",)
+        setattr(cls, cls._fields[0], property(lambda self: self[0]))
+
+        @functools.wraps(construct)
+        def construct_or_restore(kind: Any, *arguments: Any, **named: Any) -> Any:
+            given = (*arguments, *named.values())
+            if len(given) == 1 and isinstance(given[0], Mapping):
+                return tuple.__new__(kind, given)
+            return construct(kind, *arguments, **named)
+
+        cls.__new__ = construct_or_restore  # type: ignore[assignment, method-assign]
+
+    @classmethod
+    def _holding(cls: type[_Kind], **arguments: Any) -> _Kind:
+        held = {}
+        for name, value in arguments.items():
+            if name not in cls._options and value is not None:
+                held[name] = value
+            elif name in cls._options and value != cls._defaults[name]:
+                held[f"{name}={value!r}"] = ()
+        return tuple.__new__(cls, (held,))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._defaults:
+            raise AttributeError(f"{type(self).__name__} has no field {name!r}")
+        if name not in self._options:
+            return self[0].get(name)
+        texts = (key.partition("=") for key in self[0])
+        return next((_parse(text) for key, _, text in texts if key == name), self._defaults[name])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"{type(self).__name__} cannot change; use _replace({name}=...)")
+        super().__setattr__(name, value)
+
+    def _replace(self: _Kind, **changes: Any) -> _Kind:
+        """Return a copy with other values for some fields."""
+        return type(self)(**fields_of(self) | changes)
+
+    def _asdict(self) -> dict[str, Any]:
+        return {self._fields[0]: self[0]}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self[0],)
+
+    def __repr__(self) -> str:
+        shown = (key if "=" in key else f"{key}={value!r}" for key, value in self[0].items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """Return every field of a record or a named tuple, by the name that users know."""
+    if isinstance(record, Record):
+        return {name: getattr(record, name) for name in record._defaults}
+    return record._asdict()
+
+
+def restored(value: Any, *kinds: Any) -> Any:
+    """Return it as one of these kinds, or None. A SavedModel gives back plain named tuples."""
+    if type(value) in kinds:
+        return value
+    fields = getattr(value, "_fields", None)
+    return next((kind(*value) for kind in kinds if kind._fields == fields), None)
