@@ -8,33 +8,40 @@ using namespace op;
 
 namespace {
 
-// Takes each pyramid through its levels. The pyramids' first steps share a launch, and so on.
-template <class Step>
+using kernels::LevelJob;
+
+int64_t count_parts(const kernels::PyramidShape& shape, int level) {
+  const kernels::ImageSize size = shape.size_of(level);
+  const kernels::Grid squares = kernels::tiles_of({size.width, size.height}, LevelJob::kSide);
+  return int64_t{squares.x} * squares.y;
+}
+
+// How many levels after this one a job can take too, if it must be nested in them.
+int count_nested(const kernels::PyramidShape& shape, int level) {
+  int count = 0;
+  while (count < LevelJob::kMostAtOnce && level + count + 1 < shape.levels &&
+         kernels::is_nested(shape.size_of(level + count))) {
+    ++count;
+  }
+  return count;
+}
+
+// The pyramids' first jobs share a launch, and so on.
+template <class Job>
 class Rounds {
  public:
-  // From `level` up to `end`, in the step's direction.
-  void add(Step step, int64_t images, int level, int end) {
-    const auto parts_of = [&](int at) {
-      const kernels::ImageSize size = step.pyramid.shape.size_of(at);
-      return (size.offset(size.height, 0) - 1) / kernels::kPointsPerTeam + 1;
-    };
-    for (size_t round = 0; level != end; ++round) {
-      step.first_level = level;
-      do {
-        level += Step::kDirection;
-      } while (level != end && parts_of(step.first_level) == 1 && parts_of(level) == 1);
-      step.levels = std::abs(level - step.first_level);
-      if (round == rounds_.size()) rounds_.emplace_back();
-      rounds_[round].add(step, parts_of(step.first_level), images);
-    }
+  void add(const std::vector<Job>& jobs, int64_t images) {
+    rounds_.resize(std::max(rounds_.size(), jobs.size()));
+    for (size_t i = 0; i < jobs.size(); ++i)
+      rounds_[i].add(jobs[i], count_parts(jobs[i].pyramid.shape, jobs[i].level), images);
   }
 
   void launch(const Device& device) const {
-    for (const JobList<Step>& round : rounds_) round.launch(device);
+    for (const JobList<Job>& round : rounds_) round.launch(device);
   }
 
  private:
-  std::vector<JobList<Step>> rounds_;
+  std::vector<JobList<Job>> rounds_;
 };
 
 int64_t count_coarser_values(const Source& source) {
@@ -93,12 +100,24 @@ Pyramids::Pyramids(const Operation& operation, const Device& device, std::vector
 
 void Pyramids::make_mip_maps() const {
   Rounds<kernels::Shrink> rounds;
+  int64_t all_images = 0;
+  for (const Source& source : sources_) all_images += source.mip_maps ? 0 : source.images;
   for (size_t i = 0; i < size(); ++i) {
     if (sources_[i].mip_maps) continue;
     const kernels::Pyramid& pyramid = pyramids_[i];
     const kernels::Batch<float> coarser{const_cast<float*>(pyramid.coarser.data),
                                         pyramid.coarser.stride()};
-    rounds.add({pyramid, coarser, 0, 0}, sources_[i].images, 1, pyramid.shape.levels);
+    const kernels::PyramidShape& shape = pyramid.shape;
+    std::vector<kernels::Shrink> jobs;
+    for (int level = 1; level < shape.levels; level += jobs.back().more + 1) {
+      // A team that goes on has ever fewer threads at work, which a large level cannot afford.
+      const int64_t parts = count_parts(shape, level);
+      const int more = parts == 1                 ? shape.levels - 1 - level
+                       : parts * all_images > 512 ? 0
+                                                  : count_nested(shape, level);
+      jobs.push_back({{pyramid, level, shape.start_of(level), more}, coarser});
+    }
+    rounds.add(jobs, sources_[i].images);
   }
   rounds.launch(device_);
 }
@@ -110,8 +129,16 @@ void Pyramids::write_gradients(const SumPool& pool) const {
     const kernels::Pyramid& pyramid = pyramids_[i];
     const kernels::Batch<float> result{static_cast<float*>(sources_[i].gradient->data),
                                        pyramid.base.stride() / int64_t{sizeof(float)}};
-    rounds.add({pyramid, pool.data(), result, 0, 0}, sources_[i].images,
-               std::max(pyramid.shape.levels - 2, 0), -1);
+    const kernels::PyramidShape& shape = pyramid.shape;
+    std::vector<kernels::Spread> jobs;
+    int level = 0;
+    do {
+      const int more = std::max<int>(count_nested(shape, level), shape.levels > 1);
+      jobs.insert(jobs.begin(),
+                  {{pyramid, level, shape.start_of(level), more}, pool.data(), result});
+      level += more;
+    } while (level + 1 < shape.levels);
+    rounds.add(jobs, sources_[i].images);
   }
   rounds.launch(device_);
 }

@@ -133,38 +133,29 @@ struct LookupGradient final : TextureInputs<Arguments> {
     }
     SumPool pool;
     const Pyramids pyramids(*this, device, {source}, &pool);
-    if (coordinates_gradient.is_wanted || (steps_gradient.is_wanted && this->has_mip_maps())) {
-      pyramids.make_mip_maps();
-      gather_for_coordinates(device, this->lookups(pyramids));
-    }
-    if (!source.gradient) return;
+    const bool gathers =
+        coordinates_gradient.is_wanted || (steps_gradient.is_wanted && this->has_mip_maps());
+    if (gathers) pyramids.make_mip_maps();
     pool.allocate(*this, device);
-    scatter_to_texels(device, this->lookups(pyramids), pool);
+    if (gathers || source.gradient) pull_back(device, this->lookups(pyramids), gathers, pool);
     pyramids.write_gradients(pool);
   }
 
-  void gather_for_coordinates(const Device& device, const kernels::Lookups<Chart>& lookups) const {
+  void pull_back(const Device& device, const kernels::Lookups<Chart>& lookups, bool gathers,
+                 const SumPool& pool) const {
+    using Kernel = kernels::PullBackLookups<Chart>;
     kernels::Grid grid = this->pixels();
     const bool is_shared =
         this->coordinates.images == 1 || (this->has_mip_maps() && this->steps.images == 1);
-    const int sharing_images = is_shared ? std::exchange(grid.z, 1) : 1;
-    launch(device, grid,
-           kernels::GatherCoordinateGradient<Chart>{
-               lookups, result_gradient.batch(), sharing_images, coordinates_gradient.batch(),
-               steps_gradient.template batch<kernels::Slopes>()});
-  }
-
-  void scatter_to_texels(const Device& device, const kernels::Lookups<Chart>& lookups,
-                         const SumPool& pool) const {
-    using Kernel = kernels::ScatterTexelGradient<Chart>;
+    const int sharing_images = gathers && is_shared ? std::exchange(grid.z, 1) : 1;
     // Higher tiles send less, as long as there are enough of them to fill a GPU.
-    const kernels::Grid pixels = this->pixels();
-    const int64_t each = std::clamp<int64_t>(int64_t{pixels.x} * pixels.y * pixels.z >> 19, 2, 16);
+    const int64_t each = std::clamp<int64_t>(int64_t{grid.x} * grid.y * grid.z >> 19, 1, 16);
     const int rows = static_cast<int>(each) * (kernels::kGpuTeamSize / Kernel::kWidth);
-    const kernels::Grid tiles{tiles_of(pixels, Kernel::kWidth).x, tiles_of(pixels, rows).y,
-                              pixels.z};
     const auto scatter = [&](kernels::Adder<float> adder) {
-      launch_teams(device, tiles, Kernel{lookups, rows, result_gradient.batch(), adder});
+      launch_teams(device, {tiles_of(grid, Kernel::kWidth).x, tiles_of(grid, rows).y, grid.z},
+                   Kernel{lookups, rows, sharing_images, result_gradient.batch(),
+                          gathers ? coordinates_gradient.batch() : kernels::Batch<float>{},
+                          steps_gradient.template batch<kernels::Slopes>(), adder});
     };
     Summation(*this, device).run(scatter, pool.totals());
   }

@@ -25,6 +25,14 @@ GLR_INLINE void atomic_or(uint32_t* address, uint32_t bits) { atomicOr(address, 
 // Adds 1, and returns what was there.
 GLR_INLINE uint32_t atomic_count(uint32_t* address) { return atomicAdd(address, 1u); }
 
+// The same, where all threads of a warp have the same address.
+GLR_INLINE uint32_t atomic_count_together(uint32_t* address) {
+  const uint32_t present = __activemask(), lane = threadIdx.x % 32;
+  const uint32_t before = __popc(present & ((1u << lane) - 1));
+  const uint32_t first = before == 0 ? atomicAdd(address, __popc(present)) : 0;
+  return __shfl_sync(present, first, __ffs(present) - 1) + before;
+}
+
 GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {
   return atomicExch(address, value);
 }
@@ -76,6 +84,8 @@ GLR_INLINE void atomic_or(uint32_t* address, uint32_t bits) {
 GLR_INLINE uint32_t atomic_count(uint32_t* address) {
   return __atomic_fetch_add(address, 1u, __ATOMIC_RELAXED);
 }
+
+GLR_INLINE uint32_t atomic_count_together(uint32_t* address) { return atomic_count(address); }
 
 GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {
   return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);

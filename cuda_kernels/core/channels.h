@@ -8,13 +8,31 @@ namespace glr::kernels {
 
 constexpr int kChannelGroup = 4;
 
-template <class Value>
-GLR_INLINE Vector4 read_channels(const Value* values, int channels, int first) {
-  if (channels > 1) values += first;
+// Calls use(read), where read(values) gives a group of them. The test of how many there are is
+// made once, so that the reads do not wait for each other.
+template <class Use>
+GLR_INLINE void with_channel_reader(int channels, int first, const Use& use) {
   const int rest = channels - first;
-  const float x = read_only(values[0]);
-  return {x, rest > 1 ? read_only(values[1]) : x, rest > 2 ? read_only(values[2]) : x,
-          rest > 3 ? read_only(values[3]) : x};
+  if (rest >= 3) {
+    use([&](const auto* values) GLR_INLINED {
+      values += first;
+      const auto at = [&](int c) GLR_INLINED -> float { return read_only(values[c]); };
+      return Vector4{at(0), at(1), at(2), rest > 3 ? at(3) : 0};
+    });
+  } else {
+    use([&](const auto* values) GLR_INLINED {
+      const float x = read_only(values[least(first, channels - 1)]),
+                  y = read_only(values[channels - 1]);
+      return Vector4{x, y, x, x};
+    });
+  }
+}
+
+GLR_INLINE Vector4 read_channels(const float* values, int channels, int first) {
+  Vector4 result;
+  with_channel_reader(channels, first,
+                      [&](const auto& read) GLR_INLINED { result = read(values); });
+  return result;
 }
 
 // The same for a gradient, in which one channel is just that.
@@ -40,5 +58,15 @@ GLR_INLINE Vector4 weighted(const Vector4& gradient, const Vector4& value) {
 }
 
 GLR_INLINE float total_of(const Vector4& v) { return (v.x + v.y) + (v.z + v.w); }
+
+// The same, summed over the channels, for each of several values.
+template <int kCount>
+GLR_INLINE void weigh(const Vector4& gradient, const Vector4 (&values)[kCount],
+                      float (&sums)[kCount]) {
+  float all = 0;
+  for (int i = 0; i < kCount; ++i) all += sums[i] = dot(gradient, values[i]);
+  if (is_finite(all)) return;
+  for (int i = 0; i < kCount; ++i) sums[i] = total_of(weighted(gradient, values[i]));
+}
 
 }  // namespace glr::kernels

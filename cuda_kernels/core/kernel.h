@@ -118,8 +118,21 @@ GLR_INLINE float unfused(float a, float b) { return __fmul_rn(a, b); }
 GLR_INLINE double unfused(double a, double b) { return __dmul_rn(a, b); }
 // a * b + c, with the same rounding wherever a device computes it.
 GLR_INLINE float product_plus(float a, float b, float c) { return fmaf(a, b, c); }
-GLR_INLINE float inverse_root(float value) { return rsqrtf(value); }
-GLR_INLINE float power(float base, float exponent) { return exp2f(exponent * __log2f(base)); }
+// These three are one instruction each, and take a subnormal number for 0.
+#define GLR_APPROXIMATE(name, instruction)                                 \
+  GLR_INLINE float name(float value) {                                     \
+    asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(value)); \
+    return value;                                                          \
+  }
+GLR_APPROXIMATE(inverse_root, "rsqrt")
+GLR_APPROXIMATE(binary_log, "lg2")
+GLR_APPROXIMATE(two_to_the, "ex2")
+// Says that a table is a tensor or scratch memory, which is quicker to read than what may not be.
+template <class T>
+GLR_INLINE const T& entry_of(const T* table, int64_t index = 0) {
+  __builtin_assume(__isGlobal(table + index));
+  return table[index];
+}
 GLR_INLINE int round_to_int(float value) { return __float2int_rn(value); }
 GLR_INLINE uint32_t bits_of(float value) { return __float_as_uint(value); }
 GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
@@ -133,7 +146,12 @@ GLR_INLINE float unfused(float a, float b) { return a * b; }
 GLR_INLINE double unfused(double a, double b) { return a * b; }
 GLR_INLINE float product_plus(float a, float b, float c) { return a * b + c; }
 GLR_INLINE float inverse_root(float value) { return 1 / sqrtf(value); }
-GLR_INLINE float power(float base, float exponent) { return powf(base, exponent); }
+GLR_INLINE float binary_log(float value) { return log2f(value); }
+GLR_INLINE float two_to_the(float value) { return exp2f(value); }
+template <class T>
+GLR_INLINE const T& entry_of(const T* table, int64_t index = 0) {
+  return table[index];
+}
 GLR_INLINE int round_to_int(float value) { return static_cast<int>(lrintf(value)); }
 
 GLR_INLINE uint32_t bits_of(float value) {
@@ -149,6 +167,11 @@ GLR_INLINE float float_of(uint32_t bits) {
 }
 #endif
 
+GLR_INLINE float power(float base, float exponent) {
+  return two_to_the(exponent * binary_log(base));
+}
+GLR_INLINE float natural_log(float value) { return 0.6931471806f * binary_log(value); }
+
 #ifdef __CUDA_ARCH__
 // One launch serves the points from `first` up to `end`. A loop over them in here would cost every
 // kernel registers.
@@ -160,14 +183,14 @@ GLR_INLINE float float_of(uint32_t bits) {
     if (x < end.x && y < end.y) kernel(x, y, first.z + blockIdx.z);                 \
   }
 #define GLR_KERNEL(Name) GLR_ENTRY(Name, )
-// For a kernel that mostly waits for memory: it gets fewer registers, and so more threads at once.
-#define GLR_LEAN_KERNEL(Name) GLR_ENTRY(Name, __launch_bounds__(256, 5))
+// A kernel that mostly waits for memory does better with fewer registers, and more threads at once.
+#define GLR_KERNEL_FOR(blocks_at_once, Name) GLR_ENTRY(Name, __launch_bounds__(256, blocks_at_once))
 #else
 #ifndef GLR_KERNEL
 #define GLR_KERNEL(Name) \
   inline const char* entry_point(const Name&) { return "glr_" #Name; }
 #endif
-#define GLR_LEAN_KERNEL GLR_KERNEL
+#define GLR_KERNEL_FOR(blocks_at_once, Name) GLR_KERNEL(Name)
 #endif
 
 }  // namespace glr::kernels

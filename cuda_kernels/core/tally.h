@@ -64,26 +64,42 @@ class Tally {
   }
 #endif
 
-  // To the group of channels that starts at `first`.
-  GLR_INLINE void add(const RowSums& sums, int image, int64_t row, const Vector4& value,
-                      int first = 0) const {
+  // Adds to several rows, at the group of channels that starts at `first`. Of the values, only so
+  // many `channels` count. Threads that have the same first row and `key` must have the same rows.
+  template <int kCount>
+  GLR_INLINE void add(const RowSums& to, int image, uint32_t key, const int64_t (&rows)[kCount],
+                      const Vector4 (&values)[kCount], int channels, int first = 0) const {
+    const RowSums sums = to;
     if (!sums.is_wanted()) return;
     const bool is_single = sums.per_row == 1;
-    add(sums.at(image, row) + copy_ * sums.per_copy + (is_single ? 0 : first),
-        is_single ? Vector4{total_of(value), 0, 0, 0} : value);
+    const int64_t start = sums.at(image, 0) + copy_ * sums.per_copy + (is_single ? 0 : first);
+    int64_t index[kCount];
+    Vector4 terms[kCount];
+    for (int i = 0; i < kCount; ++i) {
+      index[i] = start + rows[i] * sums.per_row;
+      terms[i] = values[i];
+    }
+    if (is_single) {
+      for (Vector4& term : terms) term = {total_of(term), 0, 0, 0};
+    }
+    add(key, index, terms, is_single ? 1 : channels);
   }
 
-  // g x point, to the first rows of a matrix.
-  GLR_INLINE void add_outer(const RowSums& sums, int image, int64_t row, const Vector3& g,
-                            const Vector4& point) const {
-    if (!sums.is_wanted()) return;
-    GLR_ROLLED for (int i = 0; i < 3; ++i) {
-      add(sums, image, row + i, (i == 0 ? g.x : i == 1 ? g.y : g.z) * point);
-    }
+  GLR_INLINE void add(const RowSums& sums, int image, int64_t row, const Vector4& value,
+                      int first = 0) const {
+    add<1>(sums, image, 0, {row}, {value}, 4, first);
+  }
+
+  template <int kCount>
+  GLR_INLINE void add_rows(const RowSums& sums, int image, int64_t first_row,
+                           const Rows<kCount>& matrix) const {
+    int64_t rows[kCount];
+    for (int i = 0; i < kCount; ++i) rows[i] = first_row + i;
+    add(sums, image, 0, rows, matrix.row, 4);
   }
 
  private:
-  static GLR_OUT_OF_LINE void send(const Adder<float>& adder, int64_t index, Vector4 value) {
+  static GLR_OUT_OF_LINE void send(const Adder<float> adder, int64_t index, Vector4 value) {
     const float terms[] = {value.x, value.y, value.z, value.w};
     for (int i = 0; i < 4; ++i) {
       if (terms[i] != 0) adder(adder.totals[index + i], terms[i]);
@@ -91,40 +107,62 @@ class Tally {
   }
 
 #ifdef __CUDA_ARCH__
-  GLR_INLINE void add(int64_t index, Vector4 value) const {
-    // Which threads arrive together is not repeatable.
-    if (adder_.pass != Pass::kAnyOrder) return send(adder_, index, value);
-    if (!merge_neighbours(index, value) || is_zero(value)) return;
-    float* const total = adder_.totals + index;
-#if __CUDA_ARCH__ >= 900
-    if (index % 4 == 0) {
-      atomicAdd(reinterpret_cast<float4*>(total), float4{value.x, value.y, value.z, value.w});
-    } else {
-      atomicAdd(total, value.x);
+  template <int kCount>
+  GLR_INLINE void add(uint32_t key, const int64_t (&index)[kCount], Vector4 (&terms)[kCount],
+                      int channels) const {
+    if (adder_.pass != Pass::kAnyOrder) {  // Which threads arrive together is not repeatable.
+      for (int i = 0; i < kCount; ++i) send(adder_, index[i], terms[i]);
+      return;
     }
+    if (!merge_neighbours(index[0], key, terms, channels)) return;
+#if __CUDA_ARCH__ >= 900
+    if (channels > 1) {
+      for (int i = 0; i < kCount; ++i) {
+        const Vector4& v = terms[i];
+        atomicAdd(reinterpret_cast<float4*>(adder_.totals + index[i]), float4{v.x, v.y, v.z, v.w});
+      }
+      return;
+    }
+    for (int i = 0; i < kCount; ++i) atomicAdd(adder_.totals + index[i], terms[i].x);
 #else
-    if (value.x != 0) atomicAdd(total, value.x);
-    if (value.y != 0) atomicAdd(total + 1, value.y);
-    if (value.z != 0) atomicAdd(total + 2, value.z);
-    if (value.w != 0) atomicAdd(total + 3, value.w);
+    for (int i = 0; i < kCount; ++i) {
+      const float all[] = {terms[i].x, terms[i].y, terms[i].z, terms[i].w};
+      for (int c = 0; c < 4; ++c) {
+        if (all[c] != 0) atomicAdd(adder_.totals + index[i] + c, all[c]);
+      }
+    }
 #endif
   }
 
-  // Sums each run of lanes with one index into its first lane, for which it returns true.
-  static GLR_INLINE bool merge_neighbours(int64_t index, Vector4& value) {
+  // Sums each run of lanes with one index and key into its first lane, for which it returns true.
+  template <int kCount>
+  static GLR_INLINE bool merge_neighbours(int64_t index, uint32_t key, Vector4 (&terms)[kCount],
+                                          int channels) {
     const uint32_t present = __activemask(), lane = threadIdx.x % 32;
-    const bool follows = (__shfl_up_sync(present, index, 1) == index) & (present << 1 >> lane & 1);
+    bool follows = (__shfl_up_sync(present, index, 1) == index) & (present << 1 >> lane & 1);
+    if constexpr (kCount > 1) follows &= __shfl_up_sync(present, key, 1) == key;
     const int rest = __ffs(~(__ballot_sync(present, follows) >> lane >> 1)) - 1;
+    const bool has_fourth = kCount == 1 || __any_sync(present, channels > 3);
     GLR_ROLLED for (int distance = 1; __any_sync(present, distance <= rest); distance *= 2) {
-      const auto from = [&](float own) { return __shfl_down_sync(present, own, distance); };
-      const Vector4 other = {from(value.x), from(value.y), from(value.z), from(value.w)};
-      if (distance <= rest) value += other;
+      const auto take = [&](float& own) {
+        const float other = __shfl_down_sync(present, own, distance);
+        if (distance <= rest) own += other;
+      };
+      for (Vector4& term : terms) take(term.x), take(term.y), take(term.z);
+      if (!has_fourth) continue;
+      for (Vector4& term : terms) take(term.w);
     }
     return !follows;
   }
 #else
-  GLR_INLINE void add(int64_t index, const Vector4& value) const {
-    if (!cache_) return send(adder_, index, value);
+  template <int kCount>
+  GLR_INLINE void add(uint32_t, const int64_t (&index)[kCount], const Vector4 (&terms)[kCount],
+                      int) const {
+    for (int i = 0; i < kCount; ++i)
+      cache_ ? hold(index[i], terms[i]) : send(adder_, index[i], terms[i]);
+  }
+
+  GLR_INLINE void hold(int64_t index, const Vector4& value) const {
     const uint32_t slot = static_cast<uint32_t>(index) * 0x9E3779B1u >> 24;
     if (cache_->index[slot] == index) return cache_->sum[slot] += value;
     if (cache_->index[slot] >= 0) send(adder_, cache_->index[slot], cache_->sum[slot]);
@@ -135,7 +173,7 @@ class Tally {
   Cache* cache_;
 #endif
 
-  const Adder<float>& adder_;
+  Adder<float> adder_;
   int copy_;
 };
 

@@ -38,6 +38,12 @@ struct Team {
 
   static GLR_INLINE void add(uint32_t& total, uint32_t value) { atomicAdd(&total, value); }
   static GLR_INLINE uint32_t count(uint32_t& total) { return atomicAdd(&total, 1u); }
+  // The same for the lanes of a neighbourhood that have `condition`, in order. All must call it.
+  GLR_INLINE uint32_t count_if(bool condition, uint32_t& total) const {
+    const uint32_t votes = __ballot_sync(~0u, condition), seat = lane() % 32;
+    const uint32_t first = seat == 0 && votes ? atomicAdd(&total, __popc(votes)) : 0;
+    return __shfl_sync(~0u, first, 0) + __popc(votes & ((1u << seat) - 1));
+  }
   static GLR_INLINE void raise(uint32_t& bound, uint32_t value) { atomicMax(&bound, value); }
   static GLR_INLINE void set_bits(uint32_t& mask, uint32_t bits) { atomicOr(&mask, bits); }
 
@@ -82,15 +88,13 @@ struct Team {
   }
 };
 
-#define GLR_TEAM_ENTRY(Name, teams_at_once)                                             \
+#define GLR_TEAM_KERNEL_FOR(teams_at_once, Name)                                        \
   extern "C" __global__ __launch_bounds__(kGpuTeamSize, teams_at_once) void glr_##Name( \
       const __grid_constant__ Name kernel, const Grid first, const Grid) {              \
     extern __shared__ __align__(16) char team_memory[];                                 \
     kernel(Team{team_memory}, blockIdx.x, first.y + blockIdx.y, first.z + blockIdx.z);  \
   }
-#define GLR_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 4)
-#define GLR_LEAN_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 5)
-#define GLR_HEAVY_TEAM_KERNEL(Name) GLR_TEAM_ENTRY(Name, 2)
+#define GLR_TEAM_KERNEL(Name) GLR_TEAM_KERNEL_FOR(4, Name)
 
 #else
 
@@ -113,6 +117,9 @@ struct Team {
 
   static void add(uint32_t& total, uint32_t value) { total += value; }
   static uint32_t count(uint32_t& total) { return total++; }
+  uint32_t count_if(bool condition, uint32_t& total) const {
+    return (total += condition) - condition;
+  }
   static void raise(uint32_t& bound, uint32_t value) { bound = value > bound ? value : bound; }
 
   template <class Mask>
@@ -141,8 +148,7 @@ struct Team {
 };
 
 #define GLR_TEAM_KERNEL GLR_KERNEL
-#define GLR_LEAN_TEAM_KERNEL GLR_KERNEL
-#define GLR_HEAVY_TEAM_KERNEL GLR_KERNEL
+#define GLR_TEAM_KERNEL_FOR GLR_KERNEL_FOR
 
 #endif
 

@@ -74,12 +74,14 @@ struct Unit {
   Unit() = default;
 
   GLR_INLINE explicit Unit(const Vector3& v) {
-    if (!(size_of(v) > 1e-30f && is_finite(v))) return;
-    const float scale = quotient(1, smaller(size_of(v), 1e37f));  // For the squares' range.
-    const Vector3 scaled = scale * v;
-    const float inverse = inverse_root(dot(scaled, scaled));
-    direction = inverse * scaled;
-    inverse_length = inverse * scale;
+    float squared = dot(v, v), scale = 1;
+    if (!(squared > 1e-30f && squared < 1e30f)) {
+      if (!(size_of(v) > 1e-30f && is_finite(v))) return;
+      scale = squared < 1 ? 0x1p80f : 0x1p-80f;
+      squared = dot(scale * v, scale * v);
+    }
+    inverse_length = scale * inverse_root(squared);
+    direction = inverse_length * v;
   }
 
   GLR_INLINE bool exists() const { return inverse_length > 0; }
@@ -178,6 +180,10 @@ struct alignas(16) Rows {
     return pull_back(first_three(g)) + g.w * first_three(row[kCount - 1]);
   }
 };
+
+GLR_INLINE Rows<3> outer(const Vector3& a, const Vector4& b) {
+  return {{a.x * b, a.y * b, a.z * b}};
+}
 
 struct Matrix4 {
   float at[4][4];

@@ -22,17 +22,19 @@ struct StepScale {
 };
 
 // Adds the corners' terms for the loss slope_x(gx) + slope_y(gy), where gx and gy hold a StepScale.
-GLR_INLINE void pull_back_slopes(const Sample& s, const Vector4 (&corner)[3], const float (&gx)[3],
-                                 const float (&gy)[3], CornerTerms& terms) {
+// It returns what is left to pass on, the gradient of the weights.
+GLR_INLINE Vector3 pull_back_slopes(const Sample& s, const Vector4 (&corner)[3],
+                                    const float (&gx)[3], const float (&gy)[3],
+                                    CornerTerms& terms) {
   const float loss = s.slope_x(gx[0], gx[1], gx[2]) + s.slope_y(gy[0], gy[1], gy[2]);
   const float of_w = loss * s.inverse_w;
-  s.pull_back(corner, {of_w * corner[0].w, of_w * corner[1].w, of_w * corner[2].w}, 0, terms);
   for (int i = 0; i < 3; ++i) {
     const int next = (i + 1) % 3, last = (i + 2) % 3;
     const float of_qx = (gy[next] - gy[last]) * s.inverse_area - loss * s.area_per_x(i);
     const float of_qy = (gx[last] - gx[next]) * s.inverse_area - loss * s.area_per_y(i);
     add_to_corner(terms, i, {of_qx, of_qy, 0, s.weight[i] * of_w - s.u * of_qx - s.v * of_qy});
   }
+  return of_w * Vector3{corner[0].w, corner[1].w, corner[2].w};
 }
 
 // Grid: (columns, rows, images).
@@ -129,7 +131,7 @@ struct ScatterDerivativeGradient {
         gy[i] += scale.row * upstream.row * rise[i];
       }
     }
-    pull_back_slopes(s, corner, gx, gy, terms);
+    s.pull_back(corner, pull_back_slopes(s, corner, gx, gy, terms), 0, terms);
   }
 };
 GLR_KERNEL(ScatterDerivativeGradient)

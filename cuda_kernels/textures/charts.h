@@ -14,8 +14,11 @@ struct Place {
   float du[2], dv[2];
 };
 
-// A texel beyond a border that repeats none.
-constexpr int64_t kNoTexel = -1;
+// The 2 x 2 texels that start at a row and a column of one level.
+struct Quad {
+  int64_t texel[4];
+  int missing;  // A bit for each that lies beyond a border, and repeats none. Its index is valid.
+};
 
 enum class Wrap : int { kRepeat, kClamp, kMirror, kZero };
 
@@ -35,12 +38,17 @@ struct Border {
     return phase > 1 ? Folded{2 - phase, -1} : Folded{phase, 1};
   }
 
-  // Returns -1 for a texel that repeats none.
-  GLR_INLINE int bring_inside(int index, int count) const {
-    if (index >= 0 && index < count) return index;
-    if (wrap == Wrap::kZero) return -1;
-    if (wrap == Wrap::kRepeat) return index < 0 ? count - 1 : index - count;
-    return index < 0 ? 0 : count - 1;
+  // For an index of at least -1, and the next.
+  GLR_INLINE void bring_inside(int index, int count, int& first, int& second) const {
+    const int before = wrap == Wrap::kRepeat ? count - 1 : 0, after = count - 1 - before;
+    first = index < 0 ? before : index < count ? index : after;
+    second = index + 1 < count ? index + 1 : after;
+  }
+
+  // A bit for each of those two that reads 0.
+  GLR_INLINE int missing(int index, int count) const {
+    if (wrap != Wrap::kZero) return 0;
+    return (index < 0 || index >= count) | (index < -1 || index + 1 >= count) << 1;
   }
 };
 
@@ -71,10 +79,18 @@ struct FlatChart {
   GLR_INLINE Folded fold_u(float u) const { return across.fold(u); }
   GLR_INLINE Folded fold_v(float v) const { return down.fold(v); }
 
-  GLR_INLINE int64_t texel(int, int row, int column, ImageSize size) const {
-    row = down.bring_inside(row, size.height);
-    column = across.bring_inside(column, size.width);
-    return row < 0 || column < 0 ? kNoTexel : size.offset(row, column);
+  GLR_INLINE Quad quad(int, int row, int column, ImageSize size) const {
+    int top, bottom, left, right;
+    down.bring_inside(most(row, -1), size.height, top, bottom);
+    across.bring_inside(most(column, -1), size.width, left, right);
+    Quad found = {{size.offset(top, left), size.offset(top, right), size.offset(bottom, left),
+                   size.offset(bottom, right)},
+                  0};
+    if (across.wrap == Wrap::kZero || down.wrap == Wrap::kZero) {
+      const int rows = down.missing(row, size.height);
+      found.missing = across.missing(column, size.width) * 5 | (rows & 1) * 3 | (rows & 2) * 6;
+    }
+    return found;
   }
 };
 
@@ -128,12 +144,23 @@ struct CubeChart {
   GLR_INLINE Folded fold_u(float u) const { return {u, 1}; }
   GLR_INLINE Folded fold_v(float v) const { return {v, 1}; }
 
+  GLR_INLINE Quad quad(int face, int row, int column, ImageSize size) const {
+    Quad found = {};
+    for (int i = 0; i < 4; ++i) {
+      const int64_t index = texel(face, row + i / 2, column + i % 2, size);
+      found.texel[i] = index < 0 ? 0 : index;
+      found.missing |= (index < 0) << i;
+    }
+    return found;
+  }
+
+ private:
   // In half texels from the cube's centre, a texel's centre has whole coordinates. One beyond the
   // border is folded over the edge, onto the next face.
   GLR_INLINE int64_t texel(int face, int row, int column, ImageSize size) const {
     const int side = size.width;
     const bool is_beside = column < 0 || column >= side, is_over = row < 0 || row >= side;
-    if (is_beside && is_over) return kNoTexel;
+    if (is_beside && is_over) return -1;
     if (is_beside || is_over) {
       Local<int> centre = {2 * column + 1 - side, 2 * row + 1 - side, side - 1};
       if (is_beside) centre.right = column < 0 ? -side : side;
@@ -148,7 +175,6 @@ struct CubeChart {
     return size.offset(face * side + row, column);
   }
 
- private:
   template <class Number>
   static GLR_INLINE int face_of(const Number (&v)[3]) {
     const Number x = v[0] < 0 ? -v[0] : v[0], y = v[1] < 0 ? -v[1] : v[1],

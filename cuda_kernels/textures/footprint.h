@@ -59,7 +59,7 @@ class PixelSteps {
     }
     if (!(squared_width_ > 1)) return found;
     const auto last = static_cast<float>(levels - 1);
-    const float level = smaller(0.5f * log2f(squared_width_), last);
+    const float level = smaller(0.5f * binary_log(squared_width_), last);
     found.first_level = static_cast<int>(level);
     found.levels = level == last ? 1 : 2;
     found.blend = level - floorf(level);

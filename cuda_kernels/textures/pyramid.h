@@ -28,14 +28,14 @@ struct Level {
   int channels;
   Encoding encoding;
 
-  // Reads a group of channels of several texels, in linear values. A negative texel reads 0.
+  // Reads a group of channels of several texels, in linear values.
   template <int kCount>
   GLR_INLINE void read(const int64_t (&texel)[kCount], int first, Vector4 (&result)[kCount]) const {
     const auto read_all = [&](const auto* all) GLR_INLINED {
-      for (int i = 0; i < kCount; ++i) {
-        result[i] =
-            texel[i] < 0 ? Vector4{} : read_channels(all + texel[i] * channels, channels, first);
-      }
+      with_channel_reader(channels, first, [&](const auto& read) GLR_INLINED {
+        for (int i = 0; i < kCount; ++i)
+          result[i] = read(all + static_cast<uint64_t>(texel[i]) * static_cast<uint32_t>(channels));
+      });
     };
     if (encoding.is_bytes) {
       read_all(static_cast<const uint8_t*>(values));
@@ -75,11 +75,15 @@ struct PyramidShape {
     return {most(size.height >> level, 1), most(size.width >> level, 1)};
   }
 
+  GLR_INLINE int64_t texels_of(int level) const {
+    return size_of(level).offset(planes * size_of(level).height, 0);
+  }
+
   // How many texels the levels before this one have.
   GLR_INLINE int64_t start_of(int level) const {
     int64_t texels = 0;
-    for (int i = 0; i < level; ++i) texels += size_of(i).offset(size_of(i).height, 0);
-    return planes * texels;
+    for (int i = 0; i < level; ++i) texels += texels_of(i);
+    return texels;
   }
 
   GLR_INLINE int64_t coarser_texels() const { return start_of(levels) - start_of(1); }
@@ -92,10 +96,13 @@ struct Pyramid {
   Batch<const float> coarser;  // All other levels, end to end.
   RowSums sums;                // The gradient of all levels, with a row for each texel.
 
-  // `start` is the level's, counted from the second level's.
+  // `start` is the level's.
   GLR_INLINE Level level(int image, int index, int64_t start) const {
     if (index == 0) return {base[image], shape.size, shape.channels, encoding};
-    return {coarser[image] + start * shape.channels, shape.size_of(index), shape.channels, {}};
+    return {coarser[image] + (start - shape.texels_of(0)) * shape.channels,
+            shape.size_of(index),
+            shape.channels,
+            {}};
   }
 };
 
@@ -107,10 +114,6 @@ struct IndexedPyramid : Pyramid {
 
   GLR_INLINE explicit IndexedPyramid(const Pyramid& pyramid) : Pyramid(pyramid), starts{} {
     for (int index = 0; index < shape.levels; ++index) starts[index] = shape.start_of(index);
-  }
-
-  GLR_INLINE Level level(int image, int index) const {
-    return Pyramid::level(image, index, starts[index] - starts[1]);
   }
 };
 

@@ -17,45 +17,47 @@ struct Sampling {
   bool has_mip_maps;
 };
 
-// The 2 x 2 texels around a point of one level. Where only three meet, the missing one counts as
-// their mean.
+// The texels around a point of one level. Where only three meet, the missing one counts as their
+// mean.
 template <class Chart>
-struct Cell {
-  int64_t texel[4];
+struct Cell : Quad {
   float right, below;
+  uint32_t key;  // It tells apart the cells that start with the same texel.
 
   GLR_INLINE Cell(const Sampling<Chart>& sampling, ImageSize size, int plane, float u, float v) {
     const bool is_linear = sampling.filter != Filter::kNearest;
     const float x = u * static_cast<float>(size.width) - (is_linear ? 0.5f : 0);
     const float y = v * static_cast<float>(size.height) - (is_linear ? 0.5f : 0);
     const auto row = static_cast<int>(floorf(y)), column = static_cast<int>(floorf(x));
+    static_cast<Quad&>(*this) = sampling.chart.quad(plane, row, column, size);
     right = is_linear ? x - floorf(x) : 0;
     below = is_linear ? y - floorf(y) : 0;
-    for (int i = 0; i < 4; ++i) {
-      texel[i] = is_linear || i == 0
-                     ? sampling.chart.texel(plane, row + i / 2, column + i % 2, size)
-                     : kNoTexel;
-    }
+    missing |= is_linear ? 0 : 14;
+    key = plane << 2 | (row < 0) << 1 | (column < 0);
   }
 
   GLR_INLINE float weight(int i) const {
     return (i % 2 ? right : 1 - right) * (i / 2 ? below : 1 - below);
   }
 
-  // Of a texel that exists, with its part in a missing one.
-  GLR_INLINE float whole_weight(int i) const {
-    float missing = 0;
-    for (int j = 0; Chart::kSharesCorners && j < 4; ++j)
-      missing += texel[j] == kNoTexel ? weight(j) : 0;
-    return weight(i) + missing * (1.0f / 3);
-  }
-
   GLR_INLINE void read(const Level& level, int first, Vector4 (&values)[4]) const {
     level.read(texel, first, values);
+    if (!missing) return;
+    for (int i = 0; i < 4; ++i) values[i] = missing >> i & 1 ? Vector4{} : values[i];
     if constexpr (Chart::kSharesCorners) {
       const Vector4 mean = 1.0f / 3 * (values[0] + values[1] + values[2] + values[3]);
-      for (int i = 0; i < 4; ++i) values[i] = texel[i] == kNoTexel ? mean : values[i];
+      for (int i = 0; i < 4; ++i) values[i] = missing >> i & 1 ? mean : values[i];
     }
+  }
+
+  // The gradient of each texel, from that of their blend.
+  GLR_INLINE void spread(const Vector4& g, Vector4 (&terms)[4]) const {
+    for (int i = 0; i < 4; ++i) terms[i] = weight(i) * g;
+    if (!missing) return;
+    Vector4 shared = {};
+    for (int i = 0; Chart::kSharesCorners && i < 4; ++i)
+      shared += missing >> i & 1 ? 1.0f / 3 * terms[i] : Vector4{};
+    for (int i = 0; i < 4; ++i) terms[i] = missing >> i & 1 ? Vector4{} : terms[i] + shared;
   }
 
   template <class Value>
@@ -94,49 +96,36 @@ class Lookup {
     Vector4 sum = {};
     for_each_cell([&](const Tap& tap, const Cell<Chart>& cell) GLR_INLINED {
       Vector4 values[4];
-      cell.read(pyramid_.level(image_, tap.level), first, values);
+      cell.read(level_of(tap), first, values);
       sum += tap.weight * cell.blend(values);
     });
     return sum;
   }
 
-  GLR_INLINE void add_to_texels(int first, const Vector4& upstream, const Tally& tally) const {
-    const RowSums sums = pyramid_.sums;
-    if (!sums.is_wanted()) return;
+  // If `reads`, it passes `upstream` on to `g`, and returns what `read` does. It passes
+  // `for_texels` on to the pyramid's sums.
+  GLR_INLINE Vector4 pull_back(int first, bool reads, const Vector4& upstream, LookupGradient& g,
+                               const Vector4& for_texels, const Tally& tally) const {
+    const bool adds = pyramid_.sums.is_wanted() && !is_zero(for_texels);
+    if (!reads && !adds) return {};
+    Vector4 sum = {};
     for_each_cell([&](const Tap& tap, const Cell<Chart>& cell) GLR_INLINED {
-      const int64_t start = pyramid_.starts[tap.level];
-      for (int i = 0; i < 4; ++i) {
-        if (cell.texel[i] == kNoTexel) continue;
-        tally.add(sums, image_, start + cell.texel[i], tap.weight * cell.whole_weight(i) * upstream,
-                  first);
-      }
-    });
-  }
-
-  GLR_INLINE void add_to_place(int first, const Vector4& upstream, LookupGradient& g) const {
-    for_each_cell([&](const Tap& tap, const Cell<Chart>& cell) GLR_INLINED {
-      const Level level = pyramid_.level(image_, tap.level);
       Vector4 values[4];
-      cell.read(level, first, values);
-      float loss[4];  // If the lookup read one texel alone.
-      for (int i = 0; i < 4; ++i) loss[i] = total_of(weighted(upstream, values[i]));
-      const int second = tap.level - footprint_.first_level;
-      const float value = cell.blend(loss);
-      g.footprint.blend += footprint_.weight(tap.index) * (second ? value : -value);
-      g.footprint.length +=
-          footprint_.weight_per_length(tap.index) * footprint_.share(second) * value;
-      if (sampling_.filter == Filter::kNearest) return;
-      const float of_u =
-          tap.weight * tap.u.slope * static_cast<float>(level.size.width) *
-          ((1 - cell.below) * (loss[1] - loss[0]) + cell.below * (loss[3] - loss[2]));
-      const float of_v =
-          tap.weight * tap.v.slope * static_cast<float>(level.size.height) *
-          ((1 - cell.right) * (loss[2] - loss[0]) + cell.right * (loss[3] - loss[1]));
-      g.u += of_u;
-      g.v += of_v;
-      g.footprint.du += static_cast<float>(tap.index) * of_u;
-      g.footprint.dv += static_cast<float>(tap.index) * of_v;
+      if (reads) {
+        const Level level = level_of(tap);
+        cell.read(level, first, values);
+        sum += tap.weight * cell.blend(values);
+        float loss[4];  // If the lookup read one texel alone.
+        weigh(upstream, values, loss);
+        add_to_place(tap, cell, level.size, loss, g);
+      }
+      if (!adds) return;
+      RowSums sums = pyramid_.sums;
+      sums.start += tap.start * sums.per_row;
+      cell.spread(tap.weight * for_texels, values);
+      tally.add(sums, image_, cell.key, cell.texel, values, pyramid_.shape.channels, first);
     });
+    return sum;
   }
 
   GLR_INLINE Place place_gradient(const LookupGradient& g) const {
@@ -148,9 +137,36 @@ class Lookup {
  private:
   struct Tap {
     int index, level;
+    int64_t start;  // Of its level.
     float weight;
     Folded u, v;
   };
+
+  GLR_INLINE Level level_of(const Tap& tap) const {
+    return pyramid_.level(image_, tap.level, tap.start);
+  }
+
+  GLR_INLINE void add_to_place(const Tap& tap, const Cell<Chart>& cell, ImageSize size,
+                               const float (&loss)[4], LookupGradient& g) const {
+    const int second = tap.level - footprint_.first_level;
+    const float value = cell.blend(loss),
+                weight = sampling_.filter == Filter::kNearest ? 0 : tap.weight;
+    const float of_u = weight * tap.u.slope * static_cast<float>(size.width) *
+                       ((1 - cell.below) * (loss[1] - loss[0]) + cell.below * (loss[3] - loss[2]));
+    const float of_v = weight * tap.v.slope * static_cast<float>(size.height) *
+                       ((1 - cell.right) * (loss[2] - loss[0]) + cell.right * (loss[3] - loss[1]));
+    g.u += of_u;
+    g.v += of_v;
+    if (footprint_.length == 1) {
+      g.footprint.blend += second ? value : -value;
+      return;
+    }
+    g.footprint.blend += footprint_.weight(tap.index) * (second ? value : -value);
+    g.footprint.length +=
+        footprint_.weight_per_length(tap.index) * footprint_.share(second) * value;
+    g.footprint.du += static_cast<float>(tap.index) * of_u;
+    g.footprint.dv += static_cast<float>(tap.index) * of_v;
+  }
 
   GLR_INLINE PixelSteps steps() const {
     return {place_, pyramid_.shape.size, sampling_.filter == Filter::kAnisotropic};
@@ -166,13 +182,13 @@ class Lookup {
       const float weight = reach ? footprint_.weight(index) : 1;
       GLR_ROLLED for (int i = 0; i < footprint_.levels; ++i) {
         const int level = footprint_.first_level + i;
-        visit(Tap{index, level, weight * footprint_.share(i), u, v},
+        visit(Tap{index, level, pyramid_.starts[level], weight * footprint_.share(i), u, v},
               Cell<Chart>(sampling_, pyramid_.shape.size_of(level), plane_, u.value, v.value));
       }
     }
   }
 
-  const Sampling<Chart>& sampling_;
+  Sampling<Chart> sampling_;
   const IndexedPyramid& pyramid_;
   int image_, plane_;
   Place place_;

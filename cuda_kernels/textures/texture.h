@@ -65,102 +65,83 @@ struct SampleTexture {
   }
 };
 
-// Grid: (tiles across, tiles down, images).
+// Grid: (tiles across, tiles down, 1 if the images share coordinates or steps, else images).
 template <class Chart>
-struct ScatterTexelGradient {
+struct PullBackLookups {
   using Memory = Tally::Cache;
 
+  static constexpr int kAxes = Chart::kAxes;
   static constexpr int kWidth = 32, kLanesDown = (Team::kSize + kWidth - 1) / kWidth;
 
   Lookups<Chart> lookups;
   int rows;  // Of a tile.
+  int sharing_images;
   Batch<const float> result_gradient;
+  Batch<float> coordinates_gradient;  // Null if neither of these two is wanted.
+  Batch<Slopes> steps_gradient;
   Adder<float> adder;
 
-  // A thread takes a column of the tile, and sums over pixels that read the very same place, as all
-  // of a background do.
-  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+  GLR_INLINE void operator()(const Team& team, int x, int y, int first_image) const {
     const Tally tally(adder, 0, team.memory);
-    const int channels = lookups.channels(), each = rows / kLanesDown;
+    const int each = rows / kLanesDown;
     team.for_each(kWidth * kLanesDown, [&](int item) GLR_INLINED {
       const int column = x * kWidth + item % kWidth, top = y * rows + item / kWidth * each;
-      const int count = column < lookups.size.width ? least(each, lookups.size.height - top) : 0;
-      for (int first = 0; first < channels; first += kChannelGroup) {
-        Coordinates<Chart::kAxes> held = {};
-        Vector4 sum = {};
-        GLR_ROLLED for (int i = 0; i <= count; ++i) {
-          const int64_t pixel = lookups.size.offset(top + i, column);
-          const auto own = i < count ? lookups.read(image, pixel) : held;
-          const Vector4 upstream =
-              i < count ? read_gradient(result_gradient[image] + pixel * channels, channels, first)
-                        : Vector4{};
-          if ((i == count || !(own == held)) && !is_zero(sum)) {
-            lookups.look_up(image, held).add_to_texels(first, sum, tally);
-            sum = {};
-          }
-          held = own;
-          sum += upstream;
-        }
-      }
+      const int end = column < lookups.size.width ? least(top + each, lookups.size.height) : top;
+      GLR_ROLLED for (int image = first_image; image < first_image + sharing_images; ++image)
+          follow_column(tally, image, column, top, end);
     });
   }
-};
 
-// Grid: (columns, rows, 1 if the images share coordinates or steps, else images).
-template <class Chart>
-struct GatherCoordinateGradient {
-  static constexpr int kAxes = Chart::kAxes;
-
-  Lookups<Chart> lookups;
-  Batch<const float> result_gradient;
-  int sharing_images;
-  Batch<float> coordinates_gradient;
-  Batch<Slopes> steps_gradient;
-
-  GLR_INLINE void operator()(int column, int row, int first_image) const {
-    const int64_t pixel = lookups.size.offset(row, column);
-    for (int image = first_image; image < first_image + sharing_images; ++image) {
-      float of_at[kAxes] = {}, of_step[kAxes][2] = {};
-      pull_back(image, pixel, of_at, of_step);
-      for (int axis = 0; axis < kAxes; ++axis) {
-        float& of_coordinate = coordinates_gradient[image][pixel * kAxes + axis];
-        of_coordinate =
-            of_at[axis] + (image > 0 && coordinates_gradient.stride() == 0 ? of_coordinate : 0);
-        if (!lookups.steps.data) continue;
-        Slopes& of_slopes = steps_gradient[image][pixel * kAxes + axis];
-        const Slopes earlier = image > 0 && steps_gradient.stride() == 0 ? of_slopes : Slopes{};
-        of_slopes = {earlier.column + of_step[axis][0], earlier.row + of_step[axis][1]};
+  // Pixels that read the very same place, as all of a background do, add to the texels together.
+  GLR_INLINE void follow_column(const Tally& tally, int image, int column, int top, int end) const {
+    const int channels = lookups.channels();
+    if (top >= end) return;
+    Coordinates<kAxes> next = lookups.read(image, lookups.size.offset(top, column));
+    Vector4 held = {};
+    GLR_ROLLED for (int row = top; row < end; ++row) {
+      const int64_t pixel = lookups.size.offset(row, column);
+      const Coordinates<kAxes> own = next;
+      if (row + 1 < end) next = lookups.read(image, pixel + lookups.size.width);
+      const bool goes_on = row + 1 < end && channels <= kChannelGroup && own == next;
+      const Lookup<Chart> lookup = lookups.look_up(image, own);
+      LookupGradient g;
+      GLR_ROLLED for (int first = 0; first < channels; first += kChannelGroup) {
+        const Vector4 upstream =
+            read_gradient(result_gradient[image] + pixel * channels, channels, first);
+        held += upstream;
+        lookup.pull_back(first, coordinates_gradient.data != nullptr, upstream, g,
+                         goes_on ? Vector4{} : held, tally);
+        if (!goes_on) held = {};
       }
+      if (coordinates_gradient.data) write(image, pixel, own, lookup, g);
     }
   }
 
-  GLR_INLINE void pull_back(int image, int64_t pixel, float (&of_at)[kAxes],
-                            float (&of_step)[kAxes][2]) const {
-    const Coordinates<kAxes> where = lookups.read(image, pixel);
-    const Lookup<Chart> lookup = lookups.look_up(image, where);
-    if (!lookup.exists()) return;
-    const int channels = lookups.channels();
-    LookupGradient g;
-    for (int first = 0; first < channels; first += kChannelGroup) {
-      lookup.add_to_place(
-          first, read_gradient(result_gradient[image] + pixel * channels, channels, first), g);
+  GLR_INLINE void write(int image, int64_t pixel, const Coordinates<kAxes>& where,
+                        const Lookup<Chart>& lookup, const LookupGradient& g) const {
+    float of_at[kAxes] = {}, of_step[kAxes][2] = {};
+    if (lookup.exists())
+      lookups.sampling.chart.pull_back(where.at, where.step, lookup.place_gradient(g), of_at,
+                                       of_step);
+    for (int axis = 0; axis < kAxes; ++axis) {
+      float& of_coordinate = coordinates_gradient[image][pixel * kAxes + axis];
+      of_coordinate =
+          of_at[axis] + (image > 0 && coordinates_gradient.stride() == 0 ? of_coordinate : 0);
+      if (!lookups.steps.data) continue;
+      Slopes& of_slopes = steps_gradient[image][pixel * kAxes + axis];
+      const Slopes earlier = image > 0 && steps_gradient.stride() == 0 ? of_slopes : Slopes{};
+      of_slopes = {earlier.column + of_step[axis][0], earlier.row + of_step[axis][1]};
     }
-    lookups.sampling.chart.pull_back(where.at, where.step, lookup.place_gradient(g), of_at,
-                                     of_step);
   }
 };
 
 using SampleFlatTexture = SampleTexture<FlatChart>;
 using SampleCubeTexture = SampleTexture<CubeChart>;
-using ScatterFlatTexelGradient = ScatterTexelGradient<FlatChart>;
-using ScatterCubeTexelGradient = ScatterTexelGradient<CubeChart>;
-using GatherFlatCoordinateGradient = GatherCoordinateGradient<FlatChart>;
-using GatherCubeCoordinateGradient = GatherCoordinateGradient<CubeChart>;
+using PullBackFlatLookups = PullBackLookups<FlatChart>;
+using PullBackCubeLookups = PullBackLookups<CubeChart>;
 GLR_KERNEL(SampleFlatTexture)
 GLR_KERNEL(SampleCubeTexture)
-GLR_TEAM_KERNEL(ScatterFlatTexelGradient)
-GLR_TEAM_KERNEL(ScatterCubeTexelGradient)
-GLR_KERNEL(GatherFlatCoordinateGradient)
-GLR_KERNEL(GatherCubeCoordinateGradient)
+GLR_TEAM_KERNEL_FOR(2, PullBackFlatLookups)
+GLR_TEAM_KERNEL_FOR(2, PullBackCubeLookups)
 
 }  // namespace glr::textures::kernels

@@ -18,7 +18,7 @@ def test_each_gradient_alone_is_what_it_is_among_all(name):
         assert_close(step(*map(tf.constant, case.arrays))[1], wanted)
 
 
-@pytest.mark.parametrize("name", ["interpolate", "texture", "draw", "smooth normals"])
+@pytest.mark.parametrize("name", ["interpolate", "texture", "draw", "scene"])
 def test_a_gradient_that_nothing_wants_is_not_made(name, kernel_calls):
     case = CASES[name]
     with_gradients(function_of(name), case, slice(1, 2))(*map(tf.constant, case.arrays))

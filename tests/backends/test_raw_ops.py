@@ -3,12 +3,14 @@
 tests/native/hostile_test.cc does the like under the sanitizers.
 """
 
+import re
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import tf_glrender as glr
-from support import every_op, scenes
+from support import every_op, op_table, scenes
 from tf_glrender._backends.tensorflow import backend, routes
 from tf_glrender._core.declarations import gather
 from tf_glrender._core.library import native
@@ -26,11 +28,14 @@ def calls():
         named = dict(zip(operation.attribute_names, attributes, strict=True))
         named.pop("wanted", None)
         named.pop("given", None)
-        found[operation.signature.name] = gather(operation.inputs, inputs) | named
+        lists = dict.fromkeys(operation.argument_names, ())
+        found[operation.signature.name] = lists | gather(operation.inputs, inputs) | named
         return original(operation, attributes, inputs)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(backend, "run", record)
+        for name in ("stored steps", "prepared texture", "edge_gradients"):
+            op_table.eager_results.__wrapped__(name)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
         # A graph's ticket stays valid.
         tf.function(glr.gl_function(id, (2, 2))).get_concrete_function(tf.ones(3))
@@ -41,6 +46,7 @@ def calls():
 
 
 def damage(rng, array):
+    array = np.atleast_1d(array)
     axis = rng.integers(array.ndim)
     match rng.integers(7):
         case 0:
@@ -60,16 +66,25 @@ def damage(rng, array):
     return np.where(rng.uniform(size=array.shape) < rng.choice([0.05, 1]), wild, array)
 
 
+def damage_a_plan(rng, plan):
+    words = re.split("([ =,\n])", plan)
+    words[rng.integers(len(words))] = str(rng.choice([*words, "", "0", "1", "2", "-1", "9" * 12]))
+    return "".join(words)
+
+
 def damage_one_argument(rng, signature, arguments):
     if signature.attributes and rng.integers(3) == 0:
         spec = signature.attributes[rng.integers(len(signature.attributes))]
+        if spec.name == "plan":
+            return arguments | {"plan": damage_a_plan(rng, arguments["plan"])}
         parts = arguments[spec.name].split(",") if spec.is_list else [""]
         parts[rng.integers(len(parts))] = str(
             rng.choice([*spec.choices * 3, "", "p", "1e99 x", "a,b"])
         )
         return arguments | {spec.name: ",".join(parts)}
     name = signature.inputs[rng.integers(len(signature.inputs))].name
-    tensors = tf.nest.flatten(arguments[name])
+    if not (tensors := tf.nest.flatten(arguments[name])):
+        return arguments
     index = rng.integers(len(tensors))
     tensors[index] = tf.constant(damage(rng, tensors[index].numpy()))
     return arguments | {name: tf.nest.pack_sequence_as(arguments[name], tensors)}

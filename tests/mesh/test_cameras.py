@@ -89,3 +89,36 @@ def test_the_gradient_of_look_at_matches_finite_differences(run):
 def test_mistakes_are_named(function, arguments, message):
     with pytest.raises(ValueError, match=f"{function.__name__}: .*{message}"):
         function(*arguments)
+
+
+INTRINSICS = np.array([[50.0, 0, 15], [0, 52, 12], [0, 0, 1]])
+
+
+def view_of(rotation, translation):
+    return glr.cameras.from_opencv(INTRINSICS, rotation, translation, (24, 32), 0.1, 9).view
+
+
+@pytest.mark.parametrize("angle", [0, 1e-6, 1e-3, 1, np.pi, 5])
+def test_from_opencv_takes_rvec_and_tvec(angle):
+    cv2 = pytest.importorskip("cv2")
+    rng = np.random.default_rng(0)
+    rvec, tvec = rng.normal(size=(2, 3, 3, 1))
+    rvec *= angle / np.linalg.norm(rvec, axis=1, keepdims=True)
+    wanted = view_of([cv2.Rodrigues(each)[0] for each in rvec], tvec[..., 0])
+    np.testing.assert_allclose(view_of(rvec, tvec), wanted, atol=1e-6)
+    np.testing.assert_allclose(view_of(tuple(rvec), tuple(tvec)), wanted, atol=1e-6)
+    for alone in (rvec[0], rvec[0, :, 0]):
+        np.testing.assert_allclose(view_of(alone, tvec[0]), wanted[0], atol=1e-6)
+
+    vector = tf.constant(rvec[0, :, 0])
+    with tf.GradientTape() as tape:
+        tape.watch(vector)
+        rotation = view_of(vector, tvec[0])[:3, :3] * [[1], [-1], [-1]]
+        total = tf.reduce_sum(rotation * np.arange(9.0).reshape(3, 3) ** 2)
+    slopes = cv2.Rodrigues(rvec[0])[1] @ np.arange(9.0) ** 2
+    np.testing.assert_allclose(tape.gradient(total, vector), slopes, atol=1e-3)
+
+
+def test_a_batch_of_rvec_needs_its_last_axis():
+    with pytest.raises(ValueError, match=r"rvec\[\.\.\., None\]"):
+        view_of(np.zeros((2, 3)), np.zeros(3))

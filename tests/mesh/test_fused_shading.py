@@ -135,7 +135,7 @@ def test_each_output_alone(name):
         {"samples": 9, "edges": "none"},
         {"shading": "smooth"},
         {"shading": "flat"},
-        {"shading": "creased", "crease_angle": 2.6},  # Shears would change which faces join.
+        {"shading": "creased", "crease_angle": np.pi},  # Shears would change which faces join.
         {"lights": None},
         {"cull": "front"},
         {"channels": 1},

@@ -12,6 +12,7 @@
 #include "cc/own_gl/user_drawing.h"
 #include "tests/native/fixture.h"
 #include "tests/native/own_gl.h"
+#include "tests/native/stage.h"
 #include "tests/native/strokes.h"
 // Last, because it turns the name of the fake's entry point into a macro.
 #include <glad/egl.h>
@@ -174,6 +175,7 @@ class EveryCall : public Drawing {
         {"rasterize", [=] { return rasterize_with_gl(device, scene(2, 8)); }},
         {"slices", [=] { return rasterize_with_gl(device, scene(3, 16)); }},
         {"peel", [=] { return peel(device); }},
+        {"scene", [=] { return Stage("gl").render(device); }},
         {"paint", [=] { return paint(device); }},
         {"shade", [=] { return shade(device, false); }},
         {"integers", [=] { return shade_integers(device); }},
@@ -182,6 +184,7 @@ class EveryCall : public Drawing {
         {"frame", device.is_gpu() ? read_a_frame : read_an_image_on_the_host}};
     if (device.is_gpu()) {
       all["compute"] = [=] { return run("Rasterize", device, scene(2, 8), kCompute); };
+      all["scene gradient"] = [=] { return Stage("compute").differentiate(device); };
       all["gradient"] = [=] {
         const std::vector<Array> mesh = scene(1, 2);
         const Array ids = Array::of<uint32_t>({1, 2, 2}, {0, 0, 0, 0});

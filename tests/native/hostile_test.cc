@@ -53,6 +53,7 @@ class Caller {
     if ((axis == "B" || std::islower(axis[0])) && chance(0.3)) return 1;
     axis[0] = static_cast<char>(std::toupper(axis[0]));
     const bool is_slope = axis == "K" && spec.name.find("derivatives") != std::string::npos;
+    if (spec.name == "mip_maps" && axis == "N" && chance(0.8)) return 0;
     const int fresh = is_slope ? pick({0, 2}) : chance(0.04) ? 0 : pick({1, 2, 3, 4, 7, 19});
     return extents_.try_emplace(axis, axis == "B" ? fresh % 4 : fresh).first->second;
   }
@@ -95,6 +96,7 @@ TEST_F(Hostile, EachOperationAnswersOrRefuses) {
   own_gl::set_draw_handler([](const own_gl::DrawRequest&) {});
   for (const op::Declaration* declared : op::declarations()) {
     const std::string name = declared->signature().name.substr(3);
+    if (name.rfind("RenderScene", 0) == 0) continue;  // scene_test.cc damages calls that work.
     int answers = 0;
     for (int seed = 0; seed < seeds; ++seed) {
       SCOPED_TRACE(concatenate(name, ", seed ", seed));
@@ -108,7 +110,7 @@ TEST_F(Hostile, EachOperationAnswersOrRefuses) {
       if (error && error->code() != Code::kInvalidArgument) ADD_FAILURE() << error->what();
     }
     // Random bytes make no program. tests/backends/test_raw_ops.py starts from calls that work.
-    if (name != "Shade" && name != "GlFunction") {
+    if (name != "Shade" && name != "GlFunction" && name != "MipMaps") {
       EXPECT_GE(answers, seeds / 5) << name;
     }
   }

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 import tf_glrender as glr
-from support import scenes
+from support import op_table, scenes
 
 SIZE = (10, 12)
 MESH = scenes.octahedron()._replace(uv=np.float32(np.linspace((0, 1), (1, 0.2), 6)))
@@ -29,6 +29,13 @@ INPUTS = {
 }
 
 
+def make_scene(vertices, transforms):
+    texture = glr.Texture(TEXELS[1], srgb=True, filter="anisotropic", wrap=("mirror", "clamp"))
+    gem = MESH._replace(vertices=vertices, texture=texture)
+    pair = glr.Scene([MESH._replace(texture=glr.Texture(op_table.BYTES)), MESH], glr.Material(0.8))
+    return glr.Scene([gem, pair], instances=glr.Instances([1, 0], transforms, [[0.5], [0.9]]))
+
+
 def images(vertices, boxes, k, camera):
     mesh, lights = MESH._replace(vertices=vertices), [glr.lights.Directional((1, 1, 1))]
     positions = tf.pad(0.7 * vertices, [[0, 0], [0, 0], [0, 1]], constant_values=1)
@@ -39,12 +46,16 @@ def images(vertices, boxes, k, camera):
         glr.pixel_derivatives(vertices[..., :2], front),
     )
     shapes = [glr.Boxes(boxes, opacity=0.7), glr.Polylines([[[1, 1], [9, 3], [4, 8]]], width=1.5)]
+    scene = make_scene(vertices, op_table.POSES[0])
     shaded = PROGRAM(
         SIZE, {"p": scenes.GOOD}, scenes.ONE, {"k": tf.stop_gradient(k)}, {"t": TEXELS[0]}
     )
     return {
         "smooth": glr.render_mesh(mesh, camera, SIZE, lights=lights)["color"],
         "creased": glr.render_mesh(mesh, camera, SIZE, lights=lights, shading="creased")["color"],
+        "scene": glr.render_mesh(scene, camera, SIZE, lights=lights, cull="back")["color"],
+        "prepared": glr.texture(scene.meshes[0].texture, uv, slopes),
+        "kept": glr.texture(glr.Texture(op_table.BYTES), uv, slopes),
         "texture": glr.antialias(glr.texture(TEXELS[0], uv, slopes), front),
         "cube": glr.texture_cube(TEXELS, glr.interpolate(vertices, back)),
         **{dtype: glr.draw(shapes, SIZE, dtype=dtype) for dtype in ("float32", "float16", "uint8")},
@@ -101,6 +112,14 @@ def make_model():
         "mesh": layers.MeshRenderer(
             mesh, scenes.camera(), SIZE, lights=lights, materials=glr.Material(specular=0.2)
         )({"vertices": inputs["vertices"]}),
+        "scene": layers.MeshRenderer(
+            make_scene(None, op_table.POSES[0]), scenes.camera(), SIZE, cull="back"
+        )(
+            {
+                "mesh_0": {"vertices": inputs["vertices"]},
+                "projection": glr.cameras.perspective(0.4 * inputs["k"], 1, 1, 10),
+            }
+        ),
         "shapes": layers.ShapeRenderer(shapes, SIZE)({"boxes": {"boxes": inputs["boxes"]}}),
         "program": layers.ShaderRenderer(PROGRAM, SIZE, **constants, output="c")(
             {"k": inputs["k"]}

@@ -9,10 +9,12 @@ import tensorflow as tf
 
 import tf_glrender as glr
 from support import scenes
+from tf_glrender._core import operations
 
 SIZE = (10, 12)
 POSITIONS, TRIANGLES = scenes.soup(0, 6, batch=(2,))
 SHAPE, CAMERA = scenes.octahedron(), scenes.camera()
+BYTES = np.uint8(255 * scenes.waves((5, 8), 3).clip(0, 1))
 DOUBLING = "uniform sampler2D t; out float c; void main() { c = 2 * texture(t, uv).r; }"
 
 
@@ -45,12 +47,35 @@ def edged(treat):
     return function
 
 
-def normals(shading):
-    def function(vertices, view, projection):
-        mesh, camera = SHAPE._replace(vertices=vertices), glr.Camera(view, projection)
-        return glr.render_mesh(mesh, camera, SIZE, outputs="normal", shading=shading)["normal"]
+def stored_steps(vertices, view, projection):
+    """render_mesh no longer takes these, but stored models do."""
+    mesh = {"vertices": vertices, "triangles": tf.constant(np.uint32(SHAPE.triangles))}
+    camera = {"view": view, "projection": projection, "depth_range": "half"}
+    seen = operations.call("Project", vertices=vertices, **camera)
+    smooth = operations.call("VertexNormals", **mesh)["normals"]
+    corners = operations.call("CornerNormals", **mesh, crease_cosine=tf.constant([0.2]))["normals"]
+    return seen["positions"][..., :3] * seen["distances"] + smooth + corners[..., :6, 0, :]
 
-    return function
+
+def prepared(image, uv, steps):
+    """A float texture with new mip maps, and one of bytes that keeps its own."""
+    fresh = glr.Texture(image, srgb=True, filter="anisotropic", wrap=("mirror", "zero"))
+    return glr.texture(fresh, uv, steps) + glr.texture(glr.Texture(BYTES), uv, steps)
+
+
+def scene(vertices, view, image, transforms, shininess, engine):
+    gem = SHAPE._replace(vertices=vertices, uv=SHAPE.vertices[:, :2], texture=image)
+    placed = glr.Instances([1, 0], transforms)
+    images = glr.render_mesh(
+        glr.Scene([gem, gem._replace(texture=glr.Texture(BYTES))], instances=placed),
+        CAMERA._replace(view=view),
+        SIZE,
+        outputs=("color", "depth", "instance_id"),
+        lights=glr.lights.Point((1, 2, 3), tf.reduce_max(0 * shininess) + 9),
+        materials=glr.Material(specular=0.3, shininess=shininess),
+        engine=engine,
+    )
+    return images["color"] + images["depth"] + tf.cast(images["instance_id"], "float32")[..., None]
 
 
 def shapes(dtype):
@@ -88,6 +113,7 @@ ON_A_MESH = (
     np.float32([CAMERA.view] * 2),
     np.float32([CAMERA.projection] * 2),
 )
+POSES = np.float32(np.eye(4) + (noise(2, 4, 4) - 0.5) * [[1], [1], [1], [0]])
 IN_A_SCENE = (
     np.float32([[[5, 5, 6, 3, 0.4]], [[7, 4, 3, 5, 1.0]]]),
     10 * noise(1, 4, 2),
@@ -114,7 +140,9 @@ CASES = {
     "texture_cube": Case(
         glr.texture_cube, (noise(6, 4, 4, 2), noise(*SIZE, 3) - 0.5, noise(*SIZE, 3, 2) / 3)
     ),
-    "smooth normals": Case(normals("smooth"), ON_A_MESH),
+    "prepared texture": Case(prepared, (noise(8, 6, 3), noise(*SIZE, 2), noise(*SIZE, 2, 2) / 3)),
+    "stored steps": Case(stored_steps, ON_A_MESH),
+    "scene": Case(scene, (*ON_A_MESH[:2], noise(4, 5, 3), POSES, 9 * noise()), True),
     "draw": Case(shapes("float32"), IN_A_SCENE, True),
     "draw float16": Case(shapes("float16"), IN_A_SCENE),
     "draw uint8": Case(shapes("uint8"), IN_A_SCENE, has_gradient=False),

@@ -53,6 +53,21 @@ def texture(image, uv, steps=None, filter="linear", wrap="repeat"):
     return _blend(image, steps, sample)
 
 
+def anisotropic(image, uv, steps, wrap):
+    """Trilinear taps along the major axis of each footprint, one minor axis apart."""
+    texels = np.array(image.shape[1::-1])
+    axes, lengths, _ = np.linalg.svd(steps * texels[:, None])
+    width = np.maximum(np.maximum(lengths[..., 1:], lengths[..., :1] / 16), 1)
+    length = np.maximum(lengths[..., :1] / width, 1)
+    round_steps = width[..., None] * np.eye(2) / texels[:, None]
+    return sum(
+        np.clip((length + 1) / 2 - abs(tap), 0, 1)
+        / length
+        * texture(image, (uv + tap * width * axes[..., 0] / texels) % 2, round_steps, wrap=wrap)
+        for tap in range(-8, 9)
+    )
+
+
 def cube_centres(side, border=0):
     """[6,S,S,3]: where the texels lie on the cube from -1 to 1, with more around each face."""
     down, right = (2 * (np.indices((side + 2 * border,) * 2) - border) + 1)[..., None] / side - 1

@@ -55,8 +55,8 @@ class Instances(Record):
 
     Args:
         index: [B,I], the item of the scene's meshes that each instance shows. Negative is padding.
-        transforms: [B,I,4,4], affine maps from the object to the scene, for column vectors. The last
-            row is not read. A mirrored object keeps its outside, and a singular map draws nothing.
+        transforms: [B,I,4,4], affine maps from the object to the scene, for column vectors. The
+            last row is not read. A mirror keeps the outside, and a singular map draws nothing.
         colors: [B,I,C], which multiply the surface's colour.
     """
 

@@ -80,14 +80,14 @@ class Reader {
       if (images[i].extent(-1) != contents_.channels_of(contents_.images[i]))
         throw bad_plan("does not fit an image of shape ", to_string(images[i].shape));
     }
-    constexpr int kMostSamples = 64;
+    constexpr int kMostSamples = 64;  // Along each side.
     const auto [height, width] = sizes.size() == 1 ? *sizes.begin() : std::pair(0, 0);
     const auto fits = [](int fine, int coarse) {
       return fine > 0 && coarse > 0 && fine % coarse == 0 && fine / coarse <= kMostSamples;
     };
     if (!fits(samples.height, height) || !fits(samples.width, width))
       throw Error(Code::kInvalidArgument, "the outputs need one size, of at least a pixel");
-    contents_.grid = {samples.height / height, samples.width / width, width};
+    contents_.grid = {samples.height / height, samples.width / width, {height, width}};
   }
 
   void read_light(PlanLine& line) {
@@ -261,7 +261,7 @@ class Reader {
     const int64_t images = count_images(tensor, name, pattern), all = count_elements(tensor.shape);
     const int channels = tensor.shape.empty() ? 1 : tensor.extent(-1);
     const int64_t each = images > 1 ? all / images : 0;
-    Field found{{all ? static_cast<const float*>(tensor.data) : nullptr, each}, channels, {}};
+    Field found{{all ? static_cast<const float*>(tensor.data) : nullptr, each}, {}, channels};
     if (all == 0 || !arguments_.gradient_of(index)) return found;
     if (textures_.count(index)) throw bad_plan("uses a texture's tensor twice");
     if (!contents_.sums.count(index))

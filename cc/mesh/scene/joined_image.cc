@@ -1,7 +1,5 @@
 #include "cc/mesh/scene/joined_image.h"
 
-#include "cuda_kernels/mesh/scene/shade.h"
-
 namespace glr::mesh {
 
 int JoinedImage::count_channels(const SceneContents& contents) {
@@ -36,17 +34,14 @@ kernels::CrossingMap<kernels::PlacedMeshes> find_boundaries(const op::Operation&
        JoinedImage::count_channels(contents)});
 }
 
-void ShadingTargets::take_images_from(const JoinedImage& joined) {
-  for (int kind = 0; kind < kernels::kImageKinds; ++kind)
-    images[kind] = joined.plane(static_cast<kernels::ImageKind>(kind));
+kernels::ShadedImages JoinedImage::as_targets(kernels::ShadedImages others) const {
+  for (const kernels::ImageKind kind : contents_.images) others.images[kind] = plane(kind);
+  return others;
 }
 
 void shade(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
-           kernels::Batch<const uint32_t> seen, const ShadingTargets& targets) {
-  kernels::ShadeSamples kernel{slice.scene,        seen, {}, grid, targets.triangle_id,
-                               targets.instance_id};
-  std::copy_n(targets.images, kernels::kImageKinds, kernel.images);
-  launch(device, slice.samples(), kernel);
+           kernels::Batch<const uint32_t> seen, const kernels::ShadedImages& targets) {
+  launch_on_samples<kernels::ShadeSamples>(device, slice, grid, seen, true, targets);
 }
 
 }  // namespace glr::mesh

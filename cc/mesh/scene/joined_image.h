@@ -4,6 +4,7 @@
 
 #include "cc/mesh/boundaries.h"
 #include "cc/mesh/scene/prepared_scene.h"
+#include "cuda_kernels/mesh/scene/shade.h"
 
 namespace glr::mesh {
 
@@ -22,8 +23,11 @@ class JoinedImage {
   template <class Value = float>
   kernels::Plane<Value> plane(kernels::ImageKind kind) const {
     if (!contents_.has(kind)) return {};
-    return {{values_.data + offsets_[kind], values_.stride()}, count_channels(contents_)};
+    return {values_.data + offsets_[kind], count_channels(contents_)};
   }
+
+  // The same labels, with these images.
+  kernels::ShadedImages as_targets(kernels::ShadedImages others = {}) const;
 
  private:
   const SceneContents& contents_;
@@ -40,15 +44,21 @@ kernels::CrossingMap<kernels::PlacedMeshes> find_boundaries(const op::Operation&
                                                             kernels::Batch<const uint32_t> seen,
                                                             kernels::Batch<const float> values);
 
-// Where shading writes. Each may be missing.
-struct ShadingTargets {
-  kernels::Plane<float> images[kernels::kImageKinds] = {};
-  kernels::Batch<uint32_t> triangle_id = {}, instance_id = {};
-
-  void take_images_from(const JoinedImage& joined);
-};
+// Launches Kernel<is usual>{first, scene, seen, sampled, rest...} on a slice's tiles.
+template <template <bool> class Kernel, class First, class... Rest>
+void launch_on_samples(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
+                       kernels::Batch<const uint32_t> seen, bool is_in_any_order,
+                       const First& first, const Rest&... rest) {
+  const kernels::Scene& scene = slice.scene;
+  const kernels::Grid tiles = kernels::SampleTile::grid_for(slice.samples());
+  if (device.is_gpu() && is_in_any_order && grid.is_usual_with(scene.channels)) {
+    const Kernel<true> kernel{first, scene, seen, {grid, scene.channels}, rest...};
+    return launch_teams_on_gpu(device, tiles, kernel, sizeof(typename Kernel<true>::Memory));
+  }
+  launch_teams(device, tiles, Kernel<false>{first, scene, seen, {grid, scene.channels}, rest...});
+}
 
 void shade(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
-           kernels::Batch<const uint32_t> seen, const ShadingTargets& targets);
+           kernels::Batch<const uint32_t> seen, const kernels::ShadedImages& targets);
 
 }  // namespace glr::mesh

@@ -99,8 +99,8 @@ void PreparedScene::plan_normals() {
   });
   for (const auto& [part, i] : users) {
     part->normals = {{reinterpret_cast<const float*>(normals_[i].data), 3 * normals_[i].stride()},
-                     3,
-                     normal_sums_[i]};
+                     normal_sums_[i],
+                     3};
   }
 }
 
@@ -116,8 +116,9 @@ void PreparedScene::plan_slices() {
                            kRow * (tint_rows + any_moves * Placement::kRows);
   const int64_t each = (scene.slots + 1) * per_slot +
                        options_.bytes_per_sample * scene.size.offset(scene.size.height, 0);
-  step_ =
-      static_cast<int>(std::clamp<int64_t>(kBudget / each, 1, std::max(arguments_.extent("B"), 1)));
+  const int64_t batch = std::max(arguments_.extent("B"), 1);
+  const int64_t slices = (batch - 1) / std::max<int64_t>(kBudget / each, 1) + 1;
+  step_ = static_cast<int>((batch - 1) / slices + 1);
   slice_sums_ = pool_.totals().count;
   if (any_moves)
     scene.placement_sums = pool_.reserve(step_, int64_t{scene.slots} * Placement::kRows, 4, true);
@@ -181,6 +182,7 @@ void PreparedScene::upload() {
   for (size_t i = 0; i < contents.meshes.size(); ++i) {
     const SceneContents::Mesh& mesh = contents.meshes[i];
     on_host.parts.data[i] = mesh.part;
+    on_host.parts.data[i].note_features();
     if (mesh.texture) on_host.parts.data[i].texture = on_device.pyramids.data + *mesh.texture;
   }
   for (size_t i = 0; i < pyramids_.size(); ++i)

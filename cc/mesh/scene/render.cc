@@ -60,21 +60,19 @@ struct RenderScene final : SceneArguments {
     const int first = slice.scene.first_image;
     const kernels::Batch<const uint32_t> ids = seen.batch().from(first);
     const kernels::SampleGrid grid = contents.grid;
-    ShadingTargets results;
+    kernels::ShadedImages results{};
     for (size_t i = 0; i < images.size(); ++i) {
       if (images[i].extent(-1) == 0) continue;
-      results.images[contents.images[i]] = {images[i].batch().from(first), images[i].extent(-1)};
+      results.images[contents.images[i]] = {images[i].batch()[first], images[i].extent(-1)};
     }
     for (size_t i = 0; i < labels.size(); ++i) {
       (contents.labels[i] == Label::kTriangleId ? results.triangle_id : results.instance_id) =
-          labels[i].batch().from(first);
+          labels[i].batch()[first];
     }
     if (!blends && grid.count() == 1) return shade(device, slice, grid, ids, results);
 
     const JoinedImage sharp(*this, device, contents, slice);
-    ShadingTargets samples = results;
-    samples.take_images_from(sharp);
-    shade(device, slice, grid, ids, samples);
+    shade(device, slice, grid, ids, sharp.as_targets(results));
     const JoinedImage smooth = blends ? JoinedImage(*this, device, contents, slice) : sharp;
     if (blends) {
       const auto map = find_boundaries(*this, device, contents, slice, ids, sharp.values());
@@ -83,7 +81,7 @@ struct RenderScene final : SceneArguments {
     }
     for (const kernels::ImageKind kind : contents.images) {
       const bool is_picked = grid.count() > 1 && is_of_one_sample(kind);
-      launch(device, {grid.width, image_size().height / grid.rows, slice.images},
+      launch(device, {grid.size.width, grid.size.height, slice.images},
              kernels::ResolveSamples{(is_picked ? sharp : smooth).plane<const float>(kind), grid,
                                      is_picked, results.images[kind]});
     }

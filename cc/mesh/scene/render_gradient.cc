@@ -12,6 +12,11 @@ namespace {
 
 using kernels::Adder;
 using kernels::PlacedMeshes;
+using kernels::Upstream;
+
+bool must_join(const SceneContents& contents) {
+  return contents.images.size() > 1 || contents.grid.count() > 1;
+}
 
 // The backward pass of one slice.
 class SliceGradient {
@@ -24,13 +29,14 @@ class SliceGradient {
         slice_(slice),
         pool_(pool),
         summation_(operation, device),
-        shading_{slice.scene, seen, {}, {}} {}
+        seen_(seen) {}
 
   void take(kernels::ImageKind kind, kernels::Plane<const float> image,
             kernels::Plane<const float> gradient) {
     images_[kind] = image;
-    const kernels::SampleGrid grid = contents_.grid;
-    shading_.upstream[kind] = {gradient, grid, grid.count() > 1 && is_of_one_sample(kind)};
+    shading_.upstream[kind] = as_means(gradient);
+    if (contents_.grid.count() > 1 && is_of_one_sample(kind))
+      shading_.upstream[kind].source = Upstream::kMiddles;
   }
 
   void run(Edges edges, bool moves) {
@@ -54,20 +60,24 @@ class SliceGradient {
     summation_.run(scatter, pool_.totals());
   }
 
+  Upstream as_means(kernels::Plane<const float> plane) const {
+    return {plane, Upstream::kMeans, 1.0f / static_cast<float>(contents_.grid.count())};
+  }
+
   JoinedImage blank() const { return {operation_, device_, contents_, slice_}; }
 
   // Each sample gets an equal share of its pixel.
   template <class PlaneOf>
   kernels::Batch<const float> join(const PlaneOf& plane_of) const {
-    if (contents_.images.size() == 1 && contents_.grid.count() == 1)
-      return plane_of(contents_.images.front()).values;
+    if (!must_join(contents_)) {
+      const kernels::Plane<const float> only = plane_of(contents_.images.front());
+      return {only.values, contents_.grid.pixel_at(1, 0, 0) * only.stride};
+    }
     const JoinedImage joined = blank();
     for (const kernels::ImageKind kind : contents_.images) {
       launch(device_, slice_.samples(),
-             kernels::SpreadOverSamples{{plane_of(kind), contents_.grid, false},
-                                        contents_.channels_of(kind),
-                                        slice_.scene.size,
-                                        joined.plane(kind)});
+             kernels::SpreadOverSamples{as_means(plane_of(kind)), contents_.channels_of(kind),
+                                        contents_.grid, joined.plane(kind)});
     }
     return joined.values();
   }
@@ -79,12 +89,10 @@ class SliceGradient {
       values = join([&](kernels::ImageKind kind) { return images_[kind]; });
     } else {
       const JoinedImage joined = blank();
-      ShadingTargets targets;
-      targets.take_images_from(joined);
-      shade(device_, slice_, contents_.grid, shading_.seen, targets);
+      shade(device_, slice_, contents_.grid, seen_, joined.as_targets());
       values = joined.values();
     }
-    return find_boundaries(operation_, device_, contents_, slice_, shading_.seen, values);
+    return find_boundaries(operation_, device_, contents_, slice_, seen_, values);
   }
 
   // An image of one sample still takes the gradient of its boundaries from all of them.
@@ -105,35 +113,33 @@ class SliceGradient {
     const kernels::Batch<const float> upstream = joined_gradient();
     const JoinedImage sharp = blank();
     const Totals<float> of_sharp{sharp.values().data, sharp.floats()};
-    const bool is_copied = slice_.images == 1 || upstream.stride() > 0;
-    const int64_t bytes = of_sharp.count * int64_t{sizeof(float)};
-    is_copied ? copy(device_, of_sharp.data, upstream.data, bytes)
-              : fill_with_zeros(device_, of_sharp.data, bytes);
+    copy(device_, of_sharp.data, upstream.data, of_sharp.count * int64_t{sizeof(float)});
     const auto scatter = [&](Adder<float> to_image, Adder<float> to_pool) {
-      launch(
-          device_, slice_.samples(),
-          kernels::ScatterBlendGradient<PlacedMeshes>{
-              map, upstream, is_copied, sharp.values(), to_image, {slice_.scene, to_pool, moves}});
+      launch(device_, slice_.samples(),
+             kernels::ScatterBlendGradient<PlacedMeshes>{map,
+                                                         upstream,
+                                                         /*is_copied=*/true,
+                                                         sharp.values(),
+                                                         to_image,
+                                                         {slice_.scene, to_pool, moves}});
     };
     summation_.run(scatter, of_sharp, pool_.totals());
     for (const kernels::ImageKind kind : contents_.images) {
-      kernels::Upstream& own = shading_.upstream[kind];
-      if (!own.plane.exists() || own.is_picked) continue;
-      own = {sharp.plane<const float>(kind), {1, 1, slice_.scene.size.width}, false};
+      Upstream& own = shading_.upstream[kind];
+      if (!own.plane.exists() || own.source == Upstream::kMiddles) continue;
+      own = {sharp.plane<const float>(kind), Upstream::kSamples, 1};
     }
   }
 
   void through_shading() {
-    using Kernel = kernels::PullBackSamples;
     const auto varies = [&](kernels::ImageKind kind) {
       return kind != kernels::kMask && shading_.upstream[kind].plane.exists();
     };
     if (std::none_of(contents_.images.begin(), contents_.images.end(), varies)) return;
-    const kernels::Grid tiles{tiles_of(slice_.samples(), Kernel::kWidth).x,
-                              tiles_of(slice_.samples(), Kernel::kHeight).y, slice_.images};
     add_to_pool([&](Adder<float> adder) {
-      shading_.adder = adder;
-      launch_teams(device_, tiles, shading_);
+      launch_on_samples<kernels::PullBackSamples>(device_, slice_, contents_.grid, seen_,
+                                                  adder.pass == kernels::Pass::kAnyOrder, shading_,
+                                                  adder);
     });
   }
 
@@ -143,7 +149,8 @@ class SliceGradient {
   const SceneSlice& slice_;
   const SumPool& pool_;
   Summation summation_;
-  kernels::PullBackSamples shading_;
+  kernels::Batch<const uint32_t> seen_;
+  kernels::UpstreamImages shading_{};
   kernels::Plane<const float> images_[kernels::kImageKinds] = {};
 };
 
@@ -168,6 +175,15 @@ struct RenderSceneGradient final : SceneArguments {
   Given given{this};
   Wanted wanted{this};
 
+  void check() const override {
+    SceneArguments::check();
+    const auto is_shared = [&](const Argument& each) { return each.images != extent("B"); };
+    if (is_shared(seen) || std::any_of(images.begin(), images.end(), is_shared) ||
+        std::any_of(images_gradient.begin(), images_gradient.end(), is_shared)) {
+      throw Error(Code::kInvalidArgument, "the images and their gradients need the whole batch");
+    }
+  }
+
   const Argument* gradient_of(int index) const override {
     return floats_gradient[index].is_wanted ? &floats_gradient[index] : nullptr;
   }
@@ -176,7 +192,8 @@ struct RenderSceneGradient final : SceneArguments {
     SumPool pool;
     SceneContents contents(*this, pool);
     const int64_t joined = sizeof(float) * JoinedImage::count_channels(contents);
-    const int64_t each = edges.get() == Edges::kNone ? 0 : 2 * joined + kCrossingBytes;
+    const int copies = edges.get() == Edges::kAntialias ? 3 : must_join(contents) ? 2 : 0;
+    const int64_t each = edges.get() == Edges::kNone ? 0 : copies * joined + kCrossingBytes;
     const PreparedScene scene(*this, device, contents, pool, {each, false, false});
     const auto is_deformed = [](const SceneContents::Mesh& mesh) {
       return mesh.part.vertices.sums.is_wanted();
@@ -192,7 +209,7 @@ struct RenderSceneGradient final : SceneArguments {
         SliceGradient gradient(*this, device, contents, slice, pool, seen.batch().from(first));
         const auto plane_of = [&](const Input<float>& image) -> kernels::Plane<const float> {
           if (!has_values(image)) return {};
-          return {image.batch().from(first), image.extent(-1)};
+          return {image.batch()[first], image.extent(-1)};
         };
         for (size_t i = 0; i < images.size(); ++i)
           gradient.take(contents.images[i], plane_of(images[i]), plane_of(images_gradient[i]));

@@ -84,7 +84,7 @@ struct BlendAcrossBoundaries {
     }
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_KERNEL, BlendAcrossBoundaries)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, BlendAcrossBoundaries, 2, 2)
 
 // Grid: (columns, rows, images).
 template <class Mesh>
@@ -122,6 +122,6 @@ struct ScatterBlendGradient {
     }
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_KERNEL, ScatterBlendGradient)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, ScatterBlendGradient, 2, 1)
 
 }  // namespace glr::mesh::kernels

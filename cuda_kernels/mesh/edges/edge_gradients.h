@@ -76,6 +76,6 @@ struct ScatterBoundaryGradient {
     return Sample(corner, map.size, pair.row, pair.column).depth;
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_KERNEL, ScatterBoundaryGradient)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, ScatterBoundaryGradient, 2, 2)
 
 }  // namespace glr::mesh::kernels

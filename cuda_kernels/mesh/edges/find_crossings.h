@@ -88,7 +88,7 @@ struct MarkPairs {
     return {crossing.is_certain() || stands_out ? Record::kSettled : Record::kNone, 0, 0};
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_LEAN_TEAM_KERNEL, MarkPairs)
+GLR_FOR_BOTH_MESHES(GLR_TEAM_KERNEL_FOR, MarkPairs, 5, 4)
 
 // A point in the image, where pixel centres have whole x and y. Two triangles must find the same
 // one for a vertex that they share.
@@ -242,7 +242,7 @@ struct ApplyForContours {
     }
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_LEAN_KERNEL, ApplyForContours)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, ApplyForContours, 5, 4)
 
 // Grid: (sweep, 1, images).
 template <class Mesh>
@@ -265,8 +265,8 @@ struct ListApplicants {
   // A triangle that finds no room applies at once.
   GLR_INLINE void enter(int image, uint32_t id, bool is_large) const {
     CrossingCounts& counts = *map.counts[image];
-    const uint32_t place =
-        atomic_count(is_large ? &counts.large_triangles : &counts.small_triangles);
+    const uint32_t place = is_large ? atomic_count(&counts.large_triangles)
+                                    : atomic_count_together(&counts.small_triangles);
     if (place < applicants.room) {
       applicants.at(image, is_large, place) = id;
     } else if constexpr (Mesh::kIsPlaced) {
@@ -326,6 +326,6 @@ struct ListApplicants {
     return found != 0;
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_KERNEL, ListApplicants)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, ListApplicants, 8, 4)
 
 }  // namespace glr::mesh::kernels

@@ -51,7 +51,7 @@ struct Beam {
     Vector3 of_direction = of_strength * fading * at.normal;
     g.normal += of_strength * fading * toward_light.direction;
     if (of_lobe != 0) {
-      g.shininess += of_lobe * (lobe * logf(half_cosine) + peak / 8);
+      g.shininess += of_lobe * (lobe * natural_log(half_cosine) + peak / 8);
       const float of_cosine =
           half_cosine > kLeastCosine ? quotient(of_lobe * lobe * at.shininess, half_cosine) : 0;
       const Vector3 of_sum = half_way.pull_back(of_cosine * at.normal);
@@ -62,7 +62,7 @@ struct Beam {
     const float of_log = of_strength * cosine * fading;
     return extended(toward_light.pull_back(of_direction) -
                         quotient(of_log * falloff, squared_distance) * offset,
-                    -of_log * logf(squared_distance) / 2);
+                    -of_log * natural_log(squared_distance) / 2);
   }
 
  private:
@@ -119,7 +119,7 @@ struct Lighting {
   GLR_INLINE Illumination gather(int first) const {
     Illumination sum = {};
     GLR_ROLLED for (int i = 0; i < scene.light_count; ++i)
-        shine<false>(scene.lights[i], first, sum, nullptr);
+        shine<false>(entry_of(scene.lights, i), first, sum, nullptr);
     return sum;
   }
 
@@ -129,7 +129,7 @@ struct Lighting {
     Illumination sum = {};
     const Backward backward{upstream, g, tally};
     GLR_ROLLED for (int i = 0; i < scene.light_count; ++i)
-        shine<true>(scene.lights[i], first, sum, &backward);
+        shine<true>(entry_of(scene.lights, i), first, sum, &backward);
     return sum;
   }
 

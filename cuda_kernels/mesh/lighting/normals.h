@@ -54,10 +54,11 @@ struct VertexTally {
   Adder<float> adder;
 
   // `g` is the gradient of the face's normal.
-  GLR_INLINE void add(int image, const Face& face, const Vector3& g) const {
-    const Tally tally(adder, 0);
-    for (int i = 0; i < 3; ++i)
-      tally.add(sums, image, face.corners.vertex[i], extended(face.pull_back(i, g)));
+  GLR_INLINE void add(int image, uint32_t triangle_id, const Face& face, const Vector3& g) const {
+    const uint32_t* const vertex = face.corners.vertex;
+    const auto term = [&](int i) GLR_INLINED { return extended(face.pull_back(i, g)); };
+    Tally(adder, 0).add<3>(sums, image, triangle_id, {vertex[0], vertex[1], vertex[2]},
+                           {term(0), term(1), term(2)}, 3);
   }
 };
 
@@ -134,7 +135,7 @@ struct ScatterFaceNormalGradient {
     for (const uint32_t vertex : face.corners.vertex) {
       upstream += first_three(leaders_gradient[image][faces.leaders[image][vertex]]);
     }
-    vertices_gradient.add(image, face, upstream);
+    vertices_gradient.add(image, triangle_id, face, upstream);
   }
 };
 GLR_POINT_JOBS(ScatterFaceNormalGradient)
@@ -239,7 +240,7 @@ struct ScatterCornerNormalGradient {
     const auto gradient_of = [&](uint32_t mate, const Vector3&) {
       return normals_gradient.at(image, mate);
     };
-    vertices_gradient.add(image, face, fans.sum(image, corner, face, gradient_of));
+    vertices_gradient.add(image, corner / 3, face, fans.sum(image, corner, face, gradient_of));
   }
 };
 GLR_POINT_JOBS(ScatterCornerNormalGradient)

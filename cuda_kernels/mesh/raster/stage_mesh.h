@@ -76,6 +76,6 @@ struct StageMesh {
     return corners;
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_KERNEL, StageMesh)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, StageMesh, 8, 5)
 
 }  // namespace glr::mesh::kernels

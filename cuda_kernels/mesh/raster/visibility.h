@@ -136,7 +136,7 @@ struct DrawSmallTriangles {
     }
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_KERNEL, DrawSmallTriangles)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, DrawSmallTriangles, 5, 4)
 
 // Sets up the large triangles, a lane each. Then draws the middling ones, a worker each, whose
 // lanes share the columns of each patch. Grid: (lanes, workers, images).
@@ -193,7 +193,7 @@ struct WorkThroughLists {
     }
   }
 };
-GLR_FOR_BOTH_MESHES(GLR_LEAN_KERNEL, WorkThroughLists)
+GLR_FOR_BOTH_MESHES(GLR_KERNEL_FOR, WorkThroughLists, 5, 4)
 
 // Draws the large triangles, and writes the fragments. Grid: (tiles across, tiles down, images).
 template <class Writer>

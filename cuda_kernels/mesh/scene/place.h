@@ -142,7 +142,9 @@ struct ListRuns {
         before[i] = sum;
         sum = {sum.triangles + own.triangles, sum.vertices + own.vertices, sum.runs + own.runs};
       }
-      *counts[image] = {capped(sum.triangles), capped(sum.vertices), sum.runs};
+      *counts[image] = {
+          capped(sum.triangles), capped(sum.vertices), sum.runs,
+          static_cast<float>(sum.runs) / larger(static_cast<float>(sum.triangles), 1)};
       if (sum.triangles > kMostPlacedTriangles) too_many.report(0, kMostPlacedTriangles);
     }
     team.sync();
@@ -155,8 +157,8 @@ struct ListRuns {
       const SlotSize size = sizes[image][slot];
       if (size.triangles == 0) continue;
       if constexpr (kWrites) {
-        runs[image][sum.runs] = {capped(sum.triangles), capped(sum.vertices),
-                                 static_cast<uint32_t>(slot)};
+        runs[image][sum.runs] = {capped(sum.triangles), capped(sum.triangles + size.triangles),
+                                 capped(sum.vertices), static_cast<uint32_t>(slot)};
       }
       sum = {sum.triangles + size.triangles, sum.vertices + size.vertices, sum.runs + 1};
     }

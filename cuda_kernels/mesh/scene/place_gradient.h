@@ -34,10 +34,8 @@ struct PullBackSlots {
     const Rows<4> view = of_view.rows<4>(), projection = of_projection.rows<4>();
     // A camera that is not finite has drawn nothing.
     if (!is_finite(camera.to_clip().row(3))) return;
-    for (int i = 0; i < 4; ++i) {
-      tally.add(scene.view.sums, whole, i, view.row[i]);
-      tally.add(scene.projection.sums, whole, i, projection.row[i]);
-    }
+    tally.add_rows(scene.view.sums, whole, 0, view);
+    tally.add_rows(scene.projection.sums, whole, 0, projection);
   }
 
   GLR_INLINE Transform read(const RowSums& sums, int image, int64_t first_row, int rows) const {
@@ -75,8 +73,7 @@ struct PullBackSlots {
       const Transform own = transform_of(scene.tree, whole, slot, 0, depth).transposed() *
                             of_world *
                             transform_of(scene.tree, whole, slot, depth + 1).transposed();
-      for (int i = 0; i < 3; ++i)
-        tally.add(group.transforms.sums, whole, 4 * int64_t{instance} + i, own.row(i));
+      tally.add_rows(group.transforms.sums, whole, 4 * int64_t{instance}, own.rows<3>());
     });
     return of_clip * to_world.transposed();
   }

@@ -14,7 +14,7 @@ using namespace glr::kernels;
 // What an image may show, after instancing. Loops over ids need some room above it.
 constexpr uint32_t kMostPlacedTriangles = 2000000000;
 
-struct Placement {
+struct alignas(16) Placement {
   // Its gradient has the rows of these three, in this order.
   static constexpr int kToClip = 0, kToWorld = 4, kForNormals = 7, kRows = 10;
 
@@ -31,11 +31,12 @@ struct Placement {
 
 // A slot that is in view.
 struct alignas(16) Run {
-  uint32_t first_triangle, first_vertex, slot;
+  uint32_t first_triangle, end_triangle, first_vertex, slot;
 };
 
-struct PlacedCounts {
+struct alignas(16) PlacedCounts {
   uint32_t triangles, vertices, runs;
+  float runs_per_triangle;
 };
 
 GLR_INLINE Vector4 to_clip_space(const Rows<4>& matrix, const Vector3& point) {
@@ -60,7 +61,7 @@ struct PlacedMeshes {
 
   GLR_INLINE uint32_t most_triangles() const { return triangle_bound; }
   GLR_INLINE uint32_t most_vertices() const { return vertex_bound; }
-  GLR_INLINE uint32_t count(int image) const { return read_only(counts[image]->triangles); }
+  GLR_INLINE uint32_t count(int image) const { return counts[image]->triangles; }
 
   // How many entries a list of triangles gets. Those that it cannot hold take a slower route.
   GLR_INLINE uint32_t list_room(ImageSize size) const {
@@ -69,13 +70,21 @@ struct PlacedMeshes {
   }
 
   // The run that holds a triangle or a vertex, which must exist.
-  GLR_INLINE Run run_of(int image, uint32_t index, uint32_t Run::* first) const {
+  GLR_INLINE Run search(int image, uint32_t index, uint32_t Run::* first) const {
     const Run* found = runs[image];
-    for (uint32_t rest = read_only(counts[image]->runs); rest > 1; rest -= rest / 2) {
-      if (read_only(found[rest / 2].*first) <= index) found += rest / 2;
+    GLR_ROLLED for (uint32_t rest = counts[image]->runs; rest > 1; rest -= rest / 2) {
+      if (found[rest / 2].*first <= index) found += rest / 2;
     }
-    return {read_only(found->first_triangle), read_only(found->first_vertex),
-            read_only(found->slot)};
+    return *found;
+  }
+
+  // The first guess is right where all meshes are of a size.
+  GLR_INLINE Run run_of(int image, uint32_t id) const {
+    const PlacedCounts all = *counts[image];
+    const auto guess = static_cast<int>((static_cast<float>(id) + 0.5f) * all.runs_per_triangle);
+    const Run run = runs[image][least(guess, static_cast<int>(all.runs) - 1)];
+    const bool is_right = (id >= run.first_triangle) & (id < run.end_triangle);
+    return is_right ? run : search(image, id, &Run::first_triangle);
   }
 
   // Finds a triangle in its own mesh. False for the background, for padding, for an index past the
@@ -83,7 +92,7 @@ struct PlacedMeshes {
   GLR_INLINE bool locate(int image, uint32_t id, Run& run, Corners& corners,
                          Vector3 (&point)[3]) const {
     if (id >= count(image)) return false;
-    run = run_of(image, id, &Run::first_triangle);
+    run = run_of(image, id);
     const Placement& placement = placements[image][run.slot];
     const Topology topology{{placement.triangles, 0}, ~0u, placement.vertex_count};
     if (!topology.find(0, id - run.first_triangle, corners)) return false;
@@ -114,7 +123,7 @@ struct PlacedMeshes {
   // For a triangle that `find` has refused.
   GLR_INLINE void report(int image, uint32_t id) const {
     if (!bad_index.is_wanted() || id >= count(image)) return;
-    const Run run = run_of(image, id, &Run::first_triangle);
+    const Run run = run_of(image, id);
     const Placement& placement = placements[image][run.slot];
     Topology{{placement.triangles, 0}, ~0u, placement.vertex_count, bad_index}.report(
         0, id - run.first_triangle);
@@ -122,7 +131,7 @@ struct PlacedMeshes {
 
   GLR_INLINE Vector4 position(int image, uint32_t vertex) const {
     if (vertex >= counts[image]->vertices) return {};
-    const Run run = run_of(image, vertex, &Run::first_vertex);
+    const Run run = search(image, vertex, &Run::first_vertex);
     const Placement& placement = placements[image][run.slot];
     return to_clip_space(placement.to_clip.read(), placement.vertices[vertex - run.first_vertex]);
   }
@@ -136,11 +145,11 @@ struct PlacedMeshes {
   }
 };
 
-// Publishes a kernel that is a template of a `Mesh`, for both kinds.
-#define GLR_FOR_BOTH_MESHES(PUBLISH, Name)   \
-  using Name##OfGeometry = Name<Geometry>;   \
-  using Name##OfPlaced = Name<PlacedMeshes>; \
-  PUBLISH(Name##OfGeometry)                  \
-  PUBLISH(Name##OfPlaced)
+// Publishes a kernel that is a template of a `Mesh`, for both kinds, each with its blocks at once.
+#define GLR_FOR_BOTH_MESHES(PUBLISH, Name, of_geometry, of_placed) \
+  using Name##OfGeometry = Name<Geometry>;                         \
+  using Name##OfPlaced = Name<PlacedMeshes>;                       \
+  PUBLISH(of_geometry, Name##OfGeometry)                           \
+  PUBLISH(of_placed, Name##OfPlaced)
 
 }  // namespace glr::mesh::kernels

@@ -36,6 +36,30 @@ struct Part {
   const textures::kernels::IndexedPyramid* texture;
   textures::kernels::Sampling<textures::kernels::FlatChart> sampling;
   bool is_two_sided;
+
+  // What it has, and which gradients it wants, as bits: one read then answers all such questions.
+  enum Feature : uint32_t {
+    kVertices = 1,
+    kNormals = 2,
+    kColors = 4,
+    kUv = 8,
+    kTextureUv = 16,
+    kDiffuse = 32,
+    kSpecular = 64,
+    kShininess = 128,
+    kEmission = 256,
+    kTwoSided = 512,
+  };
+  static constexpr int kWantedShift = 16;
+  uint32_t features;
+
+  GLR_INLINE void note_features() {
+    const Field* const fields[] = {&vertices, &normals,  &colors,    &uv,      &texture_uv,
+                                   &diffuse,  &specular, &shininess, &emission};
+    features = is_two_sided ? kTwoSided : 0u;
+    for (int i = 0; i < 9; ++i)
+      features |= (fields[i]->exists() | fields[i]->sums.is_wanted() << kWantedShift) << i;
+  }
 };
 
 struct Light {
@@ -135,26 +159,24 @@ struct Scene {
   }
 
   // Passes on the gradient of a triangle's corners: in clip space, and in its mesh's own.
-  GLR_INLINE void add_to_corners(const Tally& tally, int image, uint32_t slot,
+  GLR_INLINE void add_to_corners(const Tally& tally, int image, uint32_t id, uint32_t slot,
                                  const Corners& corners, const Vector3 (&point)[3],
                                  const Vector4 (&of_clip)[3], const Vector3 (&of_point)[3]) const {
     const Placement& placement = placed.placements[image][slot];
-    if (const RowSums sums = parts[placement.part].vertices.sums; sums.is_wanted()) {
+    if (const RowSums& sums = entry_of(parts, placement.part).vertices.sums; sums.is_wanted()) {
       const Rows<4> to_clip = placement.to_clip.read();
-      for (int i = 0; i < 3; ++i) {
-        tally.add(sums, first_image + image, corners.vertex[i],
-                  extended(of_point[i] + to_clip.pull_back(of_clip[i])));
-      }
+      Vector4 terms[3];
+      for (int i = 0; i < 3; ++i) terms[i] = extended(of_point[i] + to_clip.pull_back(of_clip[i]));
+      const uint32_t* const vertex = corners.vertex;
+      tally.add<3>(sums, first_image + image, id, {vertex[0], vertex[1], vertex[2]}, terms, 3);
     }
     if (!placement_sums.is_wanted()) return;
-    GLR_ROLLED for (int row = 0; row < 4; ++row) {
-      Vector4 sum = {};
-      for (int i = 0; i < 3; ++i) {
-        const Vector4& g = of_clip[i];
-        sum += (row == 0 ? g.x : row == 1 ? g.y : row == 2 ? g.z : g.w) * extended(point[i], 1);
-      }
-      tally.add(placement_sums, image, int64_t{slot} * Placement::kRows + row, sum);
+    Rows<4> of_matrix = {};
+    for (int i = 0; i < 3; ++i) {
+      const float g[] = {of_clip[i].x, of_clip[i].y, of_clip[i].z, of_clip[i].w};
+      for (int row = 0; row < 4; ++row) of_matrix.row[row] += g[row] * extended(point[i], 1);
     }
+    tally.add_rows(placement_sums, image, int64_t{slot} * Placement::kRows, of_matrix);
   }
 };
 
@@ -166,7 +188,7 @@ struct PlacedSums {
 
   GLR_INLINE void add(int image, uint32_t id, const Corners& found, const float (&share)[3],
                       const Vector4& g) const {
-    const Run run = scene.placed.run_of(image, id, &Run::first_triangle);
+    const Run run = scene.placed.run_of(image, id);
     Corners corners;
     Vector3 point[3];
     Vector4 of_clip[3];
@@ -175,7 +197,7 @@ struct PlacedSums {
       point[i] = read_only(scene.placed.placements[image][run.slot].vertices[corners.vertex[i]]);
       of_clip[i] = share[i] * g;
     }
-    scene.add_to_corners(Tally(adder, 0), image, run.slot, corners, point, of_clip, {});
+    scene.add_to_corners(Tally(adder, 0), image, id, run.slot, corners, point, of_clip, {});
   }
 };
 

@@ -8,74 +8,105 @@ namespace glr::mesh::kernels {
 
 using namespace glr::kernels;
 
-// Grid: (columns, rows, images) of samples.
-struct ShadeSamples {
+// Where shading writes. Each may be missing.
+struct ShadedImages {
+  Plane<float> images[kImageKinds];
+  uint32_t *triangle_id, *instance_id;  // Of pixels, or null.
+};
+
+// Grid: that of the tiles.
+template <bool kIsUsual>
+struct ShadeSamples : ShadedImages {
+  using Memory = SampleTile;
+
   Scene scene;
   Batch<const uint32_t> seen;
-  Plane<float> images[kImageKinds];
-  SampleGrid grid;
-  Batch<uint32_t> triangle_id, instance_id;  // Of pixels, or null.
+  Sampled<kIsUsual> sampled;
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
-    const int64_t pixel = scene.size.offset(row, column);
-    const auto write = [&](ImageKind kind, int channels, const Vector4& value,
-                           int first = 0) GLR_INLINED {
-      if (images[kind].exists())
-        write_channels(images[kind].at(image, pixel), channels, first, value);
-    };
-    uint32_t triangle = kNoTriangle, instance = kNoTriangle;
-    Vector4 in_view = {}, position = {}, uv = {};
-    float depth = 0;
-    Hit hit;
-    const bool is_covered = hit.find(scene, image, read_only(seen[image][pixel]));
-    if (is_covered) {
-      const SurfacePoint point(scene, hit, image, row, column);
-      triangle = point.part.first_id + hit.triangle;
-      instance = point.placement.instance;
-      depth = dot(read_only(point.viewpoint().depth), extended(point.position, 1));
-      if (images[kPosition].exists())
-        position = extended(point.position) + scene.origin.read_or(0, point.whole);
-      if (images[kUv].exists() && point.part.uv.exists()) uv = point.interpolate(point.part.uv);
-      bool is_of_face;
-      const Vector3 normal = scene.is_lit || images[kNormal].exists()
-                                 ? point.normal(is_of_face).direction
-                                 : Vector3{0, 0, 0};
-      if (images[kNormal].exists()) {
-        in_view =
-            extended(Unit(point.viewpoint().for_normals.read().times_direction(normal)).direction);
-      }
-      GLR_ROLLED for (int first = 0; first < scene.channels; first += kChannelGroup) {
-        const Vector4 albedo = point.albedo(first).product();
-        write(kAlbedo, scene.channels, albedo, first);
-        write(kColor, scene.channels, color(point, normal, albedo, first), first);
-      }
-    } else {
-      GLR_ROLLED for (int first = 0; first < scene.channels; first += kChannelGroup) {
-        write(kAlbedo, scene.channels, {}, first);
-        write(kColor, scene.channels,
-              scene.background.read_or(0, scene.first_image + image, 0, first), first);
-      }
+  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+    static_cast<Memory*>(team.memory)
+        ->visit(
+            team, x, y, scene.size, seen[image],
+            [&](int row, int column, uint32_t id) GLR_INLINED {
+              const SamplePlace place = sampled.place(image, row, column);
+              Hit hit;
+              if (!hit.find(scene, image, id)) return clear(image, place);
+              shade(SurfacePoint(scene, hit, image, row, column), place);
+            },
+            [&](int row, int column)
+                GLR_INLINED { clear(image, sampled.place(image, row, column)); });
+  }
+
+  GLR_INLINE void write(ImageKind kind, const SamplePlace& place, int channels,
+                        const Vector4& value, int first = 0) const {
+    if (images[kind].exists())
+      write_channels(images[kind].at(place.sample), channels, first, value);
+  }
+
+  GLR_INLINE void label(const SamplePlace& place, uint32_t triangle, uint32_t instance) const {
+    if (triangle_id && place.is_middle) triangle_id[place.pixel] = triangle;
+    if (instance_id && place.is_middle) instance_id[place.pixel] = instance;
+  }
+
+  GLR_INLINE void clear(int image, const SamplePlace& place) const {
+    sampled.for_each_group([&](int first) GLR_INLINED {
+      const Vector4 behind = scene.background.read_or(0, scene.first_image + image, 0, first);
+      write(kColor, place, sampled.channels(), behind, first);
+      write(kAlbedo, place, sampled.channels(), {}, first);
+    });
+    write(kMask, place, 1, {});
+    write(kNormal, place, 3, {});
+    write(kDepth, place, 1, {});
+    write(kPosition, place, 3, {});
+    write(kUv, place, 2, {});
+    label(place, kNoTriangle, kNoTriangle);
+  }
+
+  GLR_INLINE void shade(const SurfacePoint& point, const SamplePlace& place) const {
+    const Part& part = point.part;
+    if (triangle_id || instance_id)
+      label(place, part.first_id + point.triangle(), point.placement.instance);
+    write(kMask, place, 1, all_four(1));
+    const Vector4 position = extended(point.position, 1);
+    if (images[kDepth].exists())
+      write(kDepth, place, 1, all_four(dot(read_only(point.viewpoint().depth), position)));
+    if (images[kPosition].exists())
+      write(kPosition, place, 3, position + scene.origin.read_or(0, point.whole));
+    if (images[kUv].exists())
+      write(kUv, place, 2, point.has(Part::kUv) ? point.interpolate(part.uv) : Vector4{});
+    bool is_of_face;
+    const Vector3 normal = scene.is_lit || images[kNormal].exists()
+                               ? point.normal(is_of_face).direction
+                               : Vector3{0, 0, 0};
+    if (images[kNormal].exists()) {
+      const Unit in_view(point.viewpoint().for_normals.read().times_direction(normal));
+      write(kNormal, place, 3, extended(in_view.direction));
     }
-    write(kMask, 1, all_four(is_covered));
-    write(kNormal, 3, in_view);
-    write(kDepth, 1, all_four(depth));
-    write(kPosition, 3, position);
-    write(kUv, 2, uv);
-    if (!grid.is_middle(row, column)) return;
-    if (triangle_id.data) triangle_id[image][grid.pixel_of(row, column)] = triangle;
-    if (instance_id.data) instance_id[image][grid.pixel_of(row, column)] = instance;
+    sampled.for_each_group([&](int first) GLR_INLINED {
+      const Vector4 texel = point.has(Part::kTextureUv) ? point.look_up().read(first) : all_four(1);
+      const Vector4 albedo = texel * point.paint(first).product();
+      write(kAlbedo, place, sampled.channels(), albedo, first);
+      write(kColor, place, sampled.channels(), color(point, normal, albedo, first), first);
+    });
   }
 
   GLR_INLINE Vector4 color(const SurfacePoint& point, const Vector3& normal, const Vector4& albedo,
                            int first) const {
-    const Vector4 emission = point.part.emission.read_or(0, point.whole, 0, first);
-    if (!scene.is_lit) return albedo + emission;
-    bool is_turned;
-    const Illumination light = point.lighting(normal, is_turned).gather(first);
-    return albedo * light.diffuse +
-           weighted(point.part.specular.read_or(0, point.whole, 0, first), light.gloss) + emission;
+    Vector4 sum = albedo;
+    if (scene.is_lit) {
+      bool is_turned;
+      const Illumination light = point.lighting(normal, is_turned).gather(first);
+      sum = albedo * light.diffuse;
+      if (point.has(Part::kSpecular))
+        sum += point.part.specular.read(point.whole, 0, first) * light.gloss;
+    }
+    return sum + point.read_or(0, Part::kEmission, point.part.emission, first);
   }
 };
-GLR_KERNEL(ShadeSamples)
+
+using ShadeUsualSamples = ShadeSamples<true>;
+using ShadeAnySamples = ShadeSamples<false>;
+GLR_TEAM_KERNEL_FOR(4, ShadeUsualSamples)
+GLR_TEAM_KERNEL_FOR(3, ShadeAnySamples)
 
 }  // namespace glr::mesh::kernels

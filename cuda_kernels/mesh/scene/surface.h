@@ -14,13 +14,14 @@ using TextureLookup = textures::kernels::Lookup<textures::kernels::FlatChart>;
 struct Hit {
   Run run;
   Face face;  // In its mesh's own space.
-  uint32_t triangle;
+  uint32_t id;
 
-  GLR_INLINE bool find(const Scene& scene, int image, uint32_t id) {
-    if (!scene.placed.locate(image, id, run, face.corners, face.corner)) return false;
-    triangle = id - run.first_triangle;
-    return true;
+  GLR_INLINE bool find(const Scene& scene, int image, uint32_t seen) {
+    id = seen;
+    return scene.placed.locate(image, id, run, face.corners, face.corner);
   }
+
+  GLR_INLINE uint32_t triangle() const { return id - run.first_triangle; }
 };
 
 struct ClipCorners {
@@ -44,6 +45,7 @@ struct SurfacePoint : Hit {
   int image, whole;  // In the slice, and among all.
   const Placement& placement;
   const Part& part;
+  uint32_t features;
   Sample sample;
   Vector3 position;
 
@@ -53,9 +55,19 @@ struct SurfacePoint : Hit {
         image(image),
         whole(scene.first_image + image),
         placement(scene.placed.placements[image][hit.run.slot]),
-        part(scene.parts[placement.part]),
+        part(entry_of(scene.parts, placement.part)),
+        features(part.features),
         sample(ClipCorners(placement, hit.face).corner, scene.size, row, column),
         position(placement.to_world.read().times_point(blend(hit.face.corner))) {}
+
+  GLR_INLINE bool has(uint32_t feature) const { return features & feature; }
+  GLR_INLINE bool wants(uint32_t feature) const { return features & feature << Part::kWantedShift; }
+
+  // A colour of the material.
+  GLR_INLINE Vector4 read_or(float missing, Part::Feature feature, const Field& field,
+                             int first) const {
+    return has(feature) ? field.read(whole, 0, first) : all_four(missing);
+  }
 
   GLR_INLINE const Viewpoint& viewpoint() const { return *scene.viewpoints[image]; }
 
@@ -65,17 +77,23 @@ struct SurfacePoint : Hit {
            sample.weight[2] * values[2];
   }
 
-  GLR_INLINE Vector4 at_corner(const Field& field, int corner, int first = 0) const {
-    return field.read(whole, face.corners.vertex[corner], first);
+  GLR_INLINE void read_corners(const Field& field, int first, Vector4 (&values)[3]) const {
+    const float* const all = field.values[whole];
+    const int channels = field.channels;
+    with_channel_reader(channels, first, [&](const auto& read) GLR_INLINED {
+      for (int i = 0; i < 3; ++i)
+        values[i] = read(all + int64_t{channels} * face.corners.vertex[i]);
+    });
   }
 
   GLR_INLINE Vector4 interpolate(const Field& field, int first = 0) const {
-    return blend(
-        {at_corner(field, 0, first), at_corner(field, 1, first), at_corner(field, 2, first)});
+    Vector4 values[3];
+    read_corners(field, first, values);
+    return blend(values);
   }
 
   GLR_INLINE int64_t normal_row(int corner) const {
-    return part.normals_kind == Normals::kCornerSums ? 3 * int64_t{triangle} + corner
+    return part.normals_kind == Normals::kCornerSums ? 3 * int64_t{triangle()} + corner
                                                      : face.corners.vertex[corner];
   }
 
@@ -106,11 +124,14 @@ struct SurfacePoint : Hit {
 
   // `is_turned`: a two-sided face is lit on the side that its normal points away from.
   GLR_INLINE Lighting lighting(const Vector3& normal, bool& is_turned) const {
-    const bool is_shiny = part.specular.exists();
-    LitPoint at = {position, normal, {0, 0, 0}, part.shininess.number_or(32, whole)};
-    if (is_shiny || part.is_two_sided) at.toward_eye = toward_eye().direction;
+    const bool is_shiny = has(Part::kSpecular);
+    LitPoint at = {position,
+                   normal,
+                   {0, 0, 0},
+                   has(Part::kShininess) ? part.shininess.number_or(0, whole) : 32};
+    if (is_shiny || has(Part::kTwoSided)) at.toward_eye = toward_eye().direction;
     is_turned = false;
-    if (part.is_two_sided) {
+    if (has(Part::kTwoSided)) {
       // The triangle's own plane decides, since a smooth normal may lean away from the camera.
       const Vector3 plane = Unit(face_normal()).direction;
       is_turned = (dot(plane, normal) > 0) != (dot(plane, at.toward_eye) > 0);
@@ -119,14 +140,18 @@ struct SurfacePoint : Hit {
     return {scene, whole, at, is_shiny};
   }
 
-  // For a part that has a texture.
+  // These two are for a part that has a texture.
+  GLR_INLINE void read_uv(Vector2 (&uv)[3]) const {
+    for (int i = 0; i < 3; ++i) uv[i] = part.texture_uv.pair(whole, face.corners.vertex[i]);
+  }
+
   GLR_INLINE TextureLookup look_up() const {
-    const Vector4 uv[] = {at_corner(part.texture_uv, 0), at_corner(part.texture_uv, 1),
-                          at_corner(part.texture_uv, 2)};
-    const Vector4 at = blend(uv);
+    Vector2 uv[3];
+    read_uv(uv);
+    const Vector2 at = blend(uv);
     const StepScale scale(sample, scene.size);
     return {part.sampling,
-            *part.texture,
+            entry_of(part.texture),
             whole,
             {at.x, at.y},
             {{scale.column * sample.slope_x(uv[0].x, uv[1].x, uv[2].x),
@@ -135,12 +160,12 @@ struct SurfacePoint : Hit {
               scale.row * sample.slope_y(uv[0].y, uv[1].y, uv[2].y)}}};
   }
 
-  GLR_INLINE Albedo albedo(int first) const {
-    return {part.colors.exists() ? interpolate(part.colors, first) : all_four(1),
-            part.texture ? look_up().read(first) : all_four(1),
+  // All but the texel.
+  GLR_INLINE Albedo paint(int first) const {
+    return {has(Part::kColors) ? interpolate(part.colors, first) : all_four(1), all_four(1),
             scene.tints.data ? read_only(scene.tints[image][scene.tint_at(run.slot, first)])
                              : all_four(1),
-            part.diffuse.read_or(1, whole, 0, first)};
+            read_or(1, Part::kDiffuse, part.diffuse, first)};
   }
 };
 
