@@ -32,6 +32,7 @@ test-gpu: gl $(INSTALLED)
 	$(BIN)/pytest -q --device=gpu
 
 bench: gl $(VENV)/peers
+	$(BIN)/python -m benchmarks.scenes
 	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
 	$(BIN)/python -m benchmarks.own_gl

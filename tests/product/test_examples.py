@@ -1,14 +1,16 @@
 """The examples train for a few steps, and with --full until they have learnt."""
 
+import importlib
 import re
 import runpy
+import sys
 
 import numpy as np
 from PIL import Image
 
 import tf_glrender as glr
 from shapes import reference
-from support.processes import TESTS, python
+from support.processes import TESTS, in_new_process, python
 
 EXAMPLES = TESTS.parent / "examples"
 
@@ -35,6 +37,35 @@ def test_spot_in_64_poses(data, tmp_path):
     assert covered.mean((2, 3)).min() > 0.1
     assert len(np.unique(covered.reshape(64, -1), axis=0)) == 64
     assert np.mean(tiles[covered][:, 2] > 127) > 0.98  # Normals face the camera.
+
+
+def check_the_synthetic_labels():
+    sys.path.insert(0, str(EXAMPLES))
+    data = importlib.import_module("synthetic_data").make_dataset(48)
+    (first, second), (again,) = (list(data.take(n).as_numpy_iterator()) for n in (2, 1))
+    assert np.array_equal(first["masks"], again["masks"])
+    assert not np.array_equal(first["classes"], second["classes"])
+    np.testing.assert_array_equal(first["masks"].sum(1), first["depth"][..., 0] > 0)
+    np.testing.assert_array_equal(first["masks"].any((2, 3)), first["classes"] >= 0)
+    assert set(first["classes"].reshape(-1)) == {-1, 0, 1, 2, 3}
+    for mask, box in zip(
+        first["masks"].reshape(-1, 48, 48), first["boxes"].reshape(-1, 4), strict=True
+    ):
+        left, top, right, bottom = Image.fromarray(mask).getbbox() or [0] * 4
+        np.testing.assert_allclose(48 * box, [top, left, bottom, right], atol=1e-4)
+
+
+def test_synthetic_data_has_labels_that_fit_its_pictures(tmp_path):
+    in_new_process(check_the_synthetic_labels)
+    run_example("synthetic_data.py", tmp_path / "out.png", "--batches=1", "--side=32")
+    assert Image.open(tmp_path / "out.png").size == (192, 96)
+
+
+def test_several_poses_are_recovered_at_once(tmp_path, full):
+    words = ["--steps=150", "--side=96"] if full else ["--steps=15", "--side=48"]
+    degrees, distance = numbers_printed_by("fit_poses.py", tmp_path / "out.png", *words)
+    assert degrees < (1 if full else 25)
+    assert distance < (0.02 if full else 0.29)
 
 
 def test_a_model_learns_from_road_rasters(tmp_path, full):

@@ -10,10 +10,11 @@ import pytest
 import tensorflow as tf
 
 import tf_glrender as glr
-from support import every_op, every_record
+from support import every_op, every_record, growing_records
 from support.processes import TESTS
 from support.scenes import both_compilers
 from tf_glrender._core.library import native
+from tf_glrender._core.records import Record
 
 STORED = sorted(path for path in (TESTS / "stored").iterdir() if path.name.isdecimal())
 each_format = pytest.mark.parametrize("folder", STORED, ids=lambda path: path.name)
@@ -53,10 +54,27 @@ def test_a_saved_function_takes_and_returns_records(folder):
     assert_matches(every_record.results(model), folder / "saved_model.npz")
 
 
+def test_a_saved_function_takes_and_returns_a_scene_even_after_its_records_grow(monkeypatch):
+    folder = TESTS / "stored/2-scene"
+    model = tf.saved_model.load(folder / "saved_model")
+    assert_matches(growing_records.results(model), folder / "saved_model.npz")
+
+    class Instances(Record):
+        _options = ("casts_shadows",)
+
+        def __new__(cls, index, transforms=None, colors=None, labels=None, casts_shadows=True):
+            fields = {"index": index, "transforms": transforms, "colors": colors, "labels": labels}
+            return cls._holding(**fields, casts_shadows=casts_shadows)
+
+    monkeypatch.setattr(glr, "Instances", Instances)
+    assert_matches(growing_records.results(model), folder / "saved_model.npz")
+
+
 def test_the_sets_together_hold_every_op_and_layer():
     graphs = b"".join((folder / "saved_model/saved_model.pb").read_bytes() for folder in STORED)
     signatures = [declaration.signature() for declaration in native.declarations()]
-    for name in (each.name.encode() for each in signatures if not each.is_stateful):
+    names = {each.name.encode() for each in signatures if not each.is_stateful}
+    for name in names - {b"GlrMipMaps"}:  # It runs only eagerly, and a model holds its result.
         assert bytes([0x12, len(name)]) + name in graphs  # As the `op` field of a node.
     layers = []
     for folder in STORED:

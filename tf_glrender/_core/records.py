@@ -39,7 +39,7 @@ class Record(tuple[dict[str, Any]]):
                 return tuple.__new__(kind, given)
             return construct(kind, *arguments, **named)
 
-        cls.__new__ = construct_or_restore  # type: ignore[assignment, method-assign]
+        cls.__new__ = construct_or_restore  # type: ignore[method-assign]
 
     @classmethod
     def _holding(cls: type[_Kind], **arguments: Any) -> _Kind:

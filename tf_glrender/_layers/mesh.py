@@ -88,7 +88,7 @@ class MeshRenderer(FieldLayer):
         options.sample_grid("MeshRenderer: samples", samples)
         style = {"edges": edges, "shading": shading, "cull": cull, "engine": engine}
         options.check_style("MeshRenderer", crease_angle, **style)
-        self._options = (
+        self._options: tuple[tuple[str, Any], ...] = (
             ("samples", int(samples)),
             ("crease_angle", float(crease_angle)),
             *style.items(),

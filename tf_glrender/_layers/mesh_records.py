@@ -55,7 +55,8 @@ def take_apart(
     if not restored(mesh, Scene):
         records += _of_materials(scene, "", None)
 
-    entries, fields = [], {}
+    entries = []
+    fields: dict[str, Any] = {}
     for argument, prefix, record, owner in records:
         values = fields_of(record)
         options = record._options if isinstance(record, Record) else values.keys() - AXES.keys()

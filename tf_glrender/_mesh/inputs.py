@@ -149,10 +149,10 @@ class SceneInputs:
         items: list[Part | Group] = []
         for place, (label, item) in enumerate(scene.items.items()):
             material = materials[place % len(materials)]
-            is_scene = isinstance(item, NamedScene)
-            items.append(
-                self._group(item, material) if is_scene else self._part(label, item, material)
-            )
+            if isinstance(item, NamedScene):
+                items.append(self._group(item, material))
+            else:
+                items.append(self._part(label, item, material))
         for label, instances in scene.instances.items():
             return self._placed(label, instances, items)
         return Group(items)

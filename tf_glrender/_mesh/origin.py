@@ -90,7 +90,7 @@ def _centre_instances(node: Any) -> Any:
     )
 
 
-def _anchors(node: Part | Group) -> Tensor:
+def _anchors(node: Any) -> Tensor:
     """Return [B,N,3]: its vertices, and where its instances stand. NaN stands for none."""
     if isinstance(node, Part):
         return node.mesh.vertices

@@ -64,7 +64,7 @@ class Instances(Record):
         return cls._holding(index=index, transforms=transforms, colors=colors)
 
     @property
-    def index(self) -> Any:  # type: ignore[override]  # A tuple has a method of this name.
+    def index(self) -> Any:  # A tuple has a method of this name.
         """[B,I], as it was given."""
         return self[0].get("index")
 
