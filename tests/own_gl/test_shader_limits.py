@@ -89,7 +89,7 @@ def test_wide_integers_that_fit_pass_and_traced_ones_are_checked_as_they_come():
 
 
 def test_ever_new_sources_leave_no_more_kernels_in_tensorflow(monkeypatch):
-    operation, seen = routes._routes_of(declared("Shade")), set()
+    operation, seen = routes._routes_of(declared("Shade", (1,))), set()
 
     def kernel(*arguments, _real=operation._kernel):
         seen.add(tuple(value for value in arguments if isinstance(value, str)))
