@@ -45,9 +45,11 @@ class Tally {
     Vector4 sum[kSize];
   };
 
-  // `number` should differ between threads that run at the same time.
-  GLR_INLINE Tally(const Adder<float>& adder, int number, [[maybe_unused]] void* cache = nullptr)
-      : adder_(adder), copy_(number & (RowSums::kCopies - 1)) {
+  // `number` should differ between threads that run at the same time. No colour may have more
+  // than `channels`.
+  GLR_INLINE Tally(const Adder<float>& adder, int number, int channels = 3,
+                   [[maybe_unused]] void* cache = nullptr)
+      : adder_(adder), copy_(number & (RowSums::kCopies - 1)), channels_(channels) {
 #ifndef __CUDA_ARCH__
     cache_ = static_cast<Cache*>(cache);
     for (int i = 0; cache_ && i < Cache::kSize; ++i) cache_->index[i] = -1;
@@ -64,11 +66,11 @@ class Tally {
   }
 #endif
 
-  // Adds to several rows, at the group of channels that starts at `first`. Of the values, only so
-  // many `channels` count. Threads that have the same first row and `key` must have the same rows.
+  // Adds to several rows, at the group of channels that starts at `first`. Threads that have the
+  // same first row and `key` must have the same rows.
   template <int kCount>
   GLR_INLINE void add(const RowSums& to, int image, uint32_t key, const int64_t (&rows)[kCount],
-                      const Vector4 (&values)[kCount], int channels, int first = 0) const {
+                      const Vector4 (&values)[kCount], int first = 0) const {
     const RowSums sums = to;
     if (!sums.is_wanted()) return;
     const bool is_single = sums.per_row == 1;
@@ -82,20 +84,39 @@ class Tally {
     if (is_single) {
       for (Vector4& term : terms) term = {total_of(term), 0, 0, 0};
     }
-    add(key, index, terms, is_single ? 1 : channels);
+    add_terms(key, index, terms, is_single, channels_ > 3);
   }
 
   GLR_INLINE void add(const RowSums& sums, int image, int64_t row, const Vector4& value,
                       int first = 0) const {
-    add<1>(sums, image, 0, {row}, {value}, 4, first);
+    add<1>(sums, image, 0, {row}, {value}, first);
   }
 
+  // The same, for an array of two or three channels.
+  template <int kCount>
+  GLR_INLINE void add_vectors(const RowSums& sums, int image, uint32_t key,
+                              const int64_t (&rows)[kCount],
+                              const Vector3 (&values)[kCount]) const {
+    if (!sums.is_wanted()) return;
+    int64_t index[kCount];
+    Vector4 terms[kCount];
+    for (int i = 0; i < kCount; ++i) {
+      index[i] = sums.at(image, 0) + copy_ * sums.per_copy + 4 * rows[i];
+      terms[i] = extended(values[i]);
+    }
+    add_terms(key, index, terms, false, false);
+  }
+
+  // To consecutive rows of four.
   template <int kCount>
   GLR_INLINE void add_rows(const RowSums& sums, int image, int64_t first_row,
                            const Rows<kCount>& matrix) const {
-    int64_t rows[kCount];
-    for (int i = 0; i < kCount; ++i) rows[i] = first_row + i;
-    add(sums, image, 0, rows, matrix.row, 4);
+    if (!sums.is_wanted()) return;
+    int64_t index[kCount];
+    for (int i = 0; i < kCount; ++i)
+      index[i] = sums.at(image, first_row) + copy_ * sums.per_copy + 4 * i;
+    Rows<kCount> terms = matrix;
+    add_terms(0, index, terms.row, false, true);
   }
 
  private:
@@ -108,18 +129,19 @@ class Tally {
 
 #ifdef __CUDA_ARCH__
   template <int kCount>
-  GLR_INLINE void add(uint32_t key, const int64_t (&index)[kCount], Vector4 (&terms)[kCount],
-                      int channels) const {
+  GLR_INLINE void add_terms(uint32_t key, const int64_t (&index)[kCount], Vector4 (&terms)[kCount],
+                            [[maybe_unused]] bool is_single, bool has_fourth) const {
     if (adder_.pass != Pass::kAnyOrder) {  // Which threads arrive together is not repeatable.
       for (int i = 0; i < kCount; ++i) send(adder_, index[i], terms[i]);
       return;
     }
-    if (!merge_neighbours(index[0], key, terms, channels)) return;
+    if (!merge_neighbours(index[0], key, terms, has_fourth)) return;
 #if __CUDA_ARCH__ >= 900
-    if (channels > 1) {
+    if (!is_single) {
       for (int i = 0; i < kCount; ++i) {
         const Vector4& v = terms[i];
-        atomicAdd(reinterpret_cast<float4*>(adder_.totals + index[i]), float4{v.x, v.y, v.z, v.w});
+        atomicAdd(reinterpret_cast<float4*>(adder_.totals + index[i]),
+                  float4{v.x, v.y, v.z, has_fourth ? v.w : 0});
       }
       return;
     }
@@ -137,27 +159,27 @@ class Tally {
   // Sums each run of lanes with one index and key into its first lane, for which it returns true.
   template <int kCount>
   static GLR_INLINE bool merge_neighbours(int64_t index, uint32_t key, Vector4 (&terms)[kCount],
-                                          int channels) {
+                                          bool has_fourth) {
     const uint32_t present = __activemask(), lane = threadIdx.x % 32;
     bool follows = (__shfl_up_sync(present, index, 1) == index) & (present << 1 >> lane & 1);
     if constexpr (kCount > 1) follows &= __shfl_up_sync(present, key, 1) == key;
-    const int rest = __ffs(~(__ballot_sync(present, follows) >> lane >> 1)) - 1;
-    const bool has_fourth = kCount == 1 || __any_sync(present, channels > 3);
-    GLR_ROLLED for (int distance = 1; __any_sync(present, distance <= rest); distance *= 2) {
+    // A lane's bit says that it follows, and so do those after it, `distance` in all.
+    uint32_t chains = __ballot_sync(present, follows);
+    GLR_ROLLED for (int distance = 1; chains; chains &= chains >> distance, distance *= 2) {
+      const bool takes = chains & 2u << lane;
       const auto take = [&](float& own) {
         const float other = __shfl_down_sync(present, own, distance);
-        if (distance <= rest) own += other;
+        if (takes) own += other;
       };
       for (Vector4& term : terms) take(term.x), take(term.y), take(term.z);
-      if (!has_fourth) continue;
-      for (Vector4& term : terms) take(term.w);
+      for (int i = 0; has_fourth && i < kCount; ++i) take(terms[i].w);
     }
     return !follows;
   }
 #else
   template <int kCount>
-  GLR_INLINE void add(uint32_t, const int64_t (&index)[kCount], const Vector4 (&terms)[kCount],
-                      int) const {
+  GLR_INLINE void add_terms(uint32_t, const int64_t (&index)[kCount],
+                            const Vector4 (&terms)[kCount], bool, bool) const {
     for (int i = 0; i < kCount; ++i)
       cache_ ? hold(index[i], terms[i]) : send(adder_, index[i], terms[i]);
   }
@@ -174,7 +196,7 @@ class Tally {
 #endif
 
   Adder<float> adder_;
-  int copy_;
+  int copy_, channels_;
 };
 
 // Copies an array out of the pool, without its padding. Grid: (the rows of all images, 1, 1).

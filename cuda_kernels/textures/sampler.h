@@ -123,7 +123,7 @@ class Lookup {
       RowSums sums = pyramid_.sums;
       sums.start += tap.start * sums.per_row;
       cell.spread(tap.weight * for_texels, values);
-      tally.add(sums, image_, cell.key, cell.texel, values, pyramid_.shape.channels, first);
+      tally.add(sums, image_, cell.key, cell.texel, values, first);
     });
     return sum;
   }

@@ -82,7 +82,7 @@ struct PullBackLookups {
   Adder<float> adder;
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int first_image) const {
-    const Tally tally(adder, 0, team.memory);
+    const Tally tally(adder, 0, lookups.channels(), team.memory);
     const int each = rows / kLanesDown;
     team.for_each(kWidth * kLanesDown, [&](int item) GLR_INLINED {
       const int column = x * kWidth + item % kWidth, top = y * rows + item / kWidth * each;

@@ -73,8 +73,7 @@ def test_a_saved_function_takes_and_returns_a_scene_even_after_its_records_grow(
 def test_the_sets_together_hold_every_op_and_layer():
     graphs = b"".join((folder / "saved_model/saved_model.pb").read_bytes() for folder in STORED)
     signatures = [declaration.signature() for declaration in native.declarations()]
-    names = {each.name.encode() for each in signatures if not each.is_stateful}
-    for name in names - {b"GlrMipMaps"}:  # It runs only eagerly, and a model holds its result.
+    for name in (each.name.encode() for each in signatures if not each.is_stateful):
         assert bytes([0x12, len(name)]) + name in graphs  # As the `op` field of a node.
     layers = []
     for folder in STORED:

@@ -54,6 +54,7 @@ def images(vertices, boxes, k, camera):
         "smooth": glr.render_mesh(mesh, camera, SIZE, lights=lights)["color"],
         "creased": glr.render_mesh(mesh, camera, SIZE, lights=lights, shading="creased")["color"],
         "scene": glr.render_mesh(scene, camera, SIZE, lights=lights, cull="back")["color"],
+        "plain": glr.render_mesh(mesh._replace(texture=vertices[0, None]), camera, SIZE)["color"],
         "prepared": glr.texture(scene.meshes[0].texture, uv, slopes),
         "kept": glr.texture(glr.Texture(op_table.BYTES), uv, slopes),
         "texture": glr.antialias(glr.texture(TEXELS[0], uv, slopes), front),

@@ -13,7 +13,9 @@ from tf_glrender._core.checks import shape_of
 from tf_glrender._core.conversion import has_dtype
 from tf_glrender._mesh import lights
 from tf_glrender._mesh.inputs import SceneInputs
-from tf_glrender._mesh.tree import Group, Part
+from tf_glrender._mesh.tree import Group, Part, nodes_of
+from tf_glrender._textures.preparing import make_mip_maps
+from tf_glrender._textures.records import FILTERS_WITH_MIP_MAPS
 
 _LIGHT_KINDS = {
     lights.Ambient: "ambient",
@@ -26,6 +28,23 @@ _LIGHT_KINDS = {
 def _column(numbers: Tensor | None) -> Tensor | None:
     """[B] -> [B,1], where it cannot be taken for channels."""
     return numbers if numbers is None or not shape_of(numbers) else numbers[..., None]
+
+
+def _for_both_passes(root: Group) -> dict[tuple[int, bool], Tensor]:
+    """Make a lone texture's mip maps here, or the backward pass would make them again.
+
+    Those of several textures are quicker made together, within each pass.
+    """
+    missing = {
+        (id(node.mesh.texture), node.lookup.is_srgb): node.mesh.texture
+        for node in nodes_of(root)
+        if isinstance(node, Part) and node.lookup and node.lookup.mip_maps is None
+        if node.lookup.filter in FILTERS_WITH_MIP_MAPS
+    }
+    if len(missing) != 1 or not backend.is_recording():
+        return {}
+    ((key, texels),) = missing.items()
+    return {} if None in shape_of(texels)[-3:-1] else {key: make_mip_maps(texels, key[1])}
 
 
 class Plan:
@@ -53,6 +72,7 @@ class Plan:
         self._write("stage", floats, lit=self._is_lit)
         for light in inputs.lights if inputs.lights and self._is_lit else ():
             self._add_light(light)
+        self._shared_mip_maps = _for_both_passes(inputs.root) if self._has_colors else {}
         self._add_node(inputs.root)
 
     def arguments(self) -> dict[str, Any]:
@@ -120,6 +140,7 @@ class Plan:
         key = id(texels), is_srgb
         if key not in self._textures:
             self._textures[key] = len(self._textures)
+            mip_maps = self._shared_mip_maps.get(key, mip_maps)
             kind = "bytes" if has_dtype(texels, "uint8") else "floats"
             values = {kind: len(self._lists[kind]), "mip_maps": self._place("words", mip_maps)}
             self._lists[kind].append(texels)

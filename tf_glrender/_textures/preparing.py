@@ -35,7 +35,7 @@ def kept_for(label: str, texture: Texture) -> tuple[Any, Tensor | None]:
                 return image, None
             texels = check_texels(label, as_texels(label, image))
             has_mip_maps = texture.filter in FILTERS_WITH_MIP_MAPS
-            mip_maps = _make_mip_maps(texels, texture.srgb) if has_mip_maps else None
+            mip_maps = make_mip_maps(texels, texture.srgb) if has_mip_maps else None
         texture._kept = texels if is_array else image, mip_maps
     return vars(texture).get("_kept", (image, None))
 
@@ -55,7 +55,8 @@ def transformed(uv: Tensor, transform: Tensor, axes: int) -> Tensor:
     return uv[..., :1] * across + uv[..., 1:] * down + shift
 
 
-def _make_mip_maps(texels: Tensor, is_srgb: bool) -> Tensor:
+def make_mip_maps(texels: Tensor, is_srgb: bool) -> Tensor:
+    """Its height and width must be known."""
     height, width = shape_of(texels)[-3:-1]
     levels = range(1, max(height, width).bit_length())
     count = sum(max(height >> level, 1) * max(width >> level, 1) for level in levels)

@@ -186,7 +186,8 @@ struct Lighting {
         const Vector4 of_place =
             beam.cosine > 0 ? beam.pull_back(at, of.x + of.y * beam.lobe, of.y * strength, back->g)
                             : Vector4{};
-        back->tally.add(light.place.sums, image, 0, extended(first_three(of_place)));
+        back->tally.template add_vectors<1>(light.place.sums, image, 0, {0},
+                                            {first_three(of_place)});
         if (light.kind != Light::Kind::kPoint) return;
         back->g.position += -first_three(of_place);
         back->tally.add(light.falloff.sums, image, 0, {of_place.w, 0, 0, 0});

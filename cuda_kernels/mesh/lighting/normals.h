@@ -56,9 +56,9 @@ struct VertexTally {
   // `g` is the gradient of the face's normal.
   GLR_INLINE void add(int image, uint32_t triangle_id, const Face& face, const Vector3& g) const {
     const uint32_t* const vertex = face.corners.vertex;
-    const auto term = [&](int i) GLR_INLINED { return extended(face.pull_back(i, g)); };
-    Tally(adder, 0).add<3>(sums, image, triangle_id, {vertex[0], vertex[1], vertex[2]},
-                           {term(0), term(1), term(2)}, 3);
+    const auto term = [&](int i) GLR_INLINED { return face.pull_back(i, g); };
+    Tally(adder, 0).add_vectors<3>(sums, image, triangle_id, {vertex[0], vertex[1], vertex[2]},
+                                   {term(0), term(1), term(2)});
   }
 };
 

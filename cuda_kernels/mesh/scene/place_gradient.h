@@ -16,7 +16,7 @@ struct PullBackSlots {
   GLR_INLINE void operator()(int slot, int, int image) const {
     const bool is_camera = slot == scene.slots;
     if (!is_camera && sizes[image][slot].triangles == 0) return;
-    const Tally tally(adder, image + slot / 32);
+    const Tally tally(adder, image + slot / 32, scene.channels);
     if (!is_camera && scene.tint_sums.is_wanted()) to_colors(tally, image, slot);
     if (!(is_camera ? scene.viewpoint_sums : scene.placement_sums).is_wanted()) return;
 

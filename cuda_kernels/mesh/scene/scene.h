@@ -165,10 +165,10 @@ struct Scene {
     const Placement& placement = placed.placements[image][slot];
     if (const RowSums& sums = entry_of(parts, placement.part).vertices.sums; sums.is_wanted()) {
       const Rows<4> to_clip = placement.to_clip.read();
-      Vector4 terms[3];
-      for (int i = 0; i < 3; ++i) terms[i] = extended(of_point[i] + to_clip.pull_back(of_clip[i]));
+      Vector3 terms[3];
+      for (int i = 0; i < 3; ++i) terms[i] = of_point[i] + to_clip.pull_back(of_clip[i]);
       const uint32_t* const vertex = corners.vertex;
-      tally.add<3>(sums, first_image + image, id, {vertex[0], vertex[1], vertex[2]}, terms, 3);
+      tally.add_vectors<3>(sums, first_image + image, id, {vertex[0], vertex[1], vertex[2]}, terms);
     }
     if (!placement_sums.is_wanted()) return;
     Rows<4> of_matrix = {};

@@ -25,7 +25,8 @@ class SurfaceGradient {
 
   GLR_INLINE void depth(float g) {
     of_position_ += g * first_three(read_only(at_.viewpoint().depth));
-    tally_.add(scene_.viewpoint_sums, at_.image, Viewpoint::kDepth, g * extended(at_.position, 1));
+    tally_.add_rows<1>(scene_.viewpoint_sums, at_.image, Viewpoint::kDepth,
+                       {{g * extended(at_.position, 1)}});
   }
 
   GLR_INLINE void normal_in_view(const Vector3& g) {
@@ -45,7 +46,9 @@ class SurfaceGradient {
       for (int i = 0; i < 3; ++i) of_weights_[i] += losses[i];
     }
     const float* const b = at_.sample.weight;
-    add_to_vertices(field, {b[0] * g, b[1] * g, b[2] * g}, field.channels, first);
+    const uint32_t* const vertex = at_.face.corners.vertex;
+    tally_.add<3>(field.sums, at_.whole, at_.id, {vertex[0], vertex[1], vertex[2]},
+                  {b[0] * g, b[1] * g, b[2] * g}, first);
   }
 
   // The texture is visited just once, for its value and its gradients together. So the light that
@@ -94,13 +97,6 @@ class SurfaceGradient {
   }
 
  private:
-  GLR_INLINE void add_to_vertices(const Field& field, const Vector4 (&terms)[3], int channels,
-                                  int first = 0) const {
-    const uint32_t* const vertex = at_.face.corners.vertex;
-    tally_.add<3>(field.sums, at_.whole, at_.id, {vertex[0], vertex[1], vertex[2]}, terms, channels,
-                  first);
-  }
-
   GLR_INLINE Vector4 scattered(int first) const {
     bool is_turned;
     Lighting lighting = at_.lighting(normal_.direction, is_turned);
@@ -125,8 +121,8 @@ class SurfaceGradient {
         tally_.add(part_.shininess.sums, at_.whole, 0, {of.shininess, 0, 0, 0});
       const Vector3 of_eye = at_.toward_eye().pull_back(of.toward_eye);
       of_position_ += -read_only(at_.viewpoint().eye.w) * of_eye;
-      tally_.add(scene_.viewpoint_sums, at_.image, Viewpoint::kEye,
-                 extended(of_eye, -dot(of_eye, at_.position)));
+      tally_.add_rows<1>(scene_.viewpoint_sums, at_.image, Viewpoint::kEye,
+                         {{extended(of_eye, -dot(of_eye, at_.position))}});
     }
     return g * light.diffuse;
   }
@@ -160,9 +156,11 @@ class SurfaceGradient {
     const auto term = [&](int i) GLR_INLINED {
       const Vector2 own =
           sample.weight[i] * of_value + sample.area_per_x(i) * of_x + sample.area_per_y(i) * of_y;
-      return Vector4{own.x, own.y, 0, 0};
+      return Vector3{own.x, own.y, 0};
     };
-    add_to_vertices(part_.texture_uv, {term(0), term(1), term(2)}, 2);
+    const uint32_t* const vertex = at_.face.corners.vertex;
+    tally_.add_vectors<3>(part_.texture_uv.sums, at_.whole, at_.id,
+                          {vertex[0], vertex[1], vertex[2]}, {term(0), term(1), term(2)});
   }
 
   GLR_INLINE void pull_back_normal(Vector3 (&of_point)[3]) {
@@ -180,7 +178,7 @@ class SurfaceGradient {
       for (int i = 0; i < 3; ++i) of_point[i] = at_.face.pull_back(i, g);
     } else {
       const int64_t rows[] = {at_.normal_row(0), at_.normal_row(1), at_.normal_row(2)};
-      Vector4 terms[3];
+      Vector3 terms[3];
       for (int i = 0; i < 3; ++i) {
         const Vector3 own = part_.normals.vector(at_.whole, rows[i]);
         Vector3 placed = matrix.times_direction(own), g = at_.sample.weight[i] * of_blend;
@@ -190,9 +188,9 @@ class SurfaceGradient {
           g = unit.pull_back(g);
         }
         of_weights_[i] += dot(of_blend, placed);
-        terms[i] = extended(through_matrix(own, g));
+        terms[i] = through_matrix(own, g);
       }
-      tally_.add(part_.normals.sums, at_.whole, at_.id, rows, terms, 3);
+      tally_.add_vectors(part_.normals.sums, at_.whole, at_.id, rows, terms);
     }
     add_to_matrix(Placement::kForNormals, of_matrix);
   }
@@ -235,7 +233,7 @@ struct PullBackSamples : UpstreamImages {
     Memory& memory = *static_cast<Memory*>(team.memory);
     const Adder<float> own = {adder.totals, kIsUsual ? Pass::kAnyOrder : adder.pass, adder.peaks,
                               adder.sums};
-    const Tally tally(own, x + y + image, &memory.cache);
+    const Tally tally(own, x + y + image, sampled.channels(), &memory.cache);
     memory.visit(
         team, x, y, scene.size, seen[image],
         [&](int row, int column, uint32_t id) GLR_INLINED {
