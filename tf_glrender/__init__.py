@@ -1,11 +1,11 @@
 """Differentiable OpenGL rendering inside TensorFlow. Usually: `import tf_glrender as glr`."""
 
-from tf_glrender import cameras, image, interop, io, layers, lights
+from tf_glrender import cameras, image, interop, io, layers, lights, meshes
 from tf_glrender._core.housekeeping import release, set_cache_budget, stats
 from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.edges import antialias, composite, edge_gradients
 from tf_glrender._mesh.primitives import Fragments, interpolate, pixel_derivatives, rasterize
-from tf_glrender._mesh.records import Instances, Material, Mesh, Scene
+from tf_glrender._mesh.records import Instances, Material, Mesh, PbrMaterial, Scene
 from tf_glrender._mesh.render import render_mesh
 from tf_glrender._own_gl.gl_function import gl_function
 from tf_glrender._own_gl.program import Program, shade
@@ -24,6 +24,7 @@ __all__ = [
     "Material",
     "Mesh",
     "Paths",
+    "PbrMaterial",
     "Polygons",
     "Polylines",
     "Program",
@@ -41,6 +42,7 @@ __all__ = [
     "io",
     "layers",
     "lights",
+    "meshes",
     "pixel_derivatives",
     "rasterize",
     "release",

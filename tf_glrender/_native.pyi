@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 
 DEEPEST_SCENE: int
+MOST_BLENDED_LAYERS: int
 HOST: int
 LONGEST_SIDE: int
 MOST_DRAWN_CHANNELS: int

@@ -3,6 +3,13 @@
 A colour is a number, [C] or [B,C]. A white surface that faces a light shows that light's colour.
 """
 
-from tf_glrender._mesh.lights import Ambient, Directional, Point, SphericalHarmonics
+from tf_glrender._mesh.lights import (
+    Ambient,
+    Directional,
+    Environment,
+    Point,
+    SphericalHarmonics,
+    Spot,
+)
 
-__all__ = ["Ambient", "Directional", "Point", "SphericalHarmonics"]
+__all__ = ["Ambient", "Directional", "Environment", "Point", "SphericalHarmonics", "Spot"]

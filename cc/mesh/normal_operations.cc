@@ -1,4 +1,4 @@
-// The normals of one mesh, as operations of their own. Stored models hold them.
+// The normals of one mesh, as operations of their own. Only stored models hold those of corners.
 
 #include "cc/mesh/normals.h"
 #include "cc/mesh/triangles.h"
@@ -40,7 +40,7 @@ struct VertexNormals final : NormalsInputs {
     maker(device, triangles.checked(device), {}).make({normals.batch<Vector3>()});
   }
 };
-GLR_OPERATION(VertexNormals, "render_mesh");
+GLR_OPERATION(VertexNormals, "normals");
 
 struct VertexNormalsGradient final : NormalsInputs {
   Input<float> normals_gradient{this, "normals_gradient", "B V 3"};
@@ -50,7 +50,7 @@ struct VertexNormalsGradient final : NormalsInputs {
     pull_back(device, {}, normals_gradient, vertices_gradient);
   }
 };
-GLR_OPERATION(VertexNormalsGradient, "the gradient of render_mesh");
+GLR_OPERATION(VertexNormalsGradient, "the gradient of normals");
 
 struct CornerNormalsInputs : NormalsInputs {
   Input<float> crease_cosine{this, "crease_cosine", "B 1"};

@@ -7,16 +7,6 @@ namespace glr::mesh {
 using namespace op;
 using kernels::Adder;
 
-namespace {
-
-int64_t count_table_slots(const kernels::Topology& topology) {
-  int64_t slots = 1;
-  while (slots < 2 * int64_t{topology.vertex_count}) slots *= 2;
-  return slots;
-}
-
-}  // namespace
-
 NormalMaker::NormalMaker(const Operation& operation, const Device& device,
                          const std::vector<NormalsRequest>& requests)
     : operation_(operation), device_(device) {
@@ -29,7 +19,8 @@ NormalMaker::NormalMaker(const Operation& operation, const Device& device,
     }
     sums_.count = carver.bytes() / int64_t{sizeof(float)};
     for (Mesh& mesh : meshes_) {
-      carver.place(mesh.table, mesh.vertex_images, count_table_slots(mesh.topology));
+      carver.place(mesh.table, mesh.vertex_images,
+                   kernels::table_slots_for(mesh.topology.vertex_count));
       if (mesh.crease_cosine.data)
         carver.place(mesh.heads, mesh.images, mesh.topology.vertex_count);
     }
@@ -45,7 +36,8 @@ NormalMaker::NormalMaker(const Operation& operation, const Device& device,
   PointJobs<kernels::WeldVertices> weld;
   PointJobs<kernels::LinkFans> link;
   for (const Mesh& mesh : meshes_) {
-    const auto mask = static_cast<uint32_t>(count_table_slots(mesh.topology) - 1);
+    const auto mask =
+        static_cast<uint32_t>(kernels::table_slots_for(mesh.topology.vertex_count) - 1);
     weld.add({mesh.vertices, mesh.table, mask, mesh.leaders}, mesh.topology.vertex_count,
              mesh.vertex_images);
     if (mesh.crease_cosine.data) link.add({mesh.fans()}, mesh.topology.triangle_count, mesh.images);

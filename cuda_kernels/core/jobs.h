@@ -21,10 +21,17 @@ struct ByPoints {
   }
 };
 
+// A job may name a team's Memory.
+struct NoMemory {};
+template <class Job>
+typename Job::Memory memory_of(int);
+template <class Job>
+NoMemory memory_of(...);
+
 // A whole team calls a job with (team, part, image). Grid: (the last job's end, 1, 1).
 template <class Job>
 struct Jobs {
-  struct Memory {};
+  using Memory = decltype(memory_of<Job>(0));
 
   struct Entry {
     Job job;

@@ -92,7 +92,12 @@ class Tally {
     add<1>(sums, image, 0, {row}, {value}, first);
   }
 
-  // The same, for an array of two or three channels.
+  // To an array that has one number for each image.
+  GLR_INLINE void add_number(const RowSums& sums, int image, float value) const {
+    add(sums, image, 0, {value, 0, 0, 0});
+  }
+
+  // To an array of two or three channels.
   template <int kCount>
   GLR_INLINE void add_vectors(const RowSums& sums, int image, uint32_t key,
                               const int64_t (&rows)[kCount],

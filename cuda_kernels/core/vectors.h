@@ -61,6 +61,8 @@ GLR_INLINE Vector3 cross(const Vector3& a, const Vector3& b) {
 GLR_INLINE Vector3 operator-(const Vector3& v) { return {-v.x, -v.y, -v.z}; }
 GLR_INLINE void operator+=(Vector3& a, const Vector3& b) { a = a + b; }
 
+GLR_INLINE Vector3 magnitudes(const Vector3& v) { return {fabsf(v.x), fabsf(v.y), fabsf(v.z)}; }
+
 GLR_INLINE float size_of(const Vector3& v) {
   return larger(fabsf(v.x), larger(fabsf(v.y), fabsf(v.z)));
 }

@@ -29,6 +29,13 @@ GLR_INLINE bool has_area(const Vector4& a, const Vector4& b, const Vector4& c) {
   return fabs(term_a + term_b + term_c) > 1e-15 * (fabs(term_a) + fabs(term_b) + fabs(term_c));
 }
 
+// det [x y w], from a corner, where the triangle's size does not cancel out. It is negative for
+// corners that run clockwise.
+GLR_INLINE float winding(const Vector4& a, const Vector4& b, const Vector4& c) {
+  const Vector3 origin = {a.x, a.y, a.w};
+  return dot(origin, cross(Vector3{b.x, b.y, b.w} - origin, Vector3{c.x, c.y, c.w} - origin));
+}
+
 // A vector for each vertex, which threads add to.
 template <class Vector>
 struct VertexSums {

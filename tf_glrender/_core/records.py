@@ -21,7 +21,8 @@ class Record(tuple[dict[str, Any]]):
 
     _options: ClassVar[tuple[str, ...]] = ()  # The arguments that are Python values.
     _fields: ClassVar[tuple[str]]
-    _defaults: ClassVar[dict[str, Any]]
+    _defaults: ClassVar[dict[str, Any]]  # With None for an argument that is required.
+    _required: ClassVar[frozenset[str]]
 
     def __init_subclass__(cls) -> None:
         if "__new__" not in vars(cls):
@@ -29,6 +30,7 @@ class Record(tuple[dict[str, Any]]):
         construct = cls.__new__
         _, *parameters = inspect.signature(construct).parameters.values()
         cls._defaults = {x.name: None if x.default is x.empty else x.default for x in parameters}
+        cls._required = frozenset(x.name for x in parameters if x.default is x.empty)
         cls._fields = (f"{cls.__name__.lower()}_fields",)
         setattr(cls, cls._fields[0], property(lambda self: self[0]))
 
@@ -43,19 +45,19 @@ class Record(tuple[dict[str, Any]]):
 
     @classmethod
     def _holding(cls: type[_Kind], **arguments: Any) -> _Kind:
-        held = {}
+        held: dict[str, Any] = {}
         for name, value in arguments.items():
-            if name not in cls._options and value is not None:
-                held[name] = value
-            elif name in cls._options and value != cls._defaults[name]:
-                held[f"{name}={value!r}"] = ()
+            is_plain = isinstance(value, int | float | str)
+            if value is None or (is_plain and value == cls._defaults[name]):
+                continue
+            held |= {f"{name}={value!r}": ()} if name in cls._options else {name: value}
         return tuple.__new__(cls, (held,))
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._defaults:
             raise AttributeError(f"{type(self).__name__} has no field {name!r}")
         if name not in self._options:
-            return self[0].get(name)
+            return self[0].get(name, self._defaults[name])
         texts = (key.partition("=") for key in self[0])
         return next((_parse(text) for key, _, text in texts if key == name), self._defaults[name])
 
@@ -84,6 +86,13 @@ def fields_of(record: Any) -> dict[str, Any]:
     if isinstance(record, Record):
         return {name: getattr(record, name) for name in record._defaults}
     return record._asdict()
+
+
+def defaults_of(record: Any) -> dict[str, Any]:
+    """Return those of its fields that have one."""
+    if isinstance(record, Record):
+        return {name: x for name, x in record._defaults.items() if name not in record._required}
+    return record._field_defaults
 
 
 def restored(value: Any, *kinds: Any) -> Any:

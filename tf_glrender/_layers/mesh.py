@@ -12,14 +12,14 @@ from tf_glrender._layers.fields import Converter, FieldLayer, flatten
 from tf_glrender._layers.mesh_records import Entry, put_together, take_apart
 from tf_glrender._mesh import options, origin
 from tf_glrender._mesh.cameras import Camera
-from tf_glrender._mesh.inputs import converter_for
-from tf_glrender._mesh.records import Material, Mesh, Scene
+from tf_glrender._mesh.fields import converter_for
+from tf_glrender._mesh.records import AnyMaterial, Mesh, Scene
 from tf_glrender._mesh.render import render_mesh
 from tf_glrender._textures.preparing import as_texels
 
 _REQUIRED = (
     *("vertices", "triangles", "index", "view", "projection"),
-    *("direction", "position", "coefficients"),
+    *("direction", "position", "target", "coefficients", "image"),
 )
 
 
@@ -31,7 +31,7 @@ class MeshRenderer(FieldLayer):
     name: those of `Mesh` and `Camera`, and "background". The meshes of a list, the lights and the
     materials each have a dict of their own, under "mesh_0", "light_0", "material_0" and so on. So
     do those of a `Scene`, and its "instances". "texture" replaces a `Texture`'s image, and
-    "texture.uv" and "texture.transform" its other fields.
+    "texture.uv" and "texture.transform" its other fields. So do the textures of a material.
 
         renderer = glr.layers.MeshRenderer(mesh, camera, (64, 64), lights=glr.lights.Ambient())
         images = renderer({"vertices": vertices, "view": views, "light_0": {"color": colors}})
@@ -46,8 +46,8 @@ class MeshRenderer(FieldLayer):
         camera: the camera.
         size: (height, width).
         output: one output of `render_mesh`, for a tensor; or several, for a dict.
-        lights, materials, background, samples, edges, shading, crease_angle, cull, engine: as for
-            `render_mesh`.
+        lights, materials, background, samples, edges, shading, crease_angle, cull, shadows, layers,
+            engine: as for `render_mesh`.
         **kwargs: passed to `keras.layers.Layer`.
     """
 
@@ -59,13 +59,15 @@ class MeshRenderer(FieldLayer):
         output: str | Sequence[str] = "color",
         *,
         lights: Any = None,
-        materials: Material | Sequence[Material] | None = None,
+        materials: AnyMaterial | Sequence[AnyMaterial] | None = None,
         background: Any = 0.0,
         samples: int = 1,
         edges: str = "gradients",
         shading: str = "auto",
         crease_angle: float = options.CREASE_ANGLE,
         cull: str = "none",
+        shadows: bool = False,
+        layers: int = options.LAYERS,
         engine: str = "auto",
         **kwargs: Any,
     ) -> None:
@@ -87,10 +89,12 @@ class MeshRenderer(FieldLayer):
         self._size = as_size("MeshRenderer: size", size)
         options.sample_grid("MeshRenderer: samples", samples)
         style = {"edges": edges, "shading": shading, "cull": cull, "engine": engine}
-        options.check_style("MeshRenderer", crease_angle, **style)
+        options.check_style("MeshRenderer", crease_angle, shadows, layers, **style)
         self._options: tuple[tuple[str, Any], ...] = (
             ("samples", int(samples)),
             ("crease_angle", float(crease_angle)),
+            ("shadows", bool(shadows)),
+            ("layers", int(layers)),
             *style.items(),
         )
 

@@ -8,13 +8,13 @@ from tf_glrender._core.conversion import is_list
 from tf_glrender._core.records import Record, fields_of, restored
 from tf_glrender._mesh import naming
 from tf_glrender._mesh.cameras import Camera
-from tf_glrender._mesh.inputs import AXES
+from tf_glrender._mesh.fields import AXES
 from tf_glrender._mesh.lights import LIGHTS
-from tf_glrender._mesh.records import Instances, Material, Mesh, Scene
+from tf_glrender._mesh.records import MAPS, Instances, Material, Mesh, PbrMaterial, Scene
 from tf_glrender._textures.records import Texture
 
 _KINDS: dict[str, Any] = LIGHTS | {
-    kind.__name__: kind for kind in (Mesh, Camera, Material, Scene, Instances, Texture)
+    kind.__name__: kind for kind in (Mesh, Camera, Material, PbrMaterial, Scene, Instances, Texture)
 }
 
 
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
         kind = _KINDS[self.kind]
         names = kind._defaults if issubclass(kind, Record) else kind._fields
         image = {"image": self.prefix.removesuffix(".")} if kind is Texture else {}
-        return image | {name: self.prefix + name for name in names if name in AXES}
+        return {name: self.prefix + name for name in names if name in AXES} | image
 
 
 def take_apart(
@@ -72,7 +72,7 @@ def put_together(entries: Sequence[Entry], fields: Mapping[str, Any]) -> dict[st
     held: dict[str | None, dict[str, Any]] = defaultdict(dict)
     for entry in entries:
         tensors = {name: fields.get(full) for name, full in entry.field_names().items()}
-        inner = held.pop(entry.prefix, {}) if entry.kind in ("Mesh", "Scene") else {}
+        inner = held.pop(entry.prefix, {}) if entry.kind in ("Mesh", "Scene", "PbrMaterial") else {}
         inner = {"meshes": []} | inner if entry.kind == "Scene" else inner
         record = _KINDS[entry.kind](**tensors | dict(entry.style) | inner)
         if entry.prefix[-2:-1].isdigit():
@@ -107,4 +107,8 @@ def _of_scene(
 
 def _of_materials(scene: naming.NamedScene, prefix: str, owner: str | None) -> Iterator[_Found]:
     for place, material in enumerate(scene.materials.values()):
-        yield "materials", f"{prefix}material_{place}.", material, owner
+        own = f"{prefix}material_{place}."
+        for name in MAPS:
+            if texture := restored(getattr(material, name, None), Texture):
+                yield name, f"{own}{name}.", texture, own
+        yield "materials", own, material, owner

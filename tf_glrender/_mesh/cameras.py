@@ -193,6 +193,16 @@ def _from_axis_angle(vector: Tensor) -> Tensor:
 
 
 @entry_point
+def rotation(axis_angle: Any, *, dtype: Any = None) -> Tensor:
+    """Return [B,3,3], the turn about a vector [B,3] by its length in radians.
+
+    It is counter-clockwise, seen from the vector's tip. The gradient is right at zero too.
+    """
+    (vector,) = _convert("rotation", 3, axis_angle=axis_angle)
+    return backend.cast(_from_axis_angle(vector), _choose_type("rotation", dtype))
+
+
+@entry_point
 def from_opencv(
     K: Any, rotation: Any, translation: Any, size: Any, near: Any, far: Any, *, dtype: Any = None
 ) -> Camera:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 from tf_glrender._core.conversion import is_list
 from tf_glrender._core.library import native
 from tf_glrender._core.records import fields_of, restored
-from tf_glrender._mesh.records import Instances, Material, Mesh, Scene
+from tf_glrender._mesh.records import AnyMaterial, Instances, Material, Mesh, PbrMaterial, Scene
 
 _REMEDIES = {
     "Mesh": "a Mesh, got {}; use glr.Mesh(vertices, triangles)",
     "Camera": "a Camera, got {}; use glr.Camera(view, projection)",
-    "Material": "a Material, got {}; use glr.Material(diffuse, specular)",
+    "Material": "a Material, got {}; use glr.Material(diffuse, specular) or glr.PbrMaterial",
     "Instances": "Instances, got {}; use glr.Instances(index, transforms)",
 }
 
@@ -32,7 +32,7 @@ class NamedScene(NamedTuple):
     """A scene whose records have been checked for their kinds, and have their names as keys."""
 
     items: dict[str, "Mesh | NamedScene"]
-    materials: dict[str, Material]  # None, one for all items, or one for each.
+    materials: dict[str, AnyMaterial]  # None, one for all items, or one for each.
     instances: dict[str, Instances]  # One or none.
 
     def fields(self) -> list[tuple[str, Any]]:
@@ -81,7 +81,7 @@ def _name(
         label: _name_nested(function, label, item, depth + 1) if isinstance(item, Scene) else item
         for label, item in name_items(function, *meshes, Mesh, Scene).items()
     }
-    named = {} if materials[1] is None else name_items(function, *materials, Material)
+    named = {} if materials[1] is None else name_items(function, *materials, Material, PbrMaterial)
     if materials[1] is not None and len(named) not in (1, len(items)):
         raise ValueError(
             f"{function}: {meshes[0]} has {len(items)} items, but {materials[0]} has "

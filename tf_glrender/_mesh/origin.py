@@ -10,11 +10,10 @@ from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.checks import shape_of
 from tf_glrender._core.conversion import has_dtype, is_on_host, leaves
 from tf_glrender._mesh.cameras import Camera
-from tf_glrender._mesh.lights import Point
-from tf_glrender._mesh.tree import Group, Part
+from tf_glrender._mesh.tree import Converted, Group, Part
 
 # The fields that say where something is.
-PLACES = ("vertices", "view", "projection", "position", "transforms")
+PLACES = ("vertices", "view", "projection", "position", "target", "transforms")
 
 # Constants within this of the origin, and within that many times their own size, need no moving.
 _NEAR = 1e4
@@ -27,14 +26,14 @@ def needs_doubles(fields: Iterable[tuple[str, Any]]) -> bool:
 
 
 def move_to_origin(
-    root: Group, camera: Camera, lights: Sequence[Any] | None
-) -> tuple[Any, Camera, list[Any] | None, Tensor]:
+    root: Group, camera: Camera, lights: Sequence[Converted] | None
+) -> tuple[Any, Camera, list[Converted] | None, Tensor]:
     """Return the same view of the same scene in float32, and the point that is now the origin.
 
     The places come as float64.
     """
-    centred = _centre_instances(root)
-    points = _anchors(centred)
+    root = _centre_instances(root)
+    points = _anchors(root)
     to_clip = camera.projection @ camera.view
     clip = points @ backend.matrix_transpose(to_clip[..., :3]) + to_clip[..., None, :, 3]
     origin = _nearest(points, clip)
@@ -43,17 +42,22 @@ def move_to_origin(
     sideways = backend.stop_gradient(view[..., :3, 3]) * [1, 1, 0]
     matrices = _translation(-sideways) @ view, camera.projection @ _translation(sideways)
 
-    def move(light: Any) -> Any:
-        if not isinstance(light, Point):
-            return light
-        return light._replace(position=backend.cast(light.position - origin, "float32"))
+    def move(light: Converted) -> Converted:
+        places = {name: x - origin for name, x in light.fields.items() if name in PLACES}
+        rounded = {name: backend.cast(x, "float32") for name, x in places.items()}
+        return light._replace(fields=light.fields | rounded)
 
     return (
-        _moved(centred, origin),
+        _moved(root, origin),
         Camera(*(backend.cast(matrix, "float32") for matrix in matrices)),
         None if lights is None else [move(light) for light in lights],
         backend.cast(origin, "float32"),
     )
+
+
+def centred(points: Tensor) -> Tensor:
+    """Return float64 points [B,N,3] as float32, with one of them at the origin."""
+    return backend.cast(points - _nearest(points, points)[..., None, :], "float32")
 
 
 def _may_be_remote(name: str, value: Any) -> bool:

@@ -14,7 +14,7 @@ from tf_glrender._mesh import options
 from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.inputs import SceneInputs
 from tf_glrender._mesh.plan import Plan
-from tf_glrender._mesh.records import Material, Mesh, Scene
+from tf_glrender._mesh.records import AnyMaterial, Mesh, Scene
 
 
 @entry_point
@@ -25,13 +25,15 @@ def render_mesh(
     *,
     outputs: Iterable[str] = ("color",),
     lights: Any = None,
-    materials: Material | Sequence[Material] | None = None,
+    materials: AnyMaterial | Sequence[AnyMaterial] | None = None,
     background: Any = 0.0,
     samples: int = 1,
     edges: str = "gradients",
     shading: str = "auto",
     crease_angle: float = options.CREASE_ANGLE,
     cull: str = "none",
+    shadows: bool = False,
+    layers: int = options.LAYERS,
     engine: str = "auto",
 ) -> dict[str, Tensor]:
     """Draw a mesh, a list of them or a `Scene`, and return the images named in `outputs`.
@@ -40,9 +42,9 @@ def render_mesh(
     - "albedo" [B,H,W,C]: the unlit colour, with the material's diffuse and without its emission.
     - "position" [B,H,W,3]: in the scene's space.
     - "uv" [B,H,W,2]: the mesh's texture coordinates, or 0 if it has none.
-    - "normal" [B,H,W,3]: unit length, in view space.
+    - "normal" [B,H,W,3]: unit length, in view space, with any normal map.
     - "depth" [B,H,W,1]: the distance along the view axis, in scene units.
-    - "mask" [B,H,W,1]: 1 on a mesh.
+    - "mask" [B,H,W,1]: 1 on a mesh, or the joint opacity of blended ones.
     - "triangle_id" [B,H,W]: int32, counting through the meshes once, and not their instances.
     - "instance_id" [B,H,W]: int32, the place in the outermost `Instances`, or else in the list.
 
@@ -56,20 +58,23 @@ def render_mesh(
         size: (height, width), as ints or a tensor.
         outputs: the names of the images to make.
         lights: one of `glr.lights`, or a list of them. With None, the colour is unlit.
-        materials: a `Material` for all meshes, or a list with one for each. A `Scene` may have
-            its own instead.
+        materials: a `Material` or a `PbrMaterial` for all meshes, or a list with one for each. A
+            `Scene` may have its own instead.
         background: the colour behind the meshes: a number, [C], [H,W,C] or [B,H,W,C].
         samples: how many to shade in each pixel, on a grid. Colour, albedo and mask are their
             means, and the other outputs are those of one middle sample.
         edges: "gradients" applies `edge_gradients`, and "antialias" `antialias`. "none" leaves only
-            the gradients inside triangles, for a loss that ignores outlines; the mask is then a
-            constant.
+            the gradients inside triangles, for a loss that ignores outlines; the mask of opaque
+            meshes is then a constant.
         shading: where normals come from. "smooth" averages the faces that meet at a place, "flat"
             takes each face's own, and "creased" averages those within `crease_angle` of it. "auto"
             takes the mesh's normals, or smooth ones if it has none. Where normals are zero or
             cancel, the face's own stands in.
         crease_angle: in radians.
         cull: "none", "back" or "front": the faces to leave out. The front is counter-clockwise.
+        shadows: whether directional, point and spot lights cast them. Every face does, also one
+            that is culled or out of view.
+        layers: how many blended surfaces a sample may show, from the nearest.
         engine: "compute", "gl" or "auto".
     """
     outputs = options.check_outputs("render_mesh: outputs", outputs)
@@ -77,7 +82,7 @@ def render_mesh(
     rows, columns = options.sample_grid("render_mesh: samples", samples)
     fine_size = as_size("render_mesh: size times samples", (size[0] * rows, size[1] * columns))
     style = {"cull": cull, "edges": edges, "shading": shading, "engine": engine}
-    options.check_style("render_mesh", crease_angle, **style)
+    options.check_style("render_mesh", crease_angle, shadows, layers, **style)
     inputs = SceneInputs(mesh, camera, lights, materials, background)
 
     channels = inputs.count_channels() if "color" in outputs or "albedo" in outputs else None
@@ -93,6 +98,8 @@ def render_mesh(
         images,
         labels,
         shading,
+        bool(shadows),
+        int(layers),
         background=None if has_detail else behind,
         crease_cosine=as_float("", math.cos(crease_angle)) if shading == "creased" else None,
     )
@@ -100,7 +107,7 @@ def render_mesh(
     batch = [0] if inputs.batch is None else [inputs.batch, 0]
     results = (operations.call if images else operations.call_without_gradient)(
         "RenderScene",
-        size=empty([*batch, *fine_size]),
+        size=empty([*batch, plan.planes * fine_size[0], fine_size[1]]),
         image_sizes=[empty([*batch, *size, options.IMAGES[name] or channels]) for name in images],
         label_sizes=[empty([*batch, *size]) for _ in labels],
         **plan.arguments(),
@@ -109,7 +116,7 @@ def render_mesh(
     found = dict(zip(images, results.get("images", ()), strict=True))
     for name, ids in zip(labels, results.get("labels", ()), strict=True):
         found[name] = backend.bitcast(ids, "int32")
-    if "mask" in found and edges == "none":
+    if "mask" in found and edges == "none" and not plan.blends:
         found["mask"] = backend.stop_gradient(found["mask"])
     if has_detail:
         found["color"] += (1 - found["mask"]) * behind

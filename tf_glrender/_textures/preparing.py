@@ -26,18 +26,28 @@ def check_texels(label: str, texels: Tensor) -> Tensor:
     return texels
 
 
-def kept_for(label: str, texture: Texture) -> tuple[Any, Tensor | None]:
-    """Return its image, which is a tensor if it was an array, and its mip maps if they can last."""
+def kept_for(
+    label: str, texture: Texture, others: dict[Any, Any] | None = None
+) -> tuple[Any, Tensor | None]:
+    """Return its image, which is a tensor if it was an array, and its mip maps if they can last.
+
+    `others` collects those of one call, so that textures of one image share them.
+    """
     image, is_array = texture.image, is_on_host(texture.image)
-    if "_kept" not in vars(texture) and (is_array or backend.is_constant(image)):
+    has_mip_maps = texture.filter in FILTERS_WITH_MIP_MAPS
+    key, others = (id(image), texture.srgb, has_mip_maps), {} if others is None else others
+    if "_kept" in vars(texture):
+        return others.setdefault(key, texture._kept)
+    if key not in others and (is_array or backend.is_constant(image)):
         with backend.outside_of_tracing():
             if backend.is_tracing():
                 return image, None
             texels = check_texels(label, as_texels(label, image))
-            has_mip_maps = texture.filter in FILTERS_WITH_MIP_MAPS
             mip_maps = make_mip_maps(texels, texture.srgb) if has_mip_maps else None
-        texture._kept = texels if is_array else image, mip_maps
-    return vars(texture).get("_kept", (image, None))
+        others[key] = texels if is_array else image, mip_maps
+    if key in others:
+        texture._kept = others[key]
+    return others.get(key, (image, None))
 
 
 def as_floats_and_bytes(texels: Tensor) -> dict[str, Tensor]:

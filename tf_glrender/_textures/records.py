@@ -14,14 +14,15 @@ WRAPS = choices_of("Texture", "wrap")
 
 
 class Texture(Record):
-    """An image, and how it is read. `Mesh.texture` and `glr.texture` take one.
+    """An image, and how it is read. `Mesh.texture`, `PbrMaterial` and `glr.texture` take one.
 
     From an array or an eager tensor, its mip maps are made once, on first use. From a variable or
     a traced tensor they are made in each call, so they are never stale. Differentiable with respect
     to a float `image`, `uv` and `transform`.
 
     Args:
-        image: [B,H,W,C]. uint8 counts from 0 to 1, and stays uint8 in memory. An array is copied.
+        image: [B,H,W,C]. uint8 counts from 0 to 1, and stays uint8 in memory. An array is copied,
+            unless it is read-only.
         srgb: whether to decode sRGB before filtering. The last of 2 or 4 channels is alpha, and
             stays as it is.
         filter: "trilinear", "linear", "nearest", or "anisotropic" for surfaces at a grazing angle.
@@ -49,7 +50,10 @@ class Texture(Record):
         is_pair = isinstance(wrap, list | tuple) and len(wrap) == 2
         for each in wrap if is_pair else [wrap]:
             check_choice("Texture: wrap", each, WRAPS)
-        if hasattr(image, "__array_interface__"):  # Its mip maps would not follow a change.
+        is_fixed = (
+            isinstance(image, np.ndarray) and image.base is None and not image.flags.writeable
+        )
+        if hasattr(image, "__array_interface__") and not is_fixed:  # Mip maps would not follow it.
             image = np.array(image)
             image.flags.writeable = False
         return cls._holding(

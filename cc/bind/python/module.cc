@@ -12,6 +12,7 @@
 #include "cc/op/lent_texts.h"
 #include "cc/op/limits.h"
 #include "cc/shapes/styles.h"
+#include "cuda_kernels/mesh/scene/placed_meshes.h"
 
 namespace glr::bind {
 namespace {
@@ -67,6 +68,7 @@ void define_operations(py::module_& module) {
   module.def("declarations", declarations, py::return_value_policy::reference);
   module.attr("LONGEST_SIDE") = kLongestSide;
   module.attr("DEEPEST_SCENE") = kDeepestScene;
+  module.attr("MOST_BLENDED_LAYERS") = mesh::kernels::kMostBlendedLayers;
   module.attr("MOST_DRAWN_CHANNELS") = kMostDrawnChannels;
   module.attr("SHAPE_STYLES") =
       py::dict(py::arg("fill_rule") = shapes::kFillRules, py::arg("units") = shapes::kUnits,

@@ -1,6 +1,7 @@
 // What RenderScene and its gradient both take: lists of tensors, and a plan that says what each is.
 #pragma once
 
+#include "cc/mesh/scene/plan.h"
 #include "cc/mesh/triangles.h"
 
 namespace glr::mesh {
@@ -28,7 +29,9 @@ struct SceneArguments : op::Operation {
     explicit LabelSize(Operation* owner) : Input(owner, "label_sizes", "B 0 H W") {}
   };
 
-  op::Input<float> size{this, "size", "B 0 H W"};  // Empty too. It counts samples, not pixels.
+  // Empty too. It is that of what the gradient needs to know of each sample: planes, one below the
+  // other, with each layer's triangles and then the ShadowPlanes.
+  op::Input<float> size{this, "size", "B 0 H W"};
   op::List<ImageSize> image_sizes{this, "image_count"};
   op::List<LabelSize> label_sizes{this, "label_count"};
   op::List<Floats> floats{this, "float_count"};
@@ -41,7 +44,10 @@ struct SceneArguments : op::Operation {
   // Where the gradient of one of `floats` goes, or null.
   virtual const op::Argument* gradient_of(int) const { return nullptr; }
 
-  void check() const override { op::check_size(image_size()); }
+  int planes() const { return count_planes(plan.get()); }
+  kernels::ImageSize sample_size() const { return {extent("H") / planes(), extent("W")}; }
+
+  void check() const override { op::check_size(sample_size()); }
 };
 
 }  // namespace glr::mesh

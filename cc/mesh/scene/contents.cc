@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cc/mesh/scene/binder.h"
 #include "cc/op/limits.h"
 
 namespace glr::mesh {
@@ -10,25 +11,23 @@ using namespace op;
 
 namespace {
 
-using kernels::Field;
 using kernels::ImageKind;
 using textures::kernels::Filter;
 using textures::kernels::Wrap;
 
-// In a pattern: any extent, and the scene's channels or else 1.
-constexpr int64_t kAny = -1, kChannels = -2;
-
 class Reader {
  public:
   Reader(const SceneArguments& arguments, SumPool& pool, SceneContents& contents)
-      : arguments_(arguments), batch_(arguments.extent("B")), pool_(pool), contents_(contents) {}
+      : arguments_(arguments),
+        binder_(arguments, contents.scene.channels, pool, contents.sums),
+        contents_(contents) {}
 
   void read(PlanLine line) {
     static const std::map<std::string_view, void (Reader::*)(PlanLine&)> kReaders = {
         {"image", &Reader::read_image},     {"label", &Reader::read_label},
         {"stage", &Reader::read_stage},     {"light", &Reader::read_light},
         {"texture", &Reader::read_texture}, {"mesh", &Reader::read_mesh},
-        {"group", &Reader::read_group}};
+        {"map", &Reader::read_map},         {"group", &Reader::read_group}};
     const auto found = kReaders.find(line.kind());
     if (found == kReaders.end()) throw bad_plan("has an unknown kind of line, ", line.kind());
     if (has_stage_ == (line.kind() == "image" || line.kind() == "label" || line.kind() == "stage"))
@@ -56,12 +55,14 @@ class Reader {
     has_stage_ = true;
     check_outputs();
     kernels::Scene& scene = contents_.scene;
-    scene.view = required(line, "view", {4, 4});
-    scene.projection = required(line, "projection", {4, 4});
-    scene.background = field(line, "background", {kChannels});
-    scene.origin = field(line, "origin", {3});
+    scene.view = binder_.required(line, "view", {4, 4});
+    scene.projection = binder_.required(line, "projection", {4, 4});
+    scene.background = binder_.optional(line, "background", {kChannels});
+    scene.origin = binder_.optional(line, "origin", {3});
     scene.is_lit = line.flag("lit");
-    contents_.crease_cosine = field(line, "crease_cosine", {1});
+    scene.layers = 1 + line.number("blended", kernels::kMostBlendedLayers + 1).value_or(0);
+    line.number("planes", INT32_MAX);
+    contents_.crease_cosine = binder_.optional(line, "crease_cosine", {1});
   }
 
   void check_outputs() {
@@ -69,7 +70,7 @@ class Reader {
     const auto& labels = arguments_.label_sizes;
     if (images.size() != contents_.images.size() || labels.size() != contents_.labels.size())
       throw bad_plan("must name each output");
-    const kernels::ImageSize samples = contents_.scene.size = arguments_.image_size();
+    const kernels::ImageSize samples = contents_.scene.size = arguments_.sample_size();
     std::set<std::pair<int, int>> sizes;
     for (const Argument& label : labels) sizes.emplace(label.extent(-2), label.extent(-1));
     for (size_t i = 0; i < images.size(); ++i) {
@@ -93,16 +94,37 @@ class Reader {
   void read_light(PlanLine& line) {
     using Kind = kernels::Light::Kind;
     kernels::Light light{};
-    light.kind = line.choice<Kind>("kind", {"ambient", "directional", "point", "harmonics"});
+    light.kind = line.choice<Kind>(
+        "kind", {"ambient", "harmonics", "environment", "directional", "point", "spot"});
     if (light.kind == Kind::kHarmonics) {
       const int index = line.required("color", arguments_.floats.size());
-      light.color = bind(index, "coefficients", {kAny, kChannels}, true);
-      light.terms = std::min(arguments_.floats[index].extent(-2), 9);
+      light.color = binder_.bind(index, "coefficients", {kAny, kChannels}, true);
+      light.terms = light.color.exists() ? std::min(arguments_.floats[index].extent(-2), 9) : 0;
+    } else if (light.kind == Kind::kEnvironment) {
+      const int index = line.required("color", arguments_.floats.size());
+      light.color = binder_.bind(index, "an environment", {kAny, kAny, kChannels}, false);
+      light.environment.size = {arguments_.floats[index].extent(-3),
+                                arguments_.floats[index].extent(-2)};
+      const auto [low, high] =
+          std::minmax(light.environment.size.height, light.environment.size.width);
+      if (low == 0 || high > kLongestSide || contents_.scene.channels == 0) {
+        throw Error(Code::kInvalidArgument, "an environment must have 1 to ", kLongestSide,
+                    " texels a side, and a channel, got shape ",
+                    to_string(arguments_.floats[index].shape));
+      }
     } else {
-      light.color = field(line, "color", {kChannels});
-      if (light.kind != Kind::kAmbient) light.place = required(line, "place", {3});
-      if (light.kind == Kind::kPoint) light.falloff = field(line, "falloff", {1});
+      light.color = binder_.optional(line, "color", {kChannels});
     }
+    if (light.is_beam()) light.place = binder_.required(line, "place", {3});
+    if (light.is_near()) light.falloff = binder_.optional(line, "falloff", {1});
+    if (light.kind == Kind::kSpot) {
+      light.target = binder_.required(line, "target", {3});
+      light.inner_angle = binder_.optional(line, "inner_angle", {1});
+      light.outer_angle = binder_.optional(line, "outer_angle", {1});
+    }
+    light.shadow = light.is_beam() && line.flag("shadow") ? contents_.scene.shadows.count++ : -1;
+    contents_.scene.is_rich |=
+        light.kind == Kind::kSpot || light.kind == Kind::kEnvironment || light.shadow >= 0;
     contents_.lights.push_back(light);
   }
 
@@ -111,13 +133,11 @@ class Reader {
     const int index = bytes ? *bytes : line.required("floats", arguments_.floats.size());
     const Argument& texels =
         bytes ? static_cast<const Argument&>(arguments_.bytes[index]) : arguments_.floats[index];
-    const Argument* gradient = bytes ? nullptr : arguments_.gradient_of(index);
-    if (gradient && (contents_.sums.count(index) || !textures_.insert(index).second))
-      throw bad_plan("uses a texture's tensor twice");
+    const Argument* gradient = bytes ? nullptr : binder_.take_for_texture(index);
     const std::optional<int> mip_maps = line.number("mip_maps", arguments_.words.size());
-    contents_.textures.push_back({&texels, count_images(texels, "texture", {kAny, kAny, kChannels}),
-                                  1, line.flag("srgb"), false,
-                                  mip_maps ? &arguments_.words[*mip_maps] : nullptr, gradient});
+    contents_.textures.push_back(
+        {&texels, binder_.count_images(texels, "texture", {kAny, kAny, kAny}), 1, line.flag("srgb"),
+         false, mip_maps ? &arguments_.words[*mip_maps] : nullptr, gradient});
   }
 
   void read_mesh(PlanLine& line) {
@@ -127,8 +147,8 @@ class Reader {
     mesh.triangles = line.required("triangles", arguments_.words.size());
     const Argument &vertices = arguments_.floats[mesh.vertices],
                    &triangles = arguments_.words[mesh.triangles];
-    mesh.vertex_images = count_images(vertices, "vertices", {kAny, 3});
-    mesh.triangle_images = count_images(triangles, "triangles", {kAny, 3});
+    mesh.vertex_images = binder_.count_images(vertices, "vertices", {kAny, 3});
+    mesh.triangle_images = binder_.count_images(triangles, "triangles", {kAny, 3});
     const int64_t rows = vertices.extent(-2), faces = triangles.extent(-2);
     check_triangle_count(distinct_triangles_ + faces);
     part.vertex_count = static_cast<uint32_t>(rows);
@@ -138,20 +158,23 @@ class Reader {
     contents_.scene.placed.distinct_triangles = static_cast<uint32_t>(distinct_triangles_);
     part.triangles = {static_cast<const kernels::Corners*>(triangles.data),
                       mesh.triangle_images > 1 ? faces : 0};
-    part.vertices = bind(mesh.vertices, "vertices", {rows, 3}, false);
+    part.vertices = binder_.bind(mesh.vertices, "vertices", {rows, 3}, false);
     if (const auto index = line.number("normals", arguments_.floats.size())) {
-      part.normals = bind(*index, "normals", {rows, 3}, false);
+      part.normals = binder_.bind(*index, "normals", {rows, 3}, false);
       mesh.has_normals = true;
     }
-    part.colors = field(line, "colors", {rows, kChannels}, false);
-    part.uv = field(line, "uv", {rows, 2}, false);
-    part.diffuse = field(line, "diffuse", {kChannels});
-    part.specular = field(line, "specular", {kChannels});
-    part.shininess = field(line, "shininess", {1});
-    part.emission = field(line, "emission", {kChannels});
+    if (line.flag("pbr")) mesh.pbr = read_pbr(line, rows);
+    const int64_t channels = mesh.pbr ? kPbrChannels : kChannels;
+    part.colors = binder_.optional(line, "colors", {rows, channels}, false);
+    part.uv = binder_.optional(line, "uv", {rows, 2}, false);
+    part.diffuse = binder_.optional(line, "diffuse", {channels});
+    part.specular = binder_.optional(line, "specular", {kChannels});
+    part.shininess = binder_.optional(line, "shininess", {1});
+    part.emission = binder_.optional(line, "emission", {kChannels});
     part.is_two_sided = line.flag("two_sided");
-    mesh.texture = line.number("texture", contents_.textures.size());
-    if (mesh.texture) read_sampling(line, mesh);
+    part.cull = line.choice<kernels::Cull>("cull", {"none", "back", "front"});
+    if (const auto texture = line.number("texture", contents_.textures.size()))
+      read_sampling(line, mesh, kernels::kBaseMap, *texture);
 
     kernels::Node node{};
     node.part = static_cast<int>(contents_.meshes.size());
@@ -160,7 +183,36 @@ class Reader {
     add_node(node, {faces, rows}, 0);
   }
 
-  void read_sampling(PlanLine& line, SceneContents::Mesh& mesh) {
+  kernels::Pbr read_pbr(PlanLine& line, int64_t vertices) {
+    if (contents_.scene.channels != 0 && contents_.scene.channels != 3) {
+      throw Error(Code::kInvalidArgument, "with a PbrMaterial, colours must have 3 channels, got ",
+                  contents_.scene.channels);
+    }
+    kernels::Pbr pbr{};
+    pbr.metallic = binder_.optional(line, "metallic", {1});
+    pbr.roughness = binder_.optional(line, "roughness", {1});
+    pbr.opacity = binder_.optional(line, "opacity", {1});
+    pbr.cutoff = binder_.optional(line, "alpha_cutoff", {1});
+    pbr.normal_scale = binder_.optional(line, "normal_scale", {1});
+    pbr.occlusion_strength = binder_.optional(line, "occlusion_strength", {1});
+    pbr.tangents = binder_.optional(line, "tangents", {vertices, 4}, false);
+    pbr.alpha = line.choice<kernels::Alpha>("alpha", {"opaque", "mask", "blend"});
+    pbr.is_unlit = line.flag("unlit");
+    contents_.scene.is_rich = true;
+    return pbr;
+  }
+
+  void read_map(PlanLine& line) {
+    if (contents_.meshes.empty() || !contents_.meshes.back().pbr)
+      throw bad_plan("has a map that follows no mesh with a PbrMaterial");
+    const auto kind = line.choice<kernels::MapKind>(
+        "kind", {"metallic_roughness", "normal", "occlusion", "emission"});
+    read_sampling(line, contents_.meshes.back(), kind,
+                  line.required("texture", contents_.textures.size()));
+  }
+
+  void read_sampling(PlanLine& line, SceneContents::Mesh& mesh, kernels::MapKind kind,
+                     int texture) {
     constexpr Filter kFilters[] = {Filter::kLinear, Filter::kAnisotropic, Filter::kLinear,
                                    Filter::kNearest};
     const int filter =
@@ -168,10 +220,15 @@ class Reader {
     const auto wrap = [&](const char* key) {
       return line.choice<Wrap>(key, {"repeat", "clamp", "mirror", "zero"});
     };
-    mesh.part.sampling = {{{wrap("wrap")}, {wrap("wrap_down")}}, kFilters[filter], filter < 2};
-    mesh.part.texture_uv = bind(line.required("texture_uv", arguments_.floats.size()), "uv",
-                                {mesh.part.vertex_count, 2}, false);
-    contents_.textures[*mesh.texture].has_mip_maps |= mesh.part.sampling.has_mip_maps;
+    kernels::Map& map = mesh.map(kind);
+    map.sampling = {{{wrap("wrap")}, {wrap("wrap_down")}}, kFilters[filter], filter < 2};
+    map.uv = binder_.bind(line.required("texture_uv", arguments_.floats.size()), "uv",
+                          {mesh.part.vertex_count, 2}, false);
+    mesh.textures[kind] = texture;
+    textures::Source& source = contents_.textures[texture];
+    binder_.count_images(*source.texels, "texture",
+                         {kAny, kAny, mesh.pbr ? kPbrChannels : kChannels});
+    source.has_mip_maps |= map.sampling.has_mip_maps;
   }
 
   void read_group(PlanLine& line) {
@@ -195,7 +252,7 @@ class Reader {
     }
     if (const auto place = line.number("index", arguments_.words.size())) {
       const Argument& index = arguments_.words[*place];
-      const bool is_shared = count_images(index, "index", {kAny}) <= 1;
+      const bool is_shared = binder_.count_images(index, "index", {kAny}) <= 1;
       node.instances = index.extent(-1);
       node.index = {static_cast<const uint32_t*>(index.data), is_shared ? 0 : node.instances};
       all = {node.instances * largest.triangles, node.instances * largest.vertices};
@@ -214,8 +271,8 @@ class Reader {
                   ", counting padding; render it in parts");
     }
     node.slots = static_cast<int>(slots);
-    node.transforms = field(line, "transforms", {node.instances, 4, 4});
-    node.colors = field(line, "colors", {node.instances, kChannels});
+    node.transforms = binder_.optional(line, "transforms", {node.instances, 4, 4});
+    node.colors = binder_.optional(line, "colors", {node.instances, kChannels});
     contents_.scene.has_moving_instances |= node.transforms.sums.is_wanted();
     contents_.has_tints |= node.colors.exists();
     contents_.has_moving_tints |= node.colors.sums.is_wanted();
@@ -232,62 +289,12 @@ class Reader {
     depths_.push_back(depth);
   }
 
-  // Checks the axes after the optional batch. A single value may have none.
-  int64_t count_images(const Argument& tensor, std::string_view name, const Shape& pattern) const {
-    const bool is_number = pattern.size() == 1 && (pattern[0] == 1 || pattern[0] == kChannels);
-    if (tensor.shape.empty() && is_number) return 1;
-    const bool is_batched = tensor.shape.size() == pattern.size() + 1;
-    const int64_t images = is_batched ? tensor.shape.front() : 1;
-    bool fits =
-        tensor.shape.size() == pattern.size() + is_batched && (images == 1 || images == batch_);
-    for (size_t axis = 0; fits && axis < pattern.size(); ++axis) {
-      const int64_t wanted = pattern[axis], found = tensor.shape[axis + is_batched];
-      fits = wanted == kChannels ? found == 1 || found == contents_.scene.channels
-                                 : wanted == kAny || wanted == found;
-    }
-    if (fits) return images;
-    std::string axes = concatenate(batch_);
-    for (const int64_t extent : pattern) {
-      axes += extent == kAny
-                  ? ", any"
-                  : concatenate(", ", extent == kChannels ? contents_.scene.channels : extent);
-    }
-    throw Error(Code::kInvalidArgument, name, " must have shape [", axes, "], got ",
-                to_string(tensor.shape), "; the batch and the channels may also be 1, to share");
-  }
-
-  Field bind(int index, std::string_view name, const Shape& pattern, bool is_crowded) {
-    const Argument& tensor = arguments_.floats[index];
-    const int64_t images = count_images(tensor, name, pattern), all = count_elements(tensor.shape);
-    const int channels = tensor.shape.empty() ? 1 : tensor.extent(-1);
-    const int64_t each = images > 1 ? all / images : 0;
-    Field found{{all ? static_cast<const float*>(tensor.data) : nullptr, each}, {}, channels};
-    if (all == 0 || !arguments_.gradient_of(index)) return found;
-    if (textures_.count(index)) throw bad_plan("uses a texture's tensor twice");
-    if (!contents_.sums.count(index))
-      contents_.sums[index] = pool_.reserve(1, all / channels, channels, is_crowded);
-    found.sums = contents_.sums[index];
-    found.sums.per_image = each / channels * found.sums.per_row;
-    return found;
-  }
-
-  Field field(PlanLine& line, std::string_view key, const Shape& pattern, bool is_crowded = true) {
-    const std::optional<int> index = line.number(key, arguments_.floats.size());
-    return index ? bind(*index, key, pattern, is_crowded) : Field{};
-  }
-
-  Field required(PlanLine& line, std::string_view key, const Shape& pattern) {
-    return bind(line.required(key, arguments_.floats.size()), key, pattern, true);
-  }
-
   const SceneArguments& arguments_;
-  int batch_;
-  SumPool& pool_;
+  Binder binder_;
   SceneContents& contents_;
   bool has_stage_ = false;
   int64_t distinct_triangles_ = 0;
   std::vector<int> depths_;  // Of each node.
-  std::set<int> textures_;   // The floats that are textures, and want a gradient.
 };
 
 }  // namespace
@@ -298,6 +305,31 @@ SceneContents::SceneContents(const SceneArguments& arguments, SumPool& pool) {
   if (nodes.empty()) throw bad_plan("has neither a mesh nor a group");
   for (const textures::Source& texture : textures) texture.check();
   scene.slots = nodes.back().slots;
+  if (has(kernels::Alpha::kBlend) != (scene.layers > 1))
+    throw bad_plan("needs layers just if it has blended meshes");
+  scene.shadows.layers = scene.layers;
+  scene.shadows.size = scene.size;
+  if (arguments.planes() != scene.layers * (1 + 2 * int64_t{scene.shadows.count}))
+    throw bad_plan("needs a plane for each layer, and two more for each of its shadows");
+}
+
+bool SceneContents::has(kernels::Alpha alpha) const {
+  return std::any_of(meshes.begin(), meshes.end(),
+                     [&](const Mesh& mesh) { return mesh.pbr && mesh.pbr->alpha == alpha; });
+}
+
+bool SceneContents::wants_gradient_of(kernels::Alpha alpha) const {
+  return std::any_of(meshes.begin(), meshes.end(), [&](const Mesh& mesh) {
+    if (!mesh.pbr || mesh.pbr->alpha != alpha) return false;
+    const auto is_wanted = [](const kernels::Field& field) { return field.sums.is_wanted(); };
+    const auto has_alpha = [&](const kernels::Field& field) {
+      return field.channels == 4 && is_wanted(field);
+    };
+    const std::optional<int> texture = mesh.textures[kernels::kBaseMap];
+    return is_wanted(mesh.pbr->opacity) || is_wanted(mesh.pbr->cutoff) ||
+           has_alpha(mesh.part.diffuse) || has_alpha(mesh.part.colors) ||
+           is_wanted(mesh.part.base_map.uv) || (texture && textures[*texture].gradient);
+  });
 }
 
 bool SceneContents::has(ImageKind kind) const {

@@ -25,8 +25,13 @@ struct SceneContents {
     kernels::Part part;
     int vertices, triangles;  // Their places in the lists.
     int64_t vertex_images, triangle_images;
-    std::optional<int> texture;
+    std::optional<kernels::Pbr> pbr;
+    std::optional<int> textures[kernels::kMapKinds];
     bool has_normals;
+
+    kernels::Map& map(int kind) {
+      return kind == kernels::kBaseMap ? part.base_map : pbr->maps[kind];
+    }
   };
 
   // Reserves the gradients that are wanted in `pool`.
@@ -34,6 +39,8 @@ struct SceneContents {
 
   int channels_of(kernels::ImageKind kind) const;
   bool has(kernels::ImageKind kind) const;
+  bool has(kernels::Alpha alpha) const;
+  bool wants_gradient_of(kernels::Alpha alpha) const;
 
   std::vector<kernels::ImageKind> images;
   std::vector<Label> labels;

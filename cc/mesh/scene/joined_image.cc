@@ -1,5 +1,7 @@
 #include "cc/mesh/scene/joined_image.h"
 
+#include "cc/mesh/scene/rich_shading.h"
+
 namespace glr::mesh {
 
 int JoinedImage::count_channels(const SceneContents& contents) {
@@ -26,12 +28,13 @@ kernels::CrossingMap<kernels::PlacedMeshes> find_boundaries(const op::Operation&
                                                             const Device& device,
                                                             const SceneContents& contents,
                                                             const SceneSlice& slice,
-                                                            kernels::Batch<const uint32_t> seen,
                                                             kernels::Batch<const float> values) {
-  return find_crossings<kernels::PlacedMeshes>(
+  const auto map = find_crossings<kernels::PlacedMeshes>(
       operation, device,
-      {slice.images, slice.scene.placed, slice.scene.size, 1, seen, values,
+      {slice.images, slice.scene.placed, slice.scene.size, slice.scene.layers, slice.seen, values,
        JoinedImage::count_channels(contents)});
+  if (slice.scene.shadows.count > 0) drop_seams_under_shadows(device, slice, map);
+  return map;
 }
 
 kernels::ShadedImages JoinedImage::as_targets(kernels::ShadedImages others) const {
@@ -40,8 +43,9 @@ kernels::ShadedImages JoinedImage::as_targets(kernels::ShadedImages others) cons
 }
 
 void shade(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
-           kernels::Batch<const uint32_t> seen, const kernels::ShadedImages& targets) {
-  launch_on_samples<kernels::ShadeSamples>(device, slice, grid, seen, true, targets);
+           const kernels::ShadedImages& targets) {
+  if (slice.scene.is_rich) return composite(device, slice, grid, targets);
+  launch_on_samples<kernels::ShadeSamples>(device, slice, grid, true, targets);
 }
 
 }  // namespace glr::mesh

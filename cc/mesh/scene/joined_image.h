@@ -41,24 +41,23 @@ kernels::CrossingMap<kernels::PlacedMeshes> find_boundaries(const op::Operation&
                                                             const Device& device,
                                                             const SceneContents& contents,
                                                             const SceneSlice& slice,
-                                                            kernels::Batch<const uint32_t> seen,
                                                             kernels::Batch<const float> values);
 
 // Launches Kernel<is usual>{first, scene, seen, sampled, rest...} on a slice's tiles.
 template <template <bool> class Kernel, class First, class... Rest>
 void launch_on_samples(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
-                       kernels::Batch<const uint32_t> seen, bool is_in_any_order,
-                       const First& first, const Rest&... rest) {
+                       bool is_in_any_order, const First& first, const Rest&... rest) {
   const kernels::Scene& scene = slice.scene;
   const kernels::Grid tiles = kernels::SampleTile::grid_for(slice.samples());
   if (device.is_gpu() && is_in_any_order && grid.is_usual_with(scene.channels)) {
-    const Kernel<true> kernel{first, scene, seen, {grid, scene.channels}, rest...};
+    const Kernel<true> kernel{first, scene, slice.seen, {grid, scene.channels}, rest...};
     return launch_teams_on_gpu(device, tiles, kernel, sizeof(typename Kernel<true>::Memory));
   }
-  launch_teams(device, tiles, Kernel<false>{first, scene, seen, {grid, scene.channels}, rest...});
+  launch_teams(device, tiles,
+               Kernel<false>{first, scene, slice.seen, {grid, scene.channels}, rest...});
 }
 
 void shade(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
-           kernels::Batch<const uint32_t> seen, const kernels::ShadedImages& targets);
+           const kernels::ShadedImages& targets);
 
 }  // namespace glr::mesh

@@ -15,6 +15,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+int count_planes(std::string_view plan) {
+  const std::string_view rest = plan.substr(std::min(plan.find("stage "), plan.size()));
+  return std::max(PlanLine(rest.substr(0, rest.find('\n'))).number("planes", INT32_MAX).value_or(1),
+                  1);
+}
+
 PlanLine::PlanLine(std::string_view text) : words_(split(text, ' ')) {
   if (words_.empty()) return;
   kind_ = words_.front();

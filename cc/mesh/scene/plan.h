@@ -9,9 +9,12 @@
 //   light kind=point place=2
 //   texture bytes=0 mip_maps=0 srgb=1
 //   mesh vertices=3 triangles=1 texture=0 texture_uv=4 filter=anisotropic
+//   mesh vertices=3 triangles=1 pbr=1 alpha=mask
+//   map kind=normal texture=0 texture_uv=4
 //   group items=0 index=2 transforms=5
 //
-// The last mesh or group is the root. cc/mesh/scene/contents.cc has every key.
+// A map belongs to the mesh before it. The last mesh or group is the root.
+// cc/mesh/scene/contents.cc has every key.
 #pragma once
 
 #include <initializer_list>
@@ -57,6 +60,9 @@ class PlanLine {
   std::string_view kind_;
   std::vector<std::string_view> words_;
 };
+
+// What its stage says, without reading the rest.
+int count_planes(std::string_view plan);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "cc/mesh/scene/reflectance.h"
+#include "cc/mesh/scene/trees.h"
 #include "cc/op/bad_values.h"
 
 namespace glr::mesh {
@@ -36,13 +38,16 @@ class Watch {
 }  // namespace
 
 PreparedScene::PreparedScene(const SceneArguments& arguments, const Device& device,
-                             SceneContents& contents, SumPool& pool, const Options& options)
+                             SceneContents& contents, SumPool& pool,
+                             kernels::Batch<const uint32_t> seen, const Options& options)
     : arguments_(arguments),
       device_(device),
       contents_(contents),
       pool_(pool),
+      seen_(seen),
       options_(options),
-      pyramids_(arguments, device, contents.textures, &pool) {
+      pyramids_(arguments, device, contents.textures, &pool),
+      environments_(arguments, device, contents, pool) {
   std::set<std::pair<int, uint32_t>> checked;
   for (const SceneContents::Mesh& mesh : contents.meshes) {
     if (!options.reports || !checked.emplace(mesh.triangles, mesh.part.vertex_count).second)
@@ -57,6 +62,7 @@ PreparedScene::PreparedScene(const SceneArguments& arguments, const Device& devi
   normal_maker_.emplace(arguments, device, normal_requests_).make(normals_);
   measure_bounds();
   pyramids_.make_mip_maps();
+  environments_.make_levels();
   upload();
 }
 
@@ -115,6 +121,7 @@ void PreparedScene::plan_slices() {
   const int64_t per_slot = sizeof(Placement) + sizeof(kernels::Run) + sizeof(kernels::SlotSize) +
                            kRow * (tint_rows + any_moves * Placement::kRows);
   const int64_t each = (scene.slots + 1) * per_slot +
+                       (options_.casts_rays ? bytes_of_trees_per_image(contents_) : 0) +
                        options_.bytes_per_sample * scene.size.offset(scene.size.height, 0);
   const int64_t batch = std::max(arguments_.extent("B"), 1);
   const int64_t slices = (batch - 1) / std::max<int64_t>(kBudget / each, 1) + 1;
@@ -160,13 +167,23 @@ void PreparedScene::upload() {
   using textures::kernels::IndexedPyramid;
   struct Tables {
     kernels::Batch<kernels::Part> parts;
+    kernels::Batch<kernels::Pbr> materials;
+    kernels::Batch<kernels::ReflectanceTable> reflectance;
     kernels::Batch<IndexedPyramid> pyramids;
     kernels::Batch<kernels::Light> lights;
     kernels::Batch<kernels::Node> nodes;
     kernels::Batch<int> items;
   } on_device, on_host;
   const SceneContents& contents = contents_;
+  const int64_t materials =
+      std::count_if(contents.meshes.begin(), contents.meshes.end(),
+                    [](const SceneContents::Mesh& mesh) { return mesh.pbr.has_value(); });
+  const bool needs_reflectance =
+      materials > 0 && !std::all_of(contents.lights.begin(), contents.lights.end(),
+                                    [](const kernels::Light& light) { return light.is_beam(); });
   const auto lay_out = [&](Carver& carver, Tables& tables) {
+    carver.place(tables.materials, materials);
+    carver.place(tables.reflectance, needs_reflectance);
     carver.place(tables.parts, contents.meshes.size());
     carver.place(tables.pyramids, pyramids_.size());
     carver.place(tables.lights, contents.lights.size());
@@ -179,12 +196,20 @@ void PreparedScene::upload() {
   std::vector<char> staged(bytes);
   Carver carver(staged.data(), 1);
   lay_out(carver, on_host);
-  for (size_t i = 0; i < contents.meshes.size(); ++i) {
-    const SceneContents::Mesh& mesh = contents.meshes[i];
+  for (size_t i = 0, material = 0; i < contents.meshes.size(); ++i) {
+    SceneContents::Mesh& mesh = contents_.meshes[i];
+    for (int kind = 0; kind < kernels::kMapKinds; ++kind) {
+      if (mesh.textures[kind])
+        mesh.map(kind).texture = on_device.pyramids.data + *mesh.textures[kind];
+    }
+    mesh.part.note_features(mesh.pbr ? &*mesh.pbr : nullptr);
+    if (mesh.pbr) {
+      mesh.part.pbr = on_device.materials.data + material;
+      on_host.materials.data[material++] = *mesh.pbr;
+    }
     on_host.parts.data[i] = mesh.part;
-    on_host.parts.data[i].note_features();
-    if (mesh.texture) on_host.parts.data[i].texture = on_device.pyramids.data + *mesh.texture;
   }
+  if (needs_reflectance) *on_host.reflectance.data = reflectance_table();
   for (size_t i = 0; i < pyramids_.size(); ++i)
     on_host.pyramids.data[i] = IndexedPyramid(pyramids_[i]);
   std::copy(contents.lights.begin(), contents.lights.end(), on_host.lights.data);
@@ -194,6 +219,7 @@ void PreparedScene::upload() {
 
   kernels::Scene& scene = contents_.scene;
   scene.parts = on_device.parts.data;
+  scene.reflectance = on_device.reflectance.data;
   scene.lights = on_device.lights.data;
   scene.light_count = static_cast<int>(contents.lights.size());
   scene.tree = {
@@ -245,7 +271,11 @@ SceneSlice PreparedScene::place(int first_image, int images) const {
   placed.triangle_bound = kernels::ListRuns::capped(contents_.amounts.back().triangles);
   placed.vertex_bound = kernels::ListRuns::capped(contents_.amounts.back().vertices);
   if (!device_.is_gpu() || options_.needs_counts) count_exactly(placed, images);
-  return {scene, images, place.sizes};
+  if (options_.casts_rays) build_trees(arguments_, device_, contents_, images, scene);
+  const SceneSlice slice{scene, images, place.sizes, seen_.from(first_image)};
+  const kernels::Batch<const uint32_t> shadows = slice.layer(scene.layers);
+  scene.shadows.planes = {const_cast<uint32_t*>(shadows.data), shadows.stride()};
+  return {scene, images, slice.sizes, slice.seen};
 }
 
 void PreparedScene::count_exactly(kernels::PlacedMeshes& placed, int images) const {
@@ -266,6 +296,7 @@ void PreparedScene::write_gradients() const {
   }
   normal_maker_->pull_back(of_normals, vertex_sums_, pool_);
   pyramids_.write_gradients(pool_);
+  environments_.pull_back(pool_);
 
   std::set<const Argument*> written;
   for (const textures::Source& texture : contents_.textures) written.insert(texture.gradient);

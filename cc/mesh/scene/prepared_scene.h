@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cc/mesh/scene/contents.h"
+#include "cc/mesh/scene/environments.h"
 #include "cuda_kernels/mesh/scene/place.h"
 
 namespace glr::mesh {
@@ -13,7 +14,11 @@ struct SceneSlice {
   kernels::Scene scene;
   int images;
   kernels::Batch<const kernels::SlotSize> sizes;
+  kernels::Batch<const uint32_t> seen;  // Each layer's triangles.
 
+  kernels::Batch<const uint32_t> layer(int index) const {
+    return {seen.data + scene.size.offset(index * scene.size.height, 0), seen.stride()};
+  }
   kernels::Grid samples() const { return {scene.size.width, scene.size.height, images}; }
 };
 
@@ -23,11 +28,12 @@ class PreparedScene {
     int64_t bytes_per_sample;  // What the work on a slice takes.
     bool needs_counts;         // Whether bounds must be near the true counts, which takes a wait.
     bool reports;              // Whether to report bad indices.
+    bool casts_rays;           // Whether slices need their trees.
   };
 
-  // It allocates the pool.
+  // It allocates the pool. `seen` has the planes of the operation's `size`.
   PreparedScene(const SceneArguments& arguments, const Device& device, SceneContents& contents,
-                op::SumPool& pool, const Options& options);
+                op::SumPool& pool, kernels::Batch<const uint32_t> seen, const Options& options);
 
   // The scratch memory that `work` takes serves the next slice again.
   void for_each_slice(const std::function<void(const SceneSlice&)>& work) const;
@@ -47,8 +53,10 @@ class PreparedScene {
   Device device_;
   SceneContents& contents_;
   op::SumPool& pool_;
+  kernels::Batch<const uint32_t> seen_;
   Options options_;
   textures::Pyramids pyramids_;
+  Environments environments_;
 
   std::vector<NormalsRequest> normal_requests_;
   std::vector<kernels::Batch<kernels::Vector3>> normals_;

@@ -1,6 +1,8 @@
-// The gradient of render_mesh. Of the forward pass it takes the images and each sample's triangle.
+// The gradient of render_mesh. Of the forward pass it takes the images, and what each sample saw.
 
 #include "cc/mesh/scene/joined_image.h"
+#include "cc/mesh/scene/rays.h"
+#include "cc/mesh/scene/rich_shading.h"
 #include "cuda_kernels/mesh/scene/place_gradient.h"
 #include "cuda_kernels/mesh/scene/shade_gradient.h"
 
@@ -18,18 +20,41 @@ bool must_join(const SceneContents& contents) {
   return contents.images.size() > 1 || contents.grid.count() > 1;
 }
 
+// Which of the costlier gradients anything needs.
+struct Needs {
+  bool moves, cut_outs, shadows;
+
+  explicit Needs(const SceneContents& contents) {
+    using kernels::Alpha;
+    const kernels::Scene& scene = contents.scene;
+    const auto is_deformed = [](const SceneContents::Mesh& mesh) {
+      return mesh.part.vertices.sums.is_wanted();
+    };
+    const auto moves_a_shadow = [](const kernels::Light& light) {
+      return light.shadow >= 0 && light.place.sums.is_wanted();
+    };
+    moves = scene.view.sums.is_wanted() || scene.projection.sums.is_wanted() ||
+            scene.has_moving_instances ||
+            std::any_of(contents.meshes.begin(), contents.meshes.end(), is_deformed);
+    cut_outs = moves ? contents.has(Alpha::kMask) : contents.wants_gradient_of(Alpha::kMask);
+    shadows = scene.shadows.count > 0 &&
+              (moves || cut_outs || contents.wants_gradient_of(Alpha::kBlend) ||
+               std::any_of(contents.lights.begin(), contents.lights.end(), moves_a_shadow));
+  }
+};
+
 // The backward pass of one slice.
 class SliceGradient {
  public:
   SliceGradient(const Operation& operation, const Device& device, const SceneContents& contents,
-                const SceneSlice& slice, const SumPool& pool, kernels::Batch<const uint32_t> seen)
+                const SceneSlice& slice, const SumPool& pool, const Needs& needs)
       : operation_(operation),
         device_(device),
         contents_(contents),
         slice_(slice),
         pool_(pool),
         summation_(operation, device),
-        seen_(seen) {}
+        needs_(needs) {}
 
   void take(kernels::ImageKind kind, kernels::Plane<const float> image,
             kernels::Plane<const float> gradient) {
@@ -39,10 +64,10 @@ class SliceGradient {
       shading_.upstream[kind].source = Upstream::kMiddles;
   }
 
-  void run(Edges edges, bool moves) {
+  void run(Edges edges) {
     if (edges == Edges::kAntialias) {
-      through_blend(moves);
-    } else if (edges == Edges::kGradients && moves) {
+      through_blend();
+    } else if (edges == Edges::kGradients && (needs_.moves || needs_.cut_outs)) {
       through_boundaries();
     }
     through_shading();
@@ -89,10 +114,10 @@ class SliceGradient {
       values = join([&](kernels::ImageKind kind) { return images_[kind]; });
     } else {
       const JoinedImage joined = blank();
-      shade(device_, slice_, contents_.grid, seen_, joined.as_targets());
+      shade(device_, slice_, contents_.grid, joined.as_targets());
       values = joined.values();
     }
-    return find_boundaries(operation_, device_, contents_, slice_, seen_, values);
+    return find_boundaries(operation_, device_, contents_, slice_, values);
   }
 
   // An image of one sample still takes the gradient of its boundaries from all of them.
@@ -104,11 +129,13 @@ class SliceGradient {
     const auto map = find_crossings(contents_.grid.count() == 1);
     const kernels::Batch<const float> upstream = joined_gradient();
     add_to_pool([&](Adder<float> adder) {
-      pull_back_boundaries(device_, slice_.images, map, upstream, {slice_.scene, adder, true});
+      if (needs_.moves)
+        pull_back_boundaries(device_, slice_.images, map, upstream, {slice_.scene, adder, true});
+      if (needs_.cut_outs) pull_back_cut_outs(device_, slice_, map, upstream, adder);
     });
   }
 
-  void through_blend(bool moves) {
+  void through_blend() {
     const auto map = find_crossings(false);
     const kernels::Batch<const float> upstream = joined_gradient();
     const JoinedImage sharp = blank();
@@ -121,7 +148,8 @@ class SliceGradient {
                                                          /*is_copied=*/true,
                                                          sharp.values(),
                                                          to_image,
-                                                         {slice_.scene, to_pool, moves}});
+                                                         {slice_.scene, to_pool, needs_.moves}});
+      if (needs_.cut_outs) pull_back_cut_outs(device_, slice_, map, upstream, to_pool);
     };
     summation_.run(scatter, of_sharp, pool_.totals());
     for (const kernels::ImageKind kind : contents_.images) {
@@ -133,13 +161,30 @@ class SliceGradient {
 
   void through_shading() {
     const auto varies = [&](kernels::ImageKind kind) {
-      return kind != kernels::kMask && shading_.upstream[kind].plane.exists();
+      return (kind != kernels::kMask || slice_.scene.layers > 1) &&
+             shading_.upstream[kind].plane.exists();
     };
     if (std::none_of(contents_.images.begin(), contents_.images.end(), varies)) return;
+    if (slice_.scene.is_rich) return through_layers();
     add_to_pool([&](Adder<float> adder) {
-      launch_on_samples<kernels::PullBackSamples>(device_, slice_, contents_.grid, seen_,
-                                                  adder.pass == kernels::Pass::kAnyOrder, shading_,
-                                                  adder);
+      launch_on_samples<kernels::PullBackSamples>(
+          device_, slice_, contents_.grid, adder.pass == kernels::Pass::kAnyOrder, shading_, adder);
+    });
+  }
+
+  void through_layers() {
+    SceneSlice slice = slice_;
+    kernels::ShadowPlanes& shadows = slice.scene.shadows;
+    const bool has_shadows = needs_.shadows && shading_.upstream[kernels::kColor].plane.exists();
+    const int64_t each =
+        shadows.count * shadows.layers * shadows.size.offset(shadows.size.height, 0);
+    if (has_shadows) shadows.gradients = operation_.scratch<float>(device_, slice.images, each);
+    add_to_pool([&](Adder<float> adder) {
+      if (has_shadows)
+        fill_with_zeros(device_, shadows.gradients.data,
+                        slice.images * each * int64_t{sizeof(float)});
+      pull_back_composite(device_, slice, contents_.grid, shading_, adder);
+      if (has_shadows) pull_back_shadows(device_, contents_, slice, adder);
     });
   }
 
@@ -149,7 +194,7 @@ class SliceGradient {
   const SceneSlice& slice_;
   const SumPool& pool_;
   Summation summation_;
-  kernels::Batch<const uint32_t> seen_;
+  Needs needs_;
   kernels::UpstreamImages shading_{};
   kernels::Plane<const float> images_[kernels::kImageKinds] = {};
 };
@@ -193,27 +238,27 @@ struct RenderSceneGradient final : SceneArguments {
     SceneContents contents(*this, pool);
     const int64_t joined = sizeof(float) * JoinedImage::count_channels(contents);
     const int copies = edges.get() == Edges::kAntialias ? 3 : must_join(contents) ? 2 : 0;
-    const int64_t each = edges.get() == Edges::kNone ? 0 : copies * joined + kCrossingBytes;
-    const PreparedScene scene(*this, device, contents, pool, {each, false, false});
-    const auto is_deformed = [](const SceneContents::Mesh& mesh) {
-      return mesh.part.vertices.sums.is_wanted();
-    };
-    const bool moves = contents.scene.placement_sums.is_wanted() ||
-                       std::any_of(contents.meshes.begin(), contents.meshes.end(), is_deformed);
+    const int layers = contents.scene.layers;
+    const Needs needs(contents);
+    const int64_t each =
+        (edges.get() == Edges::kNone ? 0 : copies * joined + layers * kCrossingBytes) +
+        needs.shadows * contents.scene.shadows.count * layers * int64_t{sizeof(float)};
+    const PreparedScene scene(*this, device, contents, pool, seen.batch(),
+                              {each, false, false, needs.shadows});
     const auto has_values = [](const Argument& image) {
       return image.is_given && image.bytes() > 0;
     };
     if (std::any_of(images_gradient.begin(), images_gradient.end(), has_values)) {
       scene.for_each_slice([&](const SceneSlice& slice) {
         const int first = slice.scene.first_image;
-        SliceGradient gradient(*this, device, contents, slice, pool, seen.batch().from(first));
+        SliceGradient gradient(*this, device, contents, slice, pool, needs);
         const auto plane_of = [&](const Input<float>& image) -> kernels::Plane<const float> {
           if (!has_values(image)) return {};
           return {image.batch()[first], image.extent(-1)};
         };
         for (size_t i = 0; i < images.size(); ++i)
           gradient.take(contents.images[i], plane_of(images[i]), plane_of(images_gradient[i]));
-        gradient.run(edges.get(), moves);
+        gradient.run(edges.get());
       });
     }
     scene.write_gradients();

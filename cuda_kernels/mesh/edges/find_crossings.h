@@ -153,7 +153,7 @@ struct ApplyForContours {
     Corners corners;
     Vector4 corner[3];
     if (!map.geometry.find(walker.image, walker.id, corners, corner)) return;
-    walker.is_clockwise = is_clockwise(corner[0], corner[1], corner[2]);
+    walker.is_clockwise = winding(corner[0], corner[1], corner[2]) < 0;
     Vector4 a = edge == 0 ? corner[0] : edge == 1 ? corner[1] : corner[2];
     Vector4 b = edge == 0 ? corner[1] : edge == 1 ? corner[2] : corner[0];
     // From the same end for both of the edge's triangles, so that they tie exactly.
@@ -169,12 +169,6 @@ struct ApplyForContours {
     walk(walker, false, from, to, inside_is_right == (to.y < from.y));
     walk(walker, true, {from.y, from.x, from.depth}, {to.y, to.x, to.depth},
          inside_is_right == (to.x > from.x));
-  }
-
-  // The sign of det [x y w], from a corner, where the triangle's size does not cancel out.
-  static GLR_INLINE bool is_clockwise(const Vector4& a, const Vector4& b, const Vector4& c) {
-    const Vector3 origin = {a.x, a.y, a.w};
-    return dot(origin, cross(Vector3{b.x, b.y, b.w} - origin, Vector3{c.x, c.y, c.w} - origin)) < 0;
   }
 
   // Cuts an edge down to the view volume.

@@ -1,4 +1,4 @@
-// How much light a surface scatters, and how much it mirrors toward the camera.
+// All of a scene's lights at one point.
 #pragma once
 
 #include "cuda_kernels/mesh/scene/scene.h"
@@ -7,130 +7,28 @@ namespace glr::mesh::kernels {
 
 using namespace glr::kernels;
 
-// A point of a surface, in the scene's space. The same type holds its gradient.
-struct LitPoint {
-  Vector3 position, normal, toward_eye;
-  float shininess;
-};
-
-// The factors of the diffuse and the specular colour, for a group of channels.
+// The sums of the lights' colours times their Shares, for a group of channels.
 struct Illumination {
-  Vector4 diffuse, gloss;
+  Vector4 diffuse, gloss, grazing;
 };
 
-// Light from one direction: Lambert's term, and Blinn-Phong's, which is scaled to reflect about the
-// same at any shininess.
-struct Beam {
-  Vector3 offset;
-  Unit toward_light, half_way;
-  float squared_distance = 1, falloff = 0, fading = 1;
-  float cosine, half_cosine = 1, peak = 0, lobe = 0;
-
-  GLR_INLINE Beam(const Light& light, int image, const LitPoint& at, bool is_shiny) {
-    const bool is_point = light.kind == Light::Kind::kPoint;
-    offset = is_point ? light.place.vector(image) - at.position : light.place.vector(image);
-    toward_light = Unit(offset);
-    cosine = larger(dot(at.normal, toward_light.direction), 0);
-    if (cosine == 0) return;
-    if (is_point && dot(offset, offset) > 1e-18f) {
-      squared_distance = smaller(dot(offset, offset), 1e37f);
-      falloff = light.falloff.number_or(2, image);
-      fading = falloff == 2 ? quotient(1, squared_distance) : power(squared_distance, -falloff / 2);
-    }
-    if (!is_shiny) return;
-    half_way = Unit(toward_light.direction + at.toward_eye);
-    half_cosine = larger(dot(at.normal, half_way.direction), kLeastCosine);
-    peak = power(half_cosine, at.shininess);
-    lobe = peak * (at.shininess + 8) / 8;
-  }
-
-  // `of_strength` is the gradient of fading * cosine. Returns that of the light's place, and of its
-  // falloff as the fourth.
-  GLR_INLINE Vector4 pull_back(const LitPoint& at, float of_strength, float of_lobe,
-                               LitPoint& g) const {
-    Vector3 of_direction = of_strength * fading * at.normal;
-    g.normal += of_strength * fading * toward_light.direction;
-    if (of_lobe != 0) {
-      g.shininess += of_lobe * (lobe * natural_log(half_cosine) + peak / 8);
-      const float of_cosine =
-          half_cosine > kLeastCosine ? quotient(of_lobe * lobe * at.shininess, half_cosine) : 0;
-      const Vector3 of_sum = half_way.pull_back(of_cosine * at.normal);
-      g.normal += of_cosine * half_way.direction;
-      g.toward_eye += of_sum;
-      of_direction += of_sum;
-    }
-    const float of_log = of_strength * cosine * fading;
-    return extended(toward_light.pull_back(of_direction) -
-                        quotient(of_log * falloff, squared_distance) * offset,
-                    -of_log * natural_log(squared_distance) / 2);
-  }
-
- private:
-  static constexpr float kLeastCosine = 1e-12f;
-};
-
-// One spherical harmonic, averaged around an axis with a power of the cosine as the weight.
-struct Harmonic {
-  float value, per_power;
-  Vector3 per_axis;
-
-  GLR_INLINE Harmonic(int term, const Vector3& d, float exponent) {
-    const auto polynomial = [&]() GLR_INLINED -> Vector4 {  // Its slopes, and then its value.
-      constexpr float kZonal = 0.2886751346f;               // 1 / sqrt(12)
-      switch (term) {
-        case 0:
-          return {0, 0, 0, 1};
-        case 1:
-          return {0, 1, 0, d.y};
-        case 2:
-          return {0, 0, 1, d.z};
-        case 3:
-          return {1, 0, 0, d.x};
-        case 4:
-          return {d.y, d.x, 0, d.x * d.y};
-        case 5:
-          return {0, d.z, d.y, d.y * d.z};
-        case 6:
-          return {0, 0, 6 * kZonal * d.z, kZonal * (3 * d.z * d.z - 1)};
-        case 7:
-          return {d.z, 0, d.x, d.x * d.z};
-        default:
-          return {d.x, -d.y, 0, (d.x * d.x - d.y * d.y) / 2};
-      }
-    }();
-    // The roots of 1, 3 and 15, over that of 4 pi. A band keeps 1 - lost / (exponent + offset).
-    const float scale = term == 0 ? 0.2820947918f : term < 4 ? 0.4886025119f : 1.092548431f;
-    const float lost = term == 0 ? 0 : term < 4 ? 1 : 3;
-    const float inverse = quotient(1, exponent + (term < 4 ? 2 : 3));
-    const float kept = scale * (1 - lost * inverse);
-    value = kept * polynomial.w;
-    per_power = scale * lost * inverse * inverse * polynomial.w;
-    per_axis = kept * first_three(polynomial);
-  }
-};
-
-// All of a scene's lights at one point.
+// Only a rich scene has PbrMaterials, spots, environments or shadows.
+template <bool kIsRich>
 struct Lighting {
   const Scene& scene;
   int image;  // Among all.
   LitPoint at;
   bool is_shiny;
+  bool is_pbr = false;
+  SampleSite site = {};
 
-  GLR_INLINE Illumination gather(int first) const {
-    Illumination sum = {};
-    GLR_ROLLED for (int i = 0; i < scene.light_count; ++i)
-        shine<false>(entry_of(scene.lights, i), first, sum, nullptr);
-    return sum;
-  }
+  GLR_INLINE Illumination gather(int first) const { return run<false>(first, nullptr); }
 
   // The same, while it passes on `upstream`, the gradient of its result.
   GLR_INLINE Illumination gather_and_pull_back(int first, const Illumination& upstream, LitPoint& g,
                                                const Tally& tally) const {
-    Illumination sum = {};
     const Backward backward{upstream, g, tally};
-    GLR_ROLLED for (int i = 0; i < scene.light_count; ++i)
-        shine<true>(entry_of(scene.lights, i), first, sum, &backward);
-    return sum;
+    return run<true>(first, &backward);
   }
 
  private:
@@ -141,58 +39,161 @@ struct Lighting {
   };
 
   template <bool kPullsBack>
+  GLR_INLINE Illumination run(int first, const Backward* back) const {
+    Illumination sum = {};
+    GLR_ROLLED for (int i = 0; i < scene.light_count; ++i) {
+      const Light& light = entry_of(scene.lights, i);
+      light.is_beam() ? shine<kPullsBack>(light, first, sum, back)
+                      : surround<kPullsBack>(light, first, sum, back);
+    }
+    return sum;
+  }
+
+  static GLR_INLINE void add(Illumination& sum, const Shares& shares, const Glow& glow) {
+    sum.diffuse += shares.diffuse * glow.wide;
+    sum.gloss += shares.gloss * glow.narrow;
+    if constexpr (kIsRich) sum.grazing += shares.grazing * glow.narrow;
+  }
+
+  // The gradients of those two arguments.
+  static GLR_INLINE Shares of_shares(const Illumination& up, const Glow& glow) {
+    return {dot(up.diffuse, glow.wide), dot(up.gloss, glow.narrow),
+            kIsRich ? dot(up.grazing, glow.narrow) : 0};
+  }
+
+  static GLR_INLINE Glow of_glow(const Illumination& up, const Shares& shares) {
+    const Vector4 narrow = shares.gloss * up.gloss;
+    return {shares.diffuse * up.diffuse, kIsRich ? narrow + shares.grazing * up.grazing : narrow};
+  }
+
+  template <bool kPullsBack>
   GLR_INLINE void shine(const Light& light, int first, Illumination& sum,
                         [[maybe_unused]] const Backward* back) const {
-    // Each row of a light's colour counts with a diffuse and a glossy weight. This returns the
-    // gradients of those two.
-    const auto add_row = [&](int row, float diffuse, float gloss) GLR_INLINED {
-      const Vector4 color = light.color.read_or(1, image, row, first);
-      sum.diffuse += diffuse * color;
-      sum.gloss += gloss * color;
-      if constexpr (kPullsBack) {
-        const Illumination& up = back->upstream;
-        back->tally.add(light.color.sums, image, row, diffuse * up.diffuse + gloss * up.gloss,
-                        first);
-        return Vector2{dot(up.diffuse, color), dot(up.gloss, color)};
-      } else {
-        return Vector2{};
-      }
-    };
-    if (light.kind == Light::Kind::kAmbient) {
-      add_row(0, 1, 1);
-    } else if (light.kind == Light::Kind::kHarmonics) {
-      const float facing = dot(at.normal, at.toward_eye);
-      const Vector3 mirrored = 2 * facing * at.normal - at.toward_eye;
-      GLR_ROLLED for (int term = 0; term < light.terms; ++term) {
-        // Angles to the mirror image are twice those to the half-way vector.
-        const Harmonic wide(term, at.normal, 1);
-        const Harmonic narrow = is_shiny ? Harmonic(term, mirrored, at.shininess / 4) : wide;
-        [[maybe_unused]] const Vector2 of = add_row(term, wide.value, narrow.value);
-        if constexpr (kPullsBack) {
-          back->g.normal += of.x * wide.per_axis;
-          if (!is_shiny) continue;
-          const Vector3 of_mirrored = of.y * narrow.per_axis;
-          const float of_facing = 2 * dot(of_mirrored, at.normal);
-          back->g.normal += 2 * facing * of_mirrored + of_facing * at.toward_eye;
-          back->g.toward_eye += of_facing * at.normal - of_mirrored;
-          back->g.shininess += of.y * narrow.per_power / 4;
+    const Beam beam(light, image, at);
+    const Vector3& direction = beam.toward_light.direction;
+    const bool is_reached = beam.cosine > 0, has_facets = kIsRich && is_pbr && is_reached,
+               is_spot = kIsRich && light.kind == Light::Kind::kSpot;
+    const Cone cone = is_spot ? Cone(light, image, direction) : Cone();
+    const Microfacets facets = has_facets ? Microfacets(at, direction) : Microfacets{};
+    const BlinnPhong phong =
+        is_reached && is_shiny && !has_facets ? BlinnPhong(at, direction) : BlinnPhong();
+    const bool has_shadow = kIsRich && is_reached && light.shadow >= 0;
+    const float seen = has_shadow ? scene.shadows.soft(site, light.shadow).value : 1;
+    const float strength = beam.fading * beam.cosine, passed = cone.value() * seen,
+                all = strength * passed;
+    const Shares own = has_facets ? facets.shares() : phong.shares();
+    const Shares shares = {all * own.diffuse, all * own.gloss, all * own.grazing};
+    const Vector4 color = light.color.read_or(1, image, 0, first);
+    add(sum, shares, {color, color});
+    if constexpr (kPullsBack) {
+      const Tally& tally = back->tally;
+      const Glow of_color = of_glow(back->upstream, shares);
+      tally.add(light.color.sums, image, 0, of_color.wide + of_color.narrow, first);
+      Vector4 of_place = {};
+      Vector3 of_apex = {};
+      if (is_reached) {
+        const Shares of = of_shares(back->upstream, {color, color});
+        const float of_all = of.diffuse * own.diffuse + of.gloss * own.gloss +
+                             (kIsRich ? of.grazing * own.grazing : 0);
+        Vector3 of_direction =
+            has_facets ? facets.pull_back(at, {all * of.diffuse, all * of.gloss, all * of.grazing},
+                                          back->g)
+                       : phong.pull_back(at, is_shiny ? all * of.gloss : 0, back->g);
+        if (is_spot) {
+          of_apex = cone.pull_back(light, image, direction, of_all * strength * seen, of_direction,
+                                   tally);
         }
+        if (has_shadow)
+          scene.shadows.add_gradient(site, light.shadow, of_all * strength * cone.value());
+        of_place = beam.pull_back(at, of_all * passed, of_direction, back->g);
       }
+      tally.add_vectors<1>(light.place.sums, image, 0, {0},
+                           {kIsRich ? first_three(of_place) + of_apex : first_three(of_place)});
+      if (!light.is_near()) return;
+      back->g.position += -first_three(of_place);
+      tally.add_number(light.falloff.sums, image, of_place.w);
+    }
+  }
+
+  template <bool kPullsBack>
+  GLR_INLINE void surround(const Light& light, int first, Illumination& sum,
+                           const Backward* back) const {
+    const Reflection reflection(at, kIsRich && is_pbr ? scene.reflectance : nullptr);
+    Glow glow, of = {};
+    Aim of_aim = {};
+    if constexpr (kPullsBack) of = of_glow(back->upstream, reflection.shares);
+    if (kIsRich && light.kind == Light::Kind::kEnvironment) {
+      glow = of_environment<kPullsBack>(light, first, reflection.aim, of, of_aim, back);
+    } else if (light.kind == Light::Kind::kHarmonics) {
+      glow = of_harmonics<kPullsBack>(light, first, reflection.aim, of, of_aim, back);
     } else {
-      const Beam beam(light, image, at, is_shiny);
-      const float strength = beam.fading * beam.cosine;
-      [[maybe_unused]] const Vector2 of = add_row(0, strength, strength * beam.lobe);
+      glow.wide = glow.narrow = light.color.read_or(1, image, 0, first);
+      if constexpr (kPullsBack)
+        back->tally.add(light.color.sums, image, 0, of.wide + of.narrow, first);
+    }
+    add(sum, reflection.shares, glow);
+    if constexpr (kPullsBack) {
+      if (is_shiny && (kIsRich || light.kind == Light::Kind::kHarmonics))
+        reflection.pull_back(of_shares(back->upstream, glow), of_aim, back->g);
+    }
+  }
+
+  template <bool kPullsBack>
+  GLR_INLINE Glow of_harmonics(const Light& light, int first, const Aim& aim,
+                               [[maybe_unused]] const Glow& of, [[maybe_unused]] Aim& of_aim,
+                               [[maybe_unused]] const Backward* back) const {
+    Glow glow = {};
+    GLR_ROLLED for (int term = 0; term < light.terms; ++term) {
+      const Harmonic wide(term, at.normal, 1);
+      const Harmonic narrow = is_shiny ? Harmonic(term, aim.direction, aim.exponent) : wide;
+      const Vector4 color = light.color.read(image, term, first);
+      glow.wide += wide.value * color;
+      glow.narrow += narrow.value * color;
       if constexpr (kPullsBack) {
-        const Vector4 of_place =
-            beam.cosine > 0 ? beam.pull_back(at, of.x + of.y * beam.lobe, of.y * strength, back->g)
-                            : Vector4{};
-        back->tally.template add_vectors<1>(light.place.sums, image, 0, {0},
-                                            {first_three(of_place)});
-        if (light.kind != Light::Kind::kPoint) return;
-        back->g.position += -first_three(of_place);
-        back->tally.add(light.falloff.sums, image, 0, {of_place.w, 0, 0, 0});
+        back->tally.add(light.color.sums, image, term,
+                        wide.value * of.wide + narrow.value * of.narrow, first);
+        back->g.normal += dot(of.wide, color) * wide.per_axis;
+        of_aim.direction += dot(of.narrow, color) * narrow.per_axis;
+        of_aim.exponent += dot(of.narrow, color) * narrow.per_power;
       }
     }
+    return glow;
+  }
+
+  template <bool kPullsBack>
+  GLR_INLINE Glow of_environment(const Light& light, int first, const Aim& aim,
+                                 [[maybe_unused]] const Glow& of, [[maybe_unused]] Aim& of_aim,
+                                 [[maybe_unused]] const Backward* back) const {
+    const LevelPair levels(light.environment, aim.roughness);
+    Bearing bearing(at.normal);
+    Glow glow = {};
+    GLR_ROLLED for (int tap = 0; tap < (is_shiny ? 3 : 1); ++tap) {
+      if (tap == 1) bearing = Bearing(aim.direction);
+      const EnvironmentCell cell(light.environment, light.color, tap ? levels.first + tap - 1 : 0,
+                                 bearing);
+      const float weight = tap == 0 ? 1 : tap == 1 ? 1 - levels.blend : levels.blend;
+      Vector4 value;
+      if constexpr (kPullsBack) {
+        Vector2 of_bearing = {};
+        value = cell.pull_back(image, first, weight * (tap ? of.narrow : of.wide), of_bearing,
+                               back->tally);
+        const Vector3 of_direction = bearing.pull_back(of_bearing);
+        if (tap == 0) {
+          back->g.normal += of_direction;
+        } else {
+          of_aim.direction += of_direction;
+          of_aim.roughness += (tap == 1 ? -levels.slope : levels.slope) * dot(of.narrow, value);
+        }
+      } else {
+        value = cell.read(image, first);
+      }
+      if (tap == 0) {
+        glow.wide = value;
+      } else {
+        glow.narrow += weight * value;
+      }
+    }
+    return glow;
   }
 };
 

@@ -8,6 +8,13 @@ namespace glr::mesh::kernels {
 
 using namespace glr::kernels;
 
+// For a hash table that is at most half full.
+GLR_INLINE int64_t table_slots_for(int64_t items) {
+  int64_t slots = 1;
+  while (slots < 2 * items) slots *= 2;
+  return slots;
+}
+
 // Gives each vertex a leader: one of those at its place, the same for all of them. Which one it is
 // differs from run to run. Grid: (vertices, 1, images).
 struct WeldVertices {

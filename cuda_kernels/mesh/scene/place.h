@@ -13,26 +13,15 @@ struct MeasureBounds {
 
   Batch<const Vector3> vertices;
   int64_t count;
-  Batch<Bounds> bounds;  // They start as zeros, which decode to NaN.
+  Batch<Bounds> bounds;
 
   GLR_INLINE void operator()(int64_t lot, int, int image) const {
     Bounds own = {};
     for (int64_t i = lot * kVertices; i < (lot + 1) * kVertices && i < count; ++i) {
       const Vector3 v = read_only(vertices[image][i]);
-      if (!is_in_range(v)) continue;
-      const float coordinates[] = {v.x, v.y, v.z};
-      const auto raise = [](uint32_t& bound, uint32_t code) {
-        bound = code > bound ? code : bound;
-      };
-      for (int axis = 0; axis < 3; ++axis) {
-        raise(own.high[axis], Bounds::encode(coordinates[axis]));
-        raise(own.negated_low[axis], Bounds::encode(-coordinates[axis]));
-      }
+      if (is_in_range(v)) own.include(v);
     }
-    for (int axis = 0; axis < 3; ++axis) {
-      atomic_max(&bounds[image]->high[axis], own.high[axis]);
-      atomic_max(&bounds[image]->negated_low[axis], own.negated_low[axis]);
-    }
+    own.add_to(*bounds[image]);
   }
 };
 GLR_POINT_JOBS(MeasureBounds)
@@ -56,7 +45,7 @@ struct PlaceSlots {
       sizes[image][slot] = place(image, slot, camera);
     } else {
       *viewpoints[image] = {Eye(camera.to_clip()).rounded(), -1 * camera.view.row(2),
-                            NormalMatrix(camera.view).matrix.rows<3>()};
+                            NormalMatrix(camera.view).matrix.rows<3>(), camera.to_clip().rows<4>()};
     }
   }
 
@@ -84,7 +73,10 @@ struct PlaceSlots {
                                part.vertex_count,
                                index,
                                outermost,
-                               normals.determinant < 0};
+                               normals.determinant < 0,
+                               static_cast<signed char>(part.cull == Cull::kNone   ? 0
+                                                        : part.cull == Cull::kBack ? -1
+                                                                                   : 1)};
     for (int first = 0; tints.data && first < scene.channels; first += kChannelGroup)
       tints[image][scene.tint_at(slot, first)] = tint_of(scene.tree, whole, slot, first);
     return {part.triangle_count, part.vertex_count};

@@ -15,7 +15,7 @@ struct PullBackSlots {
 
   GLR_INLINE void operator()(int slot, int, int image) const {
     const bool is_camera = slot == scene.slots;
-    if (!is_camera && sizes[image][slot].triangles == 0) return;
+    if (!is_camera && sizes[image][slot].triangles == 0 && !casts_a_shadow(image, slot)) return;
     const Tally tally(adder, image + slot / 32, scene.channels);
     if (!is_camera && scene.tint_sums.is_wanted()) to_colors(tally, image, slot);
     if (!(is_camera ? scene.viewpoint_sums : scene.placement_sums).is_wanted()) return;
@@ -36,6 +36,15 @@ struct PullBackSlots {
     if (!is_finite(camera.to_clip().row(3))) return;
     tally.add_rows(scene.view.sums, whole, 0, view);
     tally.add_rows(scene.projection.sums, whole, 0, projection);
+  }
+
+  GLR_INLINE bool casts_a_shadow(int image, int slot) const {
+    bool has_gradient = false;
+    for (int i = 0; scene.shadows.count > 0 && scene.has_moving_instances && i < 3; ++i) {
+      const int64_t row = int64_t{slot} * Placement::kRows + Placement::kToWorld + i;
+      has_gradient |= !is_zero(scene.placement_sums.total(adder.totals, image, row));
+    }
+    return has_gradient;
   }
 
   GLR_INLINE Transform read(const RowSums& sums, int image, int64_t first_row, int rows) const {

@@ -14,6 +14,9 @@ using namespace glr::kernels;
 // What an image may show, after instancing. Loops over ids need some room above it.
 constexpr uint32_t kMostPlacedTriangles = 2000000000;
 
+// What one sample may show.
+constexpr int kMostBlendedLayers = 16;
+
 struct alignas(16) Placement {
   // Its gradient has the rows of these three, in this order.
   static constexpr int kToClip = 0, kToWorld = 4, kForNormals = 7, kRows = 10;
@@ -27,6 +30,7 @@ struct alignas(16) Placement {
   int part;
   int instance;  // In the outermost group.
   bool is_mirrored;
+  signed char culled;  // The sign of det [x y w] for the faces that its material leaves out, or 0.
 };
 
 // A slot that is in view.
@@ -117,7 +121,7 @@ struct PlacedMeshes {
       exchange(corners.vertex[1], corners.vertex[2]);
       exchange(corner[1], corner[2]);
     }
-    return true;
+    return !placement.culled || !(placement.culled * winding(corner[0], corner[1], corner[2]) > 0);
   }
 
   // For a triangle that `find` has refused.

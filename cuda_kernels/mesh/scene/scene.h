@@ -1,76 +1,15 @@
 // A scene as the kernels see it: its meshes, the tree that places them, its lights and its camera.
 #pragma once
 
-#include "cuda_kernels/mesh/scene/field.h"
+#include "cuda_kernels/mesh/lighting/shadow_planes.h"
+#include "cuda_kernels/mesh/lighting/surroundings.h"
+#include "cuda_kernels/mesh/rays/box_tree.h"
+#include "cuda_kernels/mesh/scene/part.h"
 #include "cuda_kernels/mesh/scene/placed_meshes.h"
-#include "cuda_kernels/textures/sampler.h"
 
 namespace glr::mesh::kernels {
 
 using namespace glr::kernels;
-
-// The greatest coordinates, and the greatest negated ones, as numbers that order as floats do.
-struct Bounds {
-  uint32_t high[3], negated_low[3];
-
-  static GLR_INLINE uint32_t encode(float value) {
-    return bits_of(value) ^ (bits_of(value) >> 31 ? ~0u : 1u << 31);
-  }
-  static GLR_INLINE float decode(uint32_t code) {
-    return float_of(code ^ (code >> 31 ? 1u << 31 : ~0u));
-  }
-};
-
-// Sums are weighted by area, and become unit vectors before they are blended.
-enum class Normals : int { kOfFaces, kGiven, kVertexSums, kCornerSums };
-
-// A mesh with its material.
-struct Part {
-  Batch<const Corners> triangles;
-  uint32_t triangle_count, vertex_count;
-  uint32_t first_id;  // In the output "triangle_id".
-  Normals normals_kind;
-  Batch<const Bounds> bounds;  // Null if it is always drawn.
-  Field vertices, normals, colors, uv, texture_uv;
-  Field diffuse, specular, shininess, emission;
-  const textures::kernels::IndexedPyramid* texture;
-  textures::kernels::Sampling<textures::kernels::FlatChart> sampling;
-  bool is_two_sided;
-
-  // What it has, and which gradients it wants, as bits: one read then answers all such questions.
-  enum Feature : uint32_t {
-    kVertices = 1,
-    kNormals = 2,
-    kColors = 4,
-    kUv = 8,
-    kTextureUv = 16,
-    kDiffuse = 32,
-    kSpecular = 64,
-    kShininess = 128,
-    kEmission = 256,
-    kTwoSided = 512,
-  };
-  static constexpr int kWantedShift = 16;
-  uint32_t features;
-
-  GLR_INLINE void note_features() {
-    const Field* const fields[] = {&vertices, &normals,  &colors,    &uv,      &texture_uv,
-                                   &diffuse,  &specular, &shininess, &emission};
-    features = is_two_sided ? kTwoSided : 0u;
-    for (int i = 0; i < 9; ++i)
-      features |= (fields[i]->exists() | fields[i]->sums.is_wanted() << kWantedShift) << i;
-  }
-};
-
-struct Light {
-  enum class Kind : int { kAmbient, kDirectional, kPoint, kHarmonics };
-
-  Kind kind;
-  int terms;    // The rows of `color`.
-  Field color;  // Or the coefficients.
-  Field place;  // The direction or the position.
-  Field falloff;
-};
 
 // A mesh, or a group of instances, each of which shows one of the group's items.
 struct Node {
@@ -126,12 +65,13 @@ struct Tree {
 
 // What shading needs of an image's camera.
 struct Viewpoint {
-  // Its gradient has the rows of these three, in this order.
+  // Its gradient has the rows of the first three, in this order.
   static constexpr int kEye = 0, kDepth = 1, kForNormals = 2, kRows = 5;
 
   Vector4 eye;  // Homogeneous. It lies at infinity for an orthographic camera.
   Vector4 depth;
   Rows<3> for_normals;
+  Rows<4> to_clip;
 };
 
 struct Scene {
@@ -140,13 +80,18 @@ struct Scene {
   ImageSize size;
   int channels;
   int slots;
+  int layers;  // The surfaces that a sample may show: the blended ones, and one more.
 
   const Part* parts;
   Tree tree;
   const Light* lights;
   int light_count;
   bool is_lit;
+  bool is_rich;  // Whether it has PbrMaterials, spots, environments or shadows.
   Field view, projection, background, origin;
+  const ReflectanceTable* reflectance;
+  ShadowPlanes shadows;
+  SceneTrees trees;
 
   PlacedMeshes placed;
   Batch<const Viewpoint> viewpoints;

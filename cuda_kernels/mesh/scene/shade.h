@@ -12,6 +12,45 @@ using namespace glr::kernels;
 struct ShadedImages {
   Plane<float> images[kImageKinds];
   uint32_t *triangle_id, *instance_id;  // Of pixels, or null.
+
+  GLR_INLINE void write(ImageKind kind, const SamplePlace& place, int channels,
+                        const Vector4& value, int first = 0) const {
+    if (images[kind].exists())
+      write_channels(images[kind].at(place.sample), channels, first, value);
+  }
+
+  GLR_INLINE void label(const SamplePlace& place, uint32_t triangle, uint32_t instance) const {
+    if (triangle_id && place.is_middle) triangle_id[place.pixel] = triangle;
+    if (instance_id && place.is_middle) instance_id[place.pixel] = instance;
+  }
+
+  // These three write what comes from the nearest surface alone.
+  GLR_INLINE void clear_geometry(const SamplePlace& place) const {
+    write(kNormal, place, 3, {});
+    write(kDepth, place, 1, {});
+    write(kPosition, place, 3, {});
+    write(kUv, place, 2, {});
+    label(place, kNoTriangle, kNoTriangle);
+  }
+
+  GLR_INLINE void write_place(const SurfacePoint& point, const SamplePlace& place) const {
+    if (triangle_id || instance_id)
+      label(place, point.part.first_id + point.triangle(), point.placement.instance);
+    const Vector4 position = extended(point.position, 1);
+    if (images[kDepth].exists())
+      write(kDepth, place, 1, all_four(dot(read_only(point.viewpoint().depth), position)));
+    if (images[kPosition].exists())
+      write(kPosition, place, 3, position + point.scene.origin.read_or(0, point.whole));
+    if (images[kUv].exists())
+      write(kUv, place, 2, point.has(Part::kUv) ? point.interpolate(point.part.uv) : Vector4{});
+  }
+
+  GLR_INLINE void write_normal(const SurfacePoint& point, const SamplePlace& place,
+                               const Vector3& normal) const {
+    if (!images[kNormal].exists()) return;
+    const Unit in_view(point.viewpoint().for_normals.read().times_direction(normal));
+    write(kNormal, place, 3, extended(in_view.direction));
+  }
 };
 
 // Grid: that of the tiles.
@@ -37,17 +76,6 @@ struct ShadeSamples : ShadedImages {
                 GLR_INLINED { clear(image, sampled.place(image, row, column)); });
   }
 
-  GLR_INLINE void write(ImageKind kind, const SamplePlace& place, int channels,
-                        const Vector4& value, int first = 0) const {
-    if (images[kind].exists())
-      write_channels(images[kind].at(place.sample), channels, first, value);
-  }
-
-  GLR_INLINE void label(const SamplePlace& place, uint32_t triangle, uint32_t instance) const {
-    if (triangle_id && place.is_middle) triangle_id[place.pixel] = triangle;
-    if (instance_id && place.is_middle) instance_id[place.pixel] = instance;
-  }
-
   GLR_INLINE void clear(int image, const SamplePlace& place) const {
     sampled.for_each_group([&](int first) GLR_INLINED {
       const Vector4 behind = scene.background.read_or(0, scene.first_image + image, 0, first);
@@ -55,35 +83,21 @@ struct ShadeSamples : ShadedImages {
       write(kAlbedo, place, sampled.channels(), {}, first);
     });
     write(kMask, place, 1, {});
-    write(kNormal, place, 3, {});
-    write(kDepth, place, 1, {});
-    write(kPosition, place, 3, {});
-    write(kUv, place, 2, {});
-    label(place, kNoTriangle, kNoTriangle);
+    clear_geometry(place);
   }
 
   GLR_INLINE void shade(const SurfacePoint& point, const SamplePlace& place) const {
     const Part& part = point.part;
-    if (triangle_id || instance_id)
-      label(place, part.first_id + point.triangle(), point.placement.instance);
     write(kMask, place, 1, all_four(1));
-    const Vector4 position = extended(point.position, 1);
-    if (images[kDepth].exists())
-      write(kDepth, place, 1, all_four(dot(read_only(point.viewpoint().depth), position)));
-    if (images[kPosition].exists())
-      write(kPosition, place, 3, position + scene.origin.read_or(0, point.whole));
-    if (images[kUv].exists())
-      write(kUv, place, 2, point.has(Part::kUv) ? point.interpolate(part.uv) : Vector4{});
+    write_place(point, place);
     bool is_of_face;
     const Vector3 normal = scene.is_lit || images[kNormal].exists()
                                ? point.normal(is_of_face).direction
                                : Vector3{0, 0, 0};
-    if (images[kNormal].exists()) {
-      const Unit in_view(point.viewpoint().for_normals.read().times_direction(normal));
-      write(kNormal, place, 3, extended(in_view.direction));
-    }
+    write_normal(point, place, normal);
     sampled.for_each_group([&](int first) GLR_INLINED {
-      const Vector4 texel = point.has(Part::kTextureUv) ? point.look_up().read(first) : all_four(1);
+      const Vector4 texel =
+          point.has(Part::kTextureUv) ? point.look_up(part.base_map).read(first) : all_four(1);
       const Vector4 albedo = texel * point.paint(first).product();
       write(kAlbedo, place, sampled.channels(), albedo, first);
       write(kColor, place, sampled.channels(), color(point, normal, albedo, first), first);

@@ -4,12 +4,11 @@
 #include "cuda_kernels/mesh/lighting/lights.h"
 #include "cuda_kernels/mesh/lighting/normals.h"
 #include "cuda_kernels/mesh/pixel_derivatives.h"
+#include "cuda_kernels/mesh/scene/opacity.h"
 
 namespace glr::mesh::kernels {
 
 using namespace glr::kernels;
-
-using TextureLookup = textures::kernels::Lookup<textures::kernels::FlatChart>;
 
 struct Hit {
   Run run;
@@ -122,36 +121,62 @@ struct SurfacePoint : Hit {
     return Unit(first_three(eye) - eye.w * position);
   }
 
-  // `is_turned`: a two-sided face is lit on the side that its normal points away from.
-  GLR_INLINE Lighting lighting(const Vector3& normal, bool& is_turned) const {
+  // A two-sided face is lit on the side that the camera sees. The triangle's own plane decides,
+  // since a smooth normal may lean away from the camera.
+  GLR_INLINE bool is_turned(const Vector3& normal, const Vector3& toward_eye) const {
+    if (!has(Part::kTwoSided)) return false;
+    const Vector3 plane = Unit(face_normal()).direction;
+    return (dot(plane, normal) > 0) != (dot(plane, toward_eye) > 0);
+  }
+
+  GLR_INLINE float shininess() const {
+    return has(Part::kShininess) ? part.shininess.number_or(0, whole) : 32;
+  }
+
+  GLR_INLINE Lighting<false> lighting(const Vector3& normal, bool& turned) const {
     const bool is_shiny = has(Part::kSpecular);
-    LitPoint at = {position,
-                   normal,
-                   {0, 0, 0},
-                   has(Part::kShininess) ? part.shininess.number_or(0, whole) : 32};
+    LitPoint at = {position, normal, {0, 0, 0}, shininess(), 0, 0};
     if (is_shiny || has(Part::kTwoSided)) at.toward_eye = toward_eye().direction;
-    is_turned = false;
-    if (has(Part::kTwoSided)) {
-      // The triangle's own plane decides, since a smooth normal may lean away from the camera.
-      const Vector3 plane = Unit(face_normal()).direction;
-      is_turned = (dot(plane, normal) > 0) != (dot(plane, at.toward_eye) > 0);
-      if (is_turned) at.normal = -normal;
-    }
+    turned = is_turned(normal, at.toward_eye);
+    if (turned) at.normal = -normal;
     return {scene, whole, at, is_shiny};
   }
 
-  // These two are for a part that has a texture.
-  GLR_INLINE void read_uv(Vector2 (&uv)[3]) const {
-    for (int i = 0; i < 3; ++i) uv[i] = part.texture_uv.pair(whole, face.corners.vertex[i]);
+  // How the weights change with a step to the next column or row, and how the position does.
+  GLR_INLINE Vector3 step_of_weights(bool is_vertical) const {
+    const StepScale scale(sample, scene.size);
+    const Sample& s = sample;
+    return is_vertical
+               ? scale.row * Vector3{s.slope_y(1, 0, 0), s.slope_y(0, 1, 0), s.slope_y(0, 0, 1)}
+               : scale.column * Vector3{s.slope_x(1, 0, 0), s.slope_x(0, 1, 0), s.slope_x(0, 0, 1)};
   }
 
-  GLR_INLINE TextureLookup look_up() const {
+  GLR_INLINE Vector3 step(bool is_vertical) const {
+    const Vector3 change = step_of_weights(is_vertical);
+    return placement.to_world.read().times_direction(change.y * (face.corner[1] - face.corner[0]) +
+                                                     change.z * (face.corner[2] - face.corner[0]));
+  }
+
+  GLR_INLINE AlphaPoint for_alpha() const {
+    return {&part,
+            whole,
+            face.corners,
+            {sample.weight[0], sample.weight[1], sample.weight[2]},
+            {step_of_weights(false), step_of_weights(true)}};
+  }
+
+  // These two are for a map that has a texture.
+  GLR_INLINE void read_uv(const Map& map, Vector2 (&uv)[3]) const {
+    for (int i = 0; i < 3; ++i) uv[i] = map.uv.pair(whole, face.corners.vertex[i]);
+  }
+
+  GLR_INLINE TextureLookup look_up(const Map& map) const {
     Vector2 uv[3];
-    read_uv(uv);
+    read_uv(map, uv);
     const Vector2 at = blend(uv);
     const StepScale scale(sample, scene.size);
-    return {part.sampling,
-            entry_of(part.texture),
+    return {map.sampling,
+            entry_of(map.texture),
             whole,
             {at.x, at.y},
             {{scale.column * sample.slope_x(uv[0].x, uv[1].x, uv[2].x),
