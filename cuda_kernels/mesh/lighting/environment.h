@@ -146,13 +146,16 @@ struct LevelPair {
   float blend, slope;  // The weight of the second, and its change with the roughness.
 
   GLR_INLINE LevelPair(const Environment& environment, float roughness) {
-    const float width = roughness * roughness;
-    const float halvings = -binary_log(clamp(width, 1e-6f, 1));
+    const float width = roughness * roughness, halvings = -binary_log(clamp(width, 1e-6f, 1));
     first = least(1 + static_cast<int>(halvings), environment.levels - 1);
-    const float upper = float_of((128 - first) << 23);
-    const float range = first + 1 == environment.levels ? upper : 0.5f * upper;
-    blend = quotient(upper - width, range);
-    slope = quotient(-2 * roughness, range);
+    if (first + 1 < environment.levels) {
+      blend = halvings - floorf(halvings);
+      slope = quotient(-2 / 0.6931471806f, roughness);
+    } else {
+      const float inverse_width = float_of((126 + first) << 23);  // Of the first.
+      blend = 1 - width * inverse_width;
+      slope = -2 * roughness * inverse_width;
+    }
   }
 };
 

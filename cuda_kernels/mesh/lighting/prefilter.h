@@ -27,11 +27,10 @@ struct Sheet {
     return (static_cast<float>(row) + (has_poles ? 0 : 0.5f)) / steps();
   }
 
-  // In proportion to the area of a row's texels.
+  // In proportion to the area under a tent around a row.
   GLR_INLINE float area(int row) const {
-    const float half = 0.5f * kPi / steps();
     const bool is_pole = has_poles && (row == 0 || row == rows - 1);
-    return is_pole ? 0.5f * tanf(0.5f * half) : sinf(kPi * latitude(row));
+    return is_pole ? kPi / (6 * steps()) : sinf(kPi * latitude(row));
   }
 
   GLR_INLINE float* at(int image, int row, int column) const {
@@ -121,8 +120,10 @@ class Lobe {
   // blur also leaves out the end of its own tail.
   static constexpr float kTail = 0.3f;
 
-  GLR_INLINE explicit Lobe(int level)
-      : level_(level), a2_(float_of((129 - 2 * most(level, 1)) << 23)) {
+  // Shrinking the image and reading the level blur it too, so the lobe leaves that much to them.
+  GLR_INLINE explicit Lobe(int level) : level_(level) {
+    const float half_step = 0.5f * kPi / static_cast<float>(Environment::steps_of(level));
+    a2_ = float_of((129 - 2 * most(level, 1)) << 23) - half_step * half_step;
     if (is_narrow()) edge_ = (*this)(reach());
   }
 

@@ -2,7 +2,8 @@
 //
 // A ray from the sample says so exactly. Where the outline of a shadow passes between two samples,
 // at a distance d < 1/2 from one, that one takes the share 1/2 - d of the other's light. So the
-// picture changes continuously as the outline moves. Each outline counts on one axis only.
+// picture changes continuously as the outline moves. Either axis alone would give the shadow its
+// true area, so each counts by the squared sine of its angle to the outline.
 #pragma once
 
 #include "cuda_kernels/core/kernel.h"
@@ -48,11 +49,11 @@ struct ShadowPlanes {
   int layers;
   ImageSize size;
   // For each shadow and layer, a plane of Passages. Then one of outlines: for the sample to the
-  // right and the one below, how far beyond half-way to it one lies, or 0.
+  // right and the one below, the share that it takes, or less that which it gives.
   Batch<uint32_t> planes;
   Batch<float> gradients;  // Of the soft values, for each shadow and layer. Or null.
 
-  static constexpr float kStepsPerSample = 65534;
+  static constexpr float kSteps = 65534;
 
   GLR_INLINE int64_t index(const SampleSite& site, int shadow, int each, int plane) const {
     return ((shadow * layers + site.layer) * int64_t{each} + plane) * size.offset(size.height, 0) +
@@ -71,16 +72,16 @@ struct ShadowPlanes {
     return {read_only(passage_word(site, shadow))};
   }
 
-  // Returns it in samples.
   GLR_INLINE float outline(const SampleSite& site, int shadow, bool is_vertical) const {
     if (site.row < 0 || site.column < 0) return 0;
     const uint32_t both = read_only(outline_word(site, shadow));
     return static_cast<float>(static_cast<int>(is_vertical ? both : both << 16) >> 16) *
-           (1 / kStepsPerSample);
+           (1 / kSteps);
   }
 
-  static GLR_INLINE uint32_t encode_outline(float beyond_half_way, bool is_vertical) {
-    const int steps = round_to_int(clamp(beyond_half_way, -0.5f, 0.5f) * kStepsPerSample);
+  // It is never 0, which stands for no outline.
+  static GLR_INLINE uint32_t encode_outline(float share, bool is_vertical) {
+    const int steps = round_to_int(share * kSteps);
     return (static_cast<uint32_t>(steps == 0 ? 1 : steps) & 0xFFFFu) << 16 * is_vertical;
   }
 

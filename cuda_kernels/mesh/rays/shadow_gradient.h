@@ -73,7 +73,8 @@ struct PullBackShadowOutlines : ShadowGradient {
     if (of_share == 0) return;
     const ShadowOutline outline(*this, first, is_vertical);
     if (!outline.exists) return;
-    const float of_place = is_in_second == outline.darker_is_first ? of_share : -of_share;
+    const float of_place =
+        outline.steepness * (is_in_second == outline.darker_is_first ? of_share : -of_share);
     if (outline.slope < 0) {
       outline.caster.at(outline.weights)
           .pull_back_excess(quotient(-of_place, outline.slope), tally);

@@ -94,7 +94,7 @@ struct ShadowOutline {
   Vector3 normal;   // Of the plane through the light and the outline, scaled so that its product
                     // with a move of the ray or the caster is the move of the outline.
   float slope = 0;  // Of alpha along the fan, if a cut-out ends there.
-  bool is_steep;
+  float steepness;  // The squared sine of its angle to the pair, in the image.
 
   GLR_INLINE ShadowOutline(const ShadowPass& pass, const SampleSite& first, bool is_vertical) {
     const Scene& scene = pass.scene;
@@ -132,8 +132,7 @@ struct ShadowOutline {
     normal = cross(Unit(edge).direction, Unit(from.to_light - crossed.near * at * step).direction);
     const float speed = dot(normal, step);
     exists = fabsf(speed) > 1e-6f * size_of(step);
-    is_steep = fabsf(speed) * (is_vertical ? 0.999f : 1.001f) >
-               fabsf(dot(normal, dark.step(!is_vertical)));
+    steepness = steepness_to(is_vertical, dark, dark.position + at * step);
     normal = quotient(1, speed * (1 - crossed.near * height)) * normal;
   }
 
@@ -146,6 +145,20 @@ struct ShadowOutline {
 
     GLR_INLINE float ray_of(const Vector3& p) const { return quotient(p.x, 1 - near * p.z); }
   };
+
+  GLR_INLINE float steepness_to(bool is_vertical, const SurfacePoint& on,
+                                const Vector3& place) const {
+    const Rows<4> to_clip = on.viewpoint().to_clip.read();
+    const Vector3 direction = cross(normal, Unit(on.face_normal()).direction);
+    const auto speed = [&](int axis, int samples) GLR_INLINED {
+      const float ratio = quotient(to_clip.at_point(axis, place), to_clip.at_point(3, place));
+      const Vector4 slopes = to_clip.row[axis] + -ratio * to_clip.row[3];
+      return static_cast<float>(samples) * dot(first_three(slopes), direction);
+    };
+    const Vector3 own =
+        Unit({speed(0, on.scene.size.width), speed(1, on.scene.size.height), 0}).direction;
+    return is_vertical ? own.x * own.x : own.y * own.y;
+  }
 
   GLR_INLINE void offer(const Fan& fan, const Caster& each, Vector3& along) {
     // The ends of the line that the fan's plane cuts from it, as weights, and the edges there.
@@ -249,9 +262,10 @@ struct FindShadowOutlines : ShadowPass {
             },
             [&](const SampleSite& site, bool is_vertical) GLR_INLINED {
               const ShadowOutline outline(*this, site, is_vertical);
-              if (!outline.exists || !outline.is_steep) return;
+              if (!outline.exists) return;
+              const float beyond = clamp(outline.from_first() - 0.5f, -0.5f, 0.5f);
               atomic_or(&planes.outline_word(site, shadow()),
-                        ShadowPlanes::encode_outline(outline.from_first() - 0.5f, is_vertical));
+                        ShadowPlanes::encode_outline(outline.steepness * beyond, is_vertical));
             });
   }
 
