@@ -1,13 +1,14 @@
-"""Reads files."""
+"""Reads and writes files."""
 
 import os
+from collections.abc import Sequence
 
-from tf_glrender._files.meshes import formats, parts
+from tf_glrender._files.meshes import formats, parts, writers
 from tf_glrender._files.svg import drawing
 from tf_glrender._files.svg.drawing import Drawing
-from tf_glrender._mesh.records import Mesh
+from tf_glrender._mesh.records import Mesh, Scene
 
-__all__ = ["Drawing", "load_mesh", "load_meshes", "load_svg"]
+__all__ = ["Drawing", "load_mesh", "load_meshes", "load_scene", "load_svg", "save_mesh"]
 
 
 def load_mesh(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None) -> Mesh:
@@ -19,7 +20,7 @@ def load_mesh(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | No
     `colors` are RGB in which 1 is full, encoded as textures are (sRGB). `texture` is uint8 RGB, or
     float32 from an image of floats. A field that the file lacks is None, but a glTF primitive with
     no normals gets zeros, which are drawn flat. Where the parts of a file do not share one texture,
-    their materials become vertex colours; `load_meshes` keeps them.
+    `texture` is an atlas of them all.
 
     Args:
         path: the file.
@@ -42,6 +43,36 @@ def load_meshes(
     `render_mesh` takes the list as it is.
     """
     return formats.read_meshes("load_meshes", path, root)
+
+
+def load_scene(
+    path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None
+) -> Scene:
+    """Read a file of `load_mesh`'s formats with its materials, instances, cameras and lights.
+
+        scene = glr.io.load_scene(path)
+        images = glr.render_mesh(scene, scene.cameras[0], size, lights=scene.lights)
+        picture = glr.image.to_srgb(images["color"])
+
+    Each mesh has a `PbrMaterial`, and colours are linear. An extension that changes the look and is
+    not drawn gets one warning that names it. `root` and the errors are those of `load_mesh`.
+    """
+    return formats.read_scene("load_scene", path, root)
+
+
+def save_mesh(path: str | os.PathLike[str], mesh: Mesh | Scene | Sequence[Mesh | Scene]) -> None:
+    """Write a mesh, a list of them or a `Scene` as GLB, OBJ, PLY or STL, by the path's extension.
+
+    Colours are taken as the readers give them: sRGB in a bare `Mesh`, and linear in a `Scene`. GLB
+    holds materials, instances, cameras and lights. OBJ and PLY get files beside them for their
+    textures, and a warning names what they cannot hold. STL has only triangles. A file that is
+    there stays whole until its successor is.
+
+    Raises:
+        OSError: a file cannot be written.
+        ValueError: there are no triangles, or a field has a batch of several or a wrong shape.
+    """
+    writers.save(path, mesh)
 
 
 def load_svg(path: str | os.PathLike[str]) -> Drawing:

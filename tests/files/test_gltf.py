@@ -189,7 +189,9 @@ def test_all_colours_are_encoded_as_textures_are(file, read):
         ),
         file.primitive(material=dark),
     )
-    np.testing.assert_allclose((colors := read().colors)[:12], 128 / 255, atol=1e-4)
+    mesh = read()
+    colors = mesh.colors * glr.texture(mesh.texture, mesh.uv[None])[0]
+    np.testing.assert_allclose(colors[:12], 128 / 255, atol=1e-4)
     np.testing.assert_allclose(colors[12], [0.019380, 0.061008, 0.583831], atol=2e-6)
 
 

@@ -44,6 +44,9 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("file", type=Path, help="an OBJ, PLY, STL, GLB, glTF, SVG or SVGZ file")
     command.add_argument("-o", "--output", type=_picture_path, required=True, metavar="PNG")
     command.add_argument("--size", type=_positive, nargs=2, default=(512, 512), metavar=("H", "W"))
+    command.add_argument(
+        "--camera", type=_positive, metavar="N", help="look through the file's Nth camera, from 1"
+    )
     command.add_argument("--engine", default="auto", metavar="NAME", help="auto, gl or compute")
     command.add_argument(
         "--root", type=Path, metavar="FOLDER", help="a further folder that textures may come from"

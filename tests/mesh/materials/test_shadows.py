@@ -174,15 +174,20 @@ def outline_values(fine):
 @pytest.mark.parametrize("fine", [False, True], ids=["coarse", "fine"])
 @pytest.mark.parametrize("name", outline_values(False))
 def test_gradients_of_an_outline_agree_with_finite_differences(kind, fine, name):
-    values = outline_values(fine)
-    change = {"caster": values["caster"] + [0.5, 0, 0], "floor": (0, 1, 0)}.get(name)
-    change = (0.3, 2, 1) if name == "place" else change
+    values = {key: np.float32(x) for key, x in outline_values(fine).items()}
+    shape = values[name].shape
+    changes = np.diag([0.2 if name == "eye" else 1, 1, 1])  # Along x, the eye spins the picture.
+    if name in ("caster", "pose"):
+        changes = [values[name], np.ones(shape) * np.eye(shape[-1])[-1], noise(*shape)]
+    weights = np.tensordot([0.7, 1], np.indices(SIZE) - 20, 1)[..., None]
 
-    def image_of(**x):
-        dark, full = (outlined(kind, fine, **x, samples=4, shadows=y) for y in (True, False))
-        return (dark - full) * np.linspace(-2, 4, 48)[:, None]
+    def loss(amounts):
+        own = values | {name: values[name] + tf.tensordot(amounts, np.float32(changes), 1)}
+        dark, full = (outlined(kind, fine, **own, samples=4, shadows=x) for x in (True, False))
+        return (dark - full) * weights
 
-    optics.assert_gradient(image_of, values, name, 0.03, 0.06, change)
+    wanted = [np.sum(np.float64(loss(x) - loss(-x))) / 0.04 for x in 0.02 * tf.eye(3)]
+    assert_close(gradients(loss)(tf.zeros(3))[0], wanted, 0.06)
 
 
 def test_the_picture_changes_continuously_and_with_any_edges():

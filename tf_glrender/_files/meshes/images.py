@@ -39,8 +39,13 @@ def find(name: str, links: Links, beside: Path | None = None) -> Source | None:
         return None
 
 
-def decode(sources: Mapping[_Key, Source | None], links: Links) -> dict[_Key, np.ndarray]:
-    """Return RGB textures: uint8, or float32 for an image of floats. A damaged one is left out."""
+def decode(
+    sources: Mapping[_Key, Source | None], links: Links, with_alpha: bool = False
+) -> dict[_Key, np.ndarray]:
+    """Return RGB textures: uint8, or float32 for an image of floats. A damaged one is left out.
+
+    `with_alpha` gives RGBA for an image that has it.
+    """
     labels = {source.file: source.label for source in sources.values() if source}
     sizes, textures = {}, {}
     for file, label in labels.items():
@@ -49,8 +54,35 @@ def decode(sources: Mapping[_Key, Source | None], links: Links) -> dict[_Key, np
     links.budget.spend(Bound.TEXELS, sum(sizes.values()))
     for file in sizes:
         with _warning_of_damage(labels[file], links), _open(file) as image:
-            textures[file] = _to_rgb(image)
+            has_alpha = with_alpha and image.has_transparency_data and image.mode[0] not in "IF"
+            textures[file] = np.array(image.convert("RGBA")) if has_alpha else _to_rgb(image)
     return {key: textures[x.file] for key, x in sources.items() if x and x.file in textures}
+
+
+def as_floats(image: np.ndarray) -> np.ndarray:
+    """Return float32 in which 1 is full."""
+    return image / np.float32(255) if image.dtype == np.uint8 else image.astype(np.float32)
+
+
+def as_bytes(image: np.ndarray) -> np.ndarray:
+    if image.dtype == np.uint8:
+        return image
+    return np.round(255 * np.clip(np.nan_to_num(image), 0, 1)).astype(np.uint8)
+
+
+def resized(image: np.ndarray, height: int, width: int) -> np.ndarray:
+    """[H,W,C], in its own type. Each channel stands alone."""
+    planes = (Image.fromarray(plane) for plane in np.moveaxis(image, -1, 0))
+    return np.dstack(
+        [np.asarray(x.resize((width, height), Image.Resampling.BILINEAR)) for x in planes]
+    )
+
+
+def frozen(image: np.ndarray) -> np.ndarray:
+    """Return it read-only, so that any number of Textures hold it without a copy."""
+    image = image if image.base is None else image.copy()
+    image.flags.writeable = False
+    return image
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Reads the diffuse colours and textures of MTL files."""
+"""Reads MTL files."""
 
 import dataclasses
 import re
@@ -14,34 +14,48 @@ from tf_glrender._mesh.records import Mesh
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _OPTION = re.compile(
     rf"-(?:([ost])((?:\s+{_NUMBER}){{1,3}})|mm(?:\s+{_NUMBER}){{1,2}}"
-    r"|(?:blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+\S+)\s+",
+    r"|(blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+))\s+",
     re.IGNORECASE,
 )
+_VALUES = ("kd", "ks", "ke", "ns", "d", "tr", "pr", "pm")
+_MAPS = ("map_kd", "map_ke", "map_d", "map_pr", "map_pm", "norm", "bump")
+
+
+@dataclasses.dataclass
+class Map:
+    """A texture's file, and the options before its name."""
+
+    name: str = ""
+    scale: np.ndarray = dataclasses.field(default_factory=lambda: np.ones(2))
+    offset: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(2))
+    options: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass
 class Material:
-    folder: Path
-    color: np.ndarray | None = None
-    texture: str = ""
-    scale: np.ndarray = dataclasses.field(default_factory=lambda: np.ones(2))
-    offset: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(2))
+    """Its statements, by their keys in lower case. Each value has three numbers."""
 
-    def find_texture(self, mesh: Mesh, links: Links) -> images.Source | None:
-        if self.texture and mesh.uv is None:
+    folder: Path
+    values: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    maps: dict[str, Map] = dataclasses.field(default_factory=dict)
+    faults: list[str] = dataclasses.field(default_factory=list)  # Of values other than Kd.
+
+    def find(self, key: str, mesh: Mesh, links: Links) -> images.Source | None:
+        if key in self.maps and mesh.uv is None:
             links.warn(
-                f"the faces with the texture '{self.texture}' have no texture coordinates, so it "
-                "is left out; export them too"
+                f"the faces with the texture '{self.maps[key].name}' have no texture coordinates, "
+                "so it is left out; export them too"
             )
-        elif self.texture:
-            return images.find(self.texture, links, self.folder)
+        elif key in self.maps:
+            return images.find(self.maps[key].name, links, self.folder)
         return None
 
     def paint(self, mesh: Mesh, texture: np.ndarray | None) -> Mesh:
         """Give the mesh the texture or, failing that, the colour. Its v still counts upward."""
         if texture is not None:
-            return mesh._replace(texture=texture, uv=mesh.uv * self.scale + self.offset)
-        return mesh if self.color is None else parts.tint(mesh, self.color)
+            own = self.maps["map_kd"]
+            return mesh._replace(texture=texture, uv=mesh.uv * own.scale + own.offset)
+        return parts.tint(mesh, self.values["kd"]) if "kd" in self.values else mesh
 
 
 def read(statements: list[str], links: Links) -> tuple[dict[str, Material], bool]:
@@ -77,30 +91,34 @@ def _parse(path: Path, label: str, links: Links) -> dict[str, Material]:
     material = Material(path.parent)
     for number, line in enumerate(text.decode(path.read_bytes()).split("\n"), 1):
         key, rest = [*line.strip().split(None, 1), "", ""][:2]
-        if key.lower() == "newmtl":
+        key = key.lower().replace("map_bump", "bump")
+        if key == "newmtl":
             material = materials[" ".join(rest.split())] = Material(path.parent)
-        elif key.lower() == "map_kd":
-            _set_texture(material, without_comment(rest))
-        elif key.lower() == "kd":
+        elif key in _MAPS and (found := _as_map(without_comment(rest))).name:
+            material.maps[key] = found
+        elif key in _VALUES:
             try:
-                material.color = _color(rest.partition("#")[0].split())
+                material.values[key] = _color(rest.partition("#")[0].replace("-halo", "").split())
             except ValueError as error:
-                links.warn(
-                    f"line {number} of '{label}' is left out: {error}; "
-                    "write it as Kd red green blue"
-                )
-    return materials or ({"": material} if material.texture or material.color is not None else {})
+                form = "Kd red green blue" if key == "kd" else "plain numbers"
+                report = links.warn if key == "kd" else material.faults.append
+                report(f"line {number} of '{label}' is left out: {error}; write it as {form}")
+    return materials or ({"": material} if material.values or material.maps else {})
 
 
-def _set_texture(material: Material, statement: str) -> None:
+def _as_map(statement: str) -> Map:
     """A statement has options, then a name."""
-    at, placement = 0, {"s": material.scale, "o": material.offset}
+    found, at = Map(), 0
+    placement = {"s": found.scale, "o": found.offset}
     while option := _OPTION.match(statement, at):
         at = option.end()
         if option[1] in placement:
             values = text.numbers(option[2].split()[:2])
             placement[option[1]][: len(values)] = values
-    material.texture = statement[at:]
+        elif option[3]:
+            found.options[option[3].lower()] = option[4].lower()
+    found.name = statement[at:]
+    return found
 
 
 def _color(words: list[str]) -> np.ndarray:

@@ -6,21 +6,34 @@ from collections.abc import Iterator
 import numpy as np
 
 from tf_glrender._files import text
-from tf_glrender._files.meshes import images, mtl, parts
+from tf_glrender._files.meshes import images, mtl, mtl_looks, parts, scenes
 from tf_glrender._files.meshes.links import Links
 from tf_glrender._files.meshes.polygons import triangulate
-from tf_glrender._mesh.records import Mesh
+from tf_glrender._mesh.records import Mesh, Scene
 
 _TABLES = {"v": "vertex", "vt": "texture coordinate", "vn": "normal"}
 
 
 def read(data: bytes, links: Links) -> list[Mesh]:
+    return _paint(*_read_parts(data, links), links)
+
+
+def read_scene(data: bytes, links: Links) -> Scene:
+    meshes, materials = _read_parts(data, links)
+    scene = scenes.of_plain_meshes([_upright(mesh) for mesh in meshes.values()])
+    named = dict(zip(meshes, scene.meshes, strict=True))
+    dressed = mtl_looks.dress(named, materials, links)
+    return Scene([mesh for mesh, _ in dressed], [material for _, material in dressed])
+
+
+def _read_parts(data: bytes, links: Links) -> tuple[dict[str, Mesh], dict[str, mtl.Material]]:
+    """Return both by the names of the materials. The meshes' v still counts upward."""
     content = text.decode(data)
     if "\0" in content:
         raise ValueError("it holds binary data, but OBJ is text")
     file = _Statements(content)
     if not file.faces:
-        return []
+        return {}, {}
     sizes, material_of = np.reshape(file.faces, (-1, 6))[:, 1:3].T
     indices = file.indices()
     points, uv, normals = (np.reshape(file.tables[key], (-1, 3)) for key in _TABLES)
@@ -48,19 +61,21 @@ def read(data: bytes, links: Links) -> list[Mesh]:
         if vn.min() >= 0:
             fields["normals"] = normals, vn
         meshes[names[index]] = parts.from_corners(**fields)
-    return _paint(meshes, file.libraries, links)
+    return meshes, _materials(list(meshes), file.libraries, links)
 
 
-def _paint(meshes: dict[str, Mesh], libraries: list[str], links: Links) -> list[Mesh]:
-    """Give each mesh the material that its key names."""
-    materials = _materials(list(meshes), libraries, links)
-    sources = {name: each.find_texture(meshes[name], links) for name, each in materials.items()}
+def _paint(meshes: dict[str, Mesh], materials: dict[str, mtl.Material], links: Links) -> list[Mesh]:
+    sources = {name: each.find("map_kd", meshes[name], links) for name, each in materials.items()}
     textures = images.decode(sources, links)
     painted = (
         materials[name].paint(mesh, textures.get(name)) if name in materials else mesh
         for name, mesh in meshes.items()
     )
-    return [x if x.uv is None else x._replace(uv=parts.from_top(x.uv)) for x in painted]
+    return [_upright(mesh) for mesh in painted]
+
+
+def _upright(mesh: Mesh) -> Mesh:
+    return mesh if mesh.uv is None else mesh._replace(uv=parts.from_top(mesh.uv))
 
 
 def _lines(content: str) -> Iterator[tuple[int, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from tf_glrender._files.meshes import atlas
 from tf_glrender._mesh.records import Mesh
 
 # float32 loses a shape if it moves a vertex by these shares of the whole, or of a usual edge.
@@ -80,7 +81,7 @@ def tint(mesh: Mesh, color: np.ndarray) -> Mesh:
 def narrow(meshes: list[Mesh]) -> list[Mesh]:
     """Return int32 and float32, but float64 vertices where float32 would lose the file's shape."""
     types = dict.fromkeys(("vertices", "colors", "normals", "uv"), "f4") | {"triangles": "i4"}
-    if _needs_doubles(meshes):
+    if needs_doubles(meshes):
         types["vertices"] = "f8"
 
     def convert(mesh: Mesh) -> Mesh:
@@ -91,7 +92,7 @@ def narrow(meshes: list[Mesh]) -> list[Mesh]:
 
 
 def merge(parts: list[Mesh]) -> Mesh:
-    """Join parts into one mesh. Textures that differ become vertex colours.
+    """Join parts into one mesh. Textures that differ go into one atlas.
 
     A part that lacks another's field gets white colours, zero uv, or zero normals, which are flat.
     """
@@ -99,7 +100,7 @@ def merge(parts: list[Mesh]) -> Mesh:
         return parts[0]
     texture, *others = {id(part.texture): part.texture for part in parts}.values()
     if not all(np.array_equal(other, texture) for other in others):
-        parts, texture = [_bake_texture(part) for part in parts], None
+        parts, texture = atlas.gather(parts)
 
     def join(name: str, columns: int, filling: int = 0) -> np.ndarray | None:
         if all(getattr(part, name) is None for part in parts):
@@ -125,7 +126,8 @@ def merge(parts: list[Mesh]) -> Mesh:
     )
 
 
-def _needs_doubles(meshes: list[Mesh]) -> bool:
+def needs_doubles(meshes: list[Mesh]) -> bool:
+    """Whether float32 would lose their shape."""
     if all(mesh.vertices.dtype == np.float32 for mesh in meshes):
         return False
     points = np.concatenate([mesh.vertices for mesh in meshes], dtype=np.float64)
@@ -138,13 +140,3 @@ def _needs_doubles(meshes: list[Mesh]) -> bool:
     edges = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=-1).max(axis=-1)
     usual_edge = np.median(edges[edges > 0]) if (edges > 0).any() else np.inf
     return error > min(_SHARE_OF_EXTENT * np.ptp(points, axis=0).max(), _SHARE_OF_EDGE * usual_edge)
-
-
-def _bake_texture(mesh: Mesh) -> Mesh:
-    """Give each vertex the nearest texel of the repeating texture."""
-    if mesh.texture is None:
-        return mesh
-    height, width = mesh.texture.shape[:2]
-    column, row = np.floor(np.nan_to_num(mesh.uv) % 1 * [width, height]).astype(int).T
-    texels = mesh.texture[row % height, column % width]
-    return tint(mesh, texels / 255 if texels.dtype == np.uint8 else texels)._replace(texture=None)

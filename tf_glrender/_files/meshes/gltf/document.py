@@ -132,6 +132,13 @@ def floats(entry: Entry, name: str, default: tuple[float, ...]) -> np.ndarray:
     return values
 
 
+def number(entry: Entry, name: str, default: float) -> float:
+    value = entry.get(name, default)
+    if type(value) not in (int, float) or not np.isfinite(value):
+        raise ValueError(f"'{name}' must be a number, got {value!r:.20}")
+    return float(value)
+
+
 def extension(entry: Entry, name: str) -> Entry:
     return entry.get("extensions", {}).get(name, {})
 
@@ -153,12 +160,12 @@ def _chunks(data: bytes) -> dict[bytes, memoryview]:
 
 
 def _parse(data: bytes) -> Entry:
-    def number(word: str) -> float:  # An index may be written as 1.0.
+    def parse_float(word: str) -> float:  # An index may be written as 1.0.
         value = float(word)
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
     try:
-        tree = json.loads(text.decode(data).rstrip("\0 "), parse_float=number, strict=False)
+        tree = json.loads(text.decode(data).rstrip("\0 "), parse_float=parse_float, strict=False)
     except json.JSONDecodeError as error:
         raise ValueError(f"it is cut off, or is neither binary glTF nor JSON ({error})") from None
     if not isinstance(tree, dict):

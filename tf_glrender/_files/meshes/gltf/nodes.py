@@ -46,6 +46,9 @@ class Hierarchy:
     """
 
     def __init__(self, document: Document) -> None:
+        if not document.tree.get("nodes"):  # A library of meshes, which stand as they are.
+            meshes = range(len(document.tree.get("meshes", ())))
+            document.tree |= {"nodes": [{"mesh": mesh} for mesh in meshes], "scenes": []}
         self._document = document
         self._nodes: list[Entry] = document.tree.get("nodes", [])
         document.links.budget.spend(Bound.NODES, len(self._nodes))
@@ -142,11 +145,7 @@ class Hierarchy:
         }
 
 
-def placements(document: Document) -> list[Placement]:
-    if not document.tree.get("nodes"):  # A library of meshes, which stand as they are.
-        meshes = range(len(document.tree.get("meshes", ())))
-        document.tree |= {"nodes": [{"mesh": mesh} for mesh in meshes], "scenes": []}
-    hierarchy = Hierarchy(document)
+def placements(document: Document, hierarchy: Hierarchy) -> list[Placement]:
     found: dict[tuple, Placement] = {}
     for index in hierarchy.shown():
         if "mesh" in (node := document.entry("nodes", index)):

@@ -11,13 +11,24 @@ from tf_glrender._files.meshes.gltf import materials
 from tf_glrender._files.meshes.gltf.accessors import Accessor
 from tf_glrender._files.meshes.gltf.compression import DRACO, DracoMesh
 from tf_glrender._files.meshes.gltf.document import Document, Entry, extension
-from tf_glrender._files.meshes.gltf.nodes import Placement
+from tf_glrender._files.meshes.gltf.nodes import Hierarchy, Placement, placements
 from tf_glrender._mesh.records import Mesh
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
-def primitives_of(document: Document, placement: Placement) -> list["Primitive"]:
+def placed_primitives(
+    document: Document, hierarchy: Hierarchy, is_whole: bool
+) -> list[tuple["Primitive", Placement]]:
+    """`is_whole` is for their materials."""
+    return [
+        (primitive, placement)
+        for placement in placements(document, hierarchy)
+        for primitive in _primitives_of(document, placement, is_whole)
+    ]
+
+
+def _primitives_of(document: Document, placement: Placement, is_whole: bool) -> list["Primitive"]:
     """Return those that have triangles, and count them against the file's bounds."""
     mesh = document.entry("meshes", placement.mesh)
     weights = mesh.get("weights", ()) if placement.weights is None else placement.weights
@@ -28,19 +39,20 @@ def primitives_of(document: Document, placement: Placement) -> list["Primitive"]
         if entry.get("mode", _TRIANGLES) not in (_TRIANGLES, _STRIP, _FAN):
             document.links.warn("points and lines are left out")
         elif "POSITION" in entry["attributes"]:
-            found.append(Primitive(document, entry, placement, in_use))
+            found.append(Primitive(document, entry, placement, in_use, is_whole))
     return [primitive for primitive in found if primitive.count_triangles()]
 
 
 class Primitive:
-    """One part of a mesh, with one material. Making it reads only headers, unless Draco holds it.
-
-    Attributes:
-        texture: the material's, if the primitive has the coordinates for it.
-    """
+    """A part of a mesh, with one material. Making it reads only headers, unless Draco holds it."""
 
     def __init__(
-        self, document: Document, entry: Entry, placement: Placement, weights: dict[int, float]
+        self,
+        document: Document,
+        entry: Entry,
+        placement: Placement,
+        weights: dict[int, float],
+        is_whole: bool,
     ) -> None:
         self._document, self._entry, self._placement = document, entry, placement
         self._attributes, self._mode = entry["attributes"], entry.get("mode", _TRIANGLES)
@@ -55,32 +67,48 @@ class Primitive:
         budget.spend(Bound.VERTICES, used * (copies + len(self._targets) + self._joint_sets))
 
         self.material_index = entry.get("material")
-        self.material = materials.read(document, self.material_index)
-        self.texture = self.material.texture
-        if self.texture and f"TEXCOORD_{self.texture.uv_set}" not in self._attributes:
-            document.links.warn(
-                f"faces with the texture of {self.material.label} have no TEXCOORD_"
-                f"{self.texture.uv_set}, so it is left out; export their texture coordinates too"
+        self.material = materials.read(document, self.material_index, is_whole)
+
+    def texture(self, name: str) -> materials.TextureUse | None:
+        """Return one of its material's, if it has the coordinates for it."""
+        use = self.material.textures.get(name)
+        if use and f"TEXCOORD_{use.uv_set}" not in self._attributes:
+            self._document.links.warn(
+                f"faces with the texture of {self.material.label} have no TEXCOORD_{use.uv_set}, "
+                "so it is left out; export their texture coordinates too"
             )
-            self.texture = None
+            return None
+        return use
+
+    @property
+    def uv_set(self) -> int:
+        """The one that `read` gives."""
+        return use.uv_set if (use := self.texture("texture")) else 0
 
     def count_triangles(self) -> int:
         if self._draco or self._mode == _TRIANGLES:
             return self._index_count // 3 * bool(self._placement.copies)
         return max(self._index_count - 2, 0) * bool(self._placement.copies)
 
-    def read(self) -> Mesh:
+    def read(self, with_alpha: bool = False) -> Mesh:
         """Return the vertices that it uses, with linear colours. Missing normals are zeros."""
         vertices, normals = self._morphed("POSITION", 3), self._morphed("NORMAL", 3)
-        colors = self._morphed("COLOR_0", 3, 4)
+        colors = self._with_fourth("COLOR_0") if with_alpha else self._morphed("COLOR_0", 3, 4)
         warn = self._document.links.warn
         return Mesh(
             vertices,
             self._topology[1],
-            None if colors is None else parts.finite_colors(colors[:, :3], warn),
+            None if colors is None else parts.finite_colors(colors, warn),
             np.zeros_like(vertices) if normals is None else parts.unit(normals),
-            self._morphed(f"TEXCOORD_{self.texture.uv_set if self.texture else 0}", 2),
+            self.uv(self.uv_set),
         )
+
+    def uv(self, number: int) -> np.ndarray | None:
+        return self._morphed(f"TEXCOORD_{number}", 2)
+
+    def tangents(self) -> np.ndarray | None:
+        """Without normals they do not count."""
+        return self._with_fourth("TANGENT") if "NORMAL" in self._attributes else None
 
     def joint_matrices(self) -> np.ndarray | None:
         """Return [V,4,4] from each vertex to the scene, if a skin holds it."""
@@ -161,6 +189,13 @@ class Primitive:
                 f"{name} has {accessor.count:,} rows for {self._vertex_count:,} vertices"
             )
         return accessor
+
+    def _with_fourth(self, name: str) -> np.ndarray | None:
+        """Morph targets move only the first three columns."""
+        if (first := self._morphed(name, 3, 4)) is None:
+            return None
+        stored = self._checked(name, 3, 4).floats(self._topology[0], are_shares=name == "COLOR_0")
+        return np.hstack([first, stored[:, 3:]])
 
     def _morphed(self, name: str, *columns: int) -> np.ndarray | None:
         if name not in self._attributes:
