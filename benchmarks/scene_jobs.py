@@ -58,6 +58,23 @@ def lit(mesh: glr.Mesh, batch: int, side: int) -> Job:
     return step
 
 
+def pbr(mesh: glr.Mesh, batch: int, side: int, shadows: bool) -> Job:
+    """The same with a PbrMaterial, under a sun and an environment that it trains too."""
+    mesh = _on_device(mesh)._replace(texture=tf.Variable(noise(1024, 1024, 3)))
+    camera, sun, sky = Orbit.of(batch, 3).camera, tf.Variable(LAMP), tf.Variable(noise(256, 512, 3))
+    target = tf.identity(noise(batch, side, side, 3))
+    scene = glr.Scene(mesh, glr.PbrMaterial(metallic=0.3, roughness=0.4))
+
+    def step() -> object:
+        with tf.GradientTape() as tape:
+            lights = [glr.lights.Directional(sun), glr.lights.Environment(sky)]
+            images = glr.render_mesh(scene, camera, (side, side), lights=lights, shadows=shadows)
+            loss = tf.reduce_mean(tf.square(images["color"] - target))
+        return tape.gradient(loss, [mesh.vertices, mesh.texture, sun, sky])
+
+    return step
+
+
 def faces(batch: int, side: int) -> Job:
     """A morphable model's step: vertices, colours and harmonics for each image."""
     shape = knot(700, 50)

@@ -81,6 +81,8 @@ def main() -> None:
     batch, side = (16, 512) if timing.on_gpu() else (2, 256)
     rows = {
         "`lit`": measure(jobs.lit(mesh, batch, side)),
+        "`pbr`": measure(jobs.pbr(mesh, batch, side, False)),
+        "`shadowed`": measure(jobs.pbr(mesh, batch, side, True)),
         "`faces`": measure(jobs.faces(2 * batch, 224)),
         "`crowd`": measure(jobs.crowd(mesh, 32, batch, side)),
         "`worlds`": measure(jobs.worlds(20, 32 * batch**2, 64)),

@@ -14,25 +14,18 @@ import tf_glrender as glr
 STARTS, DEGREES_OFF, TOLERANCE = 10, 20, 0.5
 
 
-def rotation(vector: tf.Tensor) -> tf.Tensor:
-    """[B,3] -> [B,3,3]: the turn about a vector by twice the arctangent of half its length."""
-    half = tf.linalg.cross(tf.eye(3, batch_shape=vector.shape[:1]), tf.stack([vector / 2] * 3, 1))
-    scale = 2 / (1 + tf.reduce_sum(vector**2, -1)[:, None, None] / 4)
-    return tf.eye(3) + scale * (half + tf.reduce_sum(half[..., None] * half[:, None], -2))
-
-
 def main() -> None:
     options = fitting.parser_for(__doc__, steps=200, side=256).parse_args()
     mesh, rng = fitting.load(options.mesh), np.random.default_rng(0)
     camera = fitting.camera_at(rng.normal(size=(STARTS, 3)))
 
     def silhouette(turn: tf.Tensor, side: int = options.side) -> tf.Tensor:
-        vertices = tf.reduce_sum(rotation(turn)[:, None] * mesh.vertices[:, None], -1)
+        vertices = tf.reduce_sum(glr.cameras.rotation(turn)[:, None] * mesh.vertices[:, None], -1)
         turned = glr.Mesh(vertices, mesh.triangles)
         return glr.render_mesh(turned, camera, (side, side), outputs="mask")["mask"]
 
     truth = tf.zeros([STARTS, 3])
-    length = 2 * math.tan(math.radians(DEGREES_OFF) / 2)
+    length = math.radians(DEGREES_OFF)
     start = length * tf.math.l2_normalize(tf.constant(rng.normal(size=(STARTS, 3)), tf.float32), -1)
     turn, target = tf.Variable(start), silhouette(truth)
     fitting.minimize(
@@ -44,7 +37,7 @@ def main() -> None:
         silhouette(x, 128) * (1 - orange) + silhouette(truth, 128) * orange for x in (start, turn)
     ]
     fitting.save(rows, options.output)
-    errors = np.degrees(2 * np.arctan(np.linalg.norm(turn, axis=-1) / 2))
+    errors = np.degrees(np.linalg.norm(turn, axis=-1))
     print("Degrees off:", " ".join(f"{error:.3f}" for error in errors))
     print(f"{np.sum(errors < TOLERANCE)} of {STARTS} starts ended within {TOLERANCE} degrees.")
 

@@ -6,30 +6,21 @@ Writes the result above the target, from views that it was not trained on.
 import fitting
 import numpy as np
 import tensorflow as tf
-import trimesh
 
 import tf_glrender as glr
 
 VIEWS, BATCH, NEW_VIEWS = 64, 8, 32
 
 
-def smoother(sphere: trimesh.Trimesh, stiffness: float = 15) -> tf.Tensor:
-    """Return (I + stiffness * Laplacian)^-1, which spreads a vertex's move over its neighbours."""
-    adjacent = np.zeros((len(sphere.vertices),) * 2)
-    adjacent[tuple(sphere.edges.T)] = 1
-    laplacian = np.diag(adjacent.sum(0)) - adjacent
-    return tf.constant(np.linalg.inv(np.eye(len(adjacent)) + stiffness * laplacian), tf.float32)
-
-
 def main() -> None:
     options = fitting.parser_for(__doc__, steps=600, side=128).parse_args()
     loaded, rng = fitting.load(options.mesh), np.random.default_rng(0)
     target, size = glr.Mesh(loaded.vertices, loaded.triangles), (options.side, options.side)
-    sphere = trimesh.creation.icosphere(4, radius=0.6)
-    spread, moves = smoother(sphere), tf.Variable(tf.zeros([len(sphere.vertices), 3]))
+    sphere = glr.meshes.sphere(36, 0.6, uv=False)
+    spread, moves = fitting.smoother(sphere.triangles, 15), tf.Variable(0 * sphere.vertices)
 
     def shape() -> glr.Mesh:
-        return glr.Mesh(sphere.vertices + spread @ moves, np.array(sphere.faces))
+        return sphere._replace(vertices=sphere.vertices + spread @ moves)
 
     def views_of(mesh: glr.Mesh, directions: tf.Tensor) -> tf.Tensor:
         images = glr.render_mesh(

@@ -1,4 +1,4 @@
-"""A few objects that need no files, and their poses: what the examples with scenes share."""
+"""A few objects and a sky that need no files: what the examples with scenes share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 import tf_glrender as glr
+
+_TOWARD_SUN = np.array([-0.48, 0.6, 0.64])
 
 
 def _revolve(profile: Callable[[Any], tuple[Any, Any]], sides: int, rings: int) -> glr.Mesh:
@@ -57,6 +59,46 @@ def make_objects() -> dict[str, glr.Mesh]:
     ]
     pairs = zip(shapes.items(), textures, strict=True)
     return {name: mesh._replace(texture=texture) for (name, mesh), texture in pairs}
+
+
+def gourd() -> tuple[glr.Mesh, glr.PbrMaterial]:
+    """Its ribs are glazed, and its grooves and its stalk are matte. It fits the unit ball."""
+
+    def features(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x, y, z = np.split(directions, 3, -1)
+        groove = (0.5 + 0.5 * np.cos(7 * np.arctan2(x, z) + 2 * y)) ** 2 * np.hypot(x, z)
+        return groove, np.exp(-(x**2 + z**2) / 0.06) * (y > 0)
+
+    mesh = glr.meshes.sphere(64)
+    (groove, stalk), height = features(mesh.vertices), mesh.vertices[:, 1:2]
+    vertices = mesh.vertices * (0.92 - 0.1 * groove - 0.18 * height**4 + 0.25 * stalk)
+    groove, stalk = features(_directions(128) * [1, 1, -1])
+    skin = (1 - groove) * [0.8, 0.25, 0.02] + groove * [0.06, 0.16, 0.02]
+    color = np.float32((1 - stalk) * skin + stalk * [0.15, 0.1, 0.03])
+    roughness = np.float32((0.25 + 0.5 * np.maximum(groove, stalk)) * np.ones(3))
+    return mesh._replace(vertices=vertices, texture=color), glr.PbrMaterial(
+        metallic_roughness_texture=roughness
+    )
+
+
+def _directions(rows: int) -> np.ndarray:
+    """Those of an environment's texels."""
+    polar, around = (np.indices((rows, 2 * rows)) + 0.5) * np.pi / rows
+    return np.dstack(
+        [-np.sin(polar) * np.sin(around), np.cos(polar), np.sin(polar) * np.cos(around)]
+    )
+
+
+def outdoors(sun: float = 25) -> np.ndarray:
+    """An environment: a blue sky with clouds and a hazy sun, over dry ground."""
+    toward = _directions(128)
+    x, y, z = np.split(toward, 3, -1)
+    clouds = np.clip(np.sin(5 * x + 9 * y) * np.sin(4 * z - 7 * y), 0, 1) ** 2
+    sky = (1 - y) ** 3 * [0.7, 0.6, 0.4] + [0.25, 0.4, 0.75] + 0.8 * clouds
+    image = np.where(y > 0, sky, np.array([0.4, 0.36, 0.3]) * (1 + 0.4 * y))
+    return (
+        image + sun * np.exp(80 * (toward @ _TOWARD_SUN - 1))[..., None] * [1, 0.9, 0.7]
+    ).astype(np.float32)
 
 
 def poses(quaternions: tf.Tensor, places: tf.Tensor) -> tf.Tensor:

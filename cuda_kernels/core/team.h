@@ -88,6 +88,26 @@ struct Team {
   }
 };
 
+// The lanes of a warp that arrive together where it is made. They must all make the same calls.
+class Convoy {
+ public:
+  GLR_INLINE Convoy() : present_(__activemask()) {}
+
+  GLR_INLINE bool any(bool condition) const { return __any_sync(present_, condition); }
+
+  // Of the last four bits.
+  GLR_INLINE uint32_t united(uint32_t bits) const {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(present_, bits);
+#else
+    return any(bits & 1) | any(bits & 2) << 1 | any(bits & 4) << 2 | any(bits & 8) << 3;
+#endif
+  }
+
+ private:
+  uint32_t present_;
+};
+
 #define GLR_TEAM_KERNEL_FOR(teams_at_once, Name)                                        \
   extern "C" __global__ __launch_bounds__(kGpuTeamSize, teams_at_once) void glr_##Name( \
       const __grid_constant__ Name kernel, const Grid first, const Grid) {              \
@@ -145,6 +165,11 @@ struct Team {
     }
     return found;
   }
+};
+
+struct Convoy {
+  bool any(bool condition) const { return condition; }
+  uint32_t united(uint32_t bits) const { return bits; }
 };
 
 #define GLR_TEAM_KERNEL GLR_KERNEL

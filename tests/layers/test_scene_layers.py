@@ -45,6 +45,27 @@ def test_a_call_reaches_into_nested_scenes_and_textures():
     assert_close(found, color_of(make_scene(POSES[0], POSES, image)))
 
 
+def test_a_pbr_material_and_its_lights_are_fields(tmp_path):
+    def arguments(roughness, bumps, sky):
+        material = glr.PbrMaterial(
+            roughness=roughness, normal_texture=glr.Texture(bumps, wrap="clamp")
+        )
+        lights = [glr.lights.Environment(sky), glr.lights.Spot((2, 3, 1), (0, 0, 0), 5.0)]
+        mesh = GEM._replace(uv=GEM.colors[:, :2])
+        return {"mesh": mesh, "materials": material, "lights": lights, "shadows": True}
+
+    bumps, sky = op_table.noise(3, 3, 3), keras.Variable(op_table.noise(2, 4, 3)[0])
+    layer = glr.layers.MeshRenderer(camera=CAMERA, size=SIZE, **arguments(0.4, bumps[0, :1], sky))
+    given = keras.Input([3, 3, 3])
+    model = keras.Model(given, layer({"material_0": {"normal_texture": given}}))
+    wanted = glr.render_mesh(camera=CAMERA, size=SIZE, **arguments(0.4, bumps, sky))["color"]
+    for each in (model, reloaded(model, tmp_path), keras.models.clone_model(model)):
+        assert_close(each.predict(bumps, verbose=0), wanted)
+    model.compile(keras.optimizers.Adam(0.05), "mse", jit_compile=True)
+    losses = model.fit(bumps, np.zeros_like(wanted), epochs=3, verbose=0).history["loss"]
+    assert losses[-1] < 0.9 * losses[0]
+
+
 def test_poses_and_a_texture_train():
     poses, image = keras.Variable(POSES[0]), keras.Variable(np.full((4, 4, 3), 0.5, np.float32))
     layer = glr.layers.MeshRenderer(make_scene(poses, image=image), CAMERA, SIZE)

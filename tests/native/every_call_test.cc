@@ -185,6 +185,7 @@ class EveryCall : public Drawing {
     if (device.is_gpu()) {
       all["compute"] = [=] { return run("Rasterize", device, scene(2, 8), kCompute); };
       all["scene gradient"] = [=] { return Stage("compute").differentiate(device); };
+      all["rich scene"] = [=] { return Stage("compute").enrich().differentiate(device); };
       all["gradient"] = [=] {
         const std::vector<Array> mesh = scene(1, 2);
         const Array ids = Array::of<uint32_t>({1, 2, 2}, {0, 0, 0, 0});

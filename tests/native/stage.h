@@ -49,6 +49,27 @@ struct Stage {
                    "group items=0,1,2 index=1 starts=2 slots=4 transforms=8 colors=9"}};
   }
 
+  // The same tensors with PBR, alpha, a spot, an environment and shadows. A texture has alpha.
+  Stage& enrich() {
+    constexpr int kPlanes = 3 * (1 + 2 * 2);
+    inputs[0].shape[2] *= kPlanes;
+    inputs[8] = random<float>({7, 4, 4}, 0, 1);
+    inputs[7] = random<float>({2, 9, 3}, 0, 1);
+    inputs[13] = random<float>({3}, 0, 0.2f);
+    attributes["plan"] =
+        "image kind=color\nimage kind=normal\nlabel kind=instance_id\n"
+        "stage view=0 projection=1 crease_cosine=7 lit=1 blended=2 planes=15\n"
+        "light kind=spot place=2 target=9 shadow=1\nlight kind=directional place=2 shadow=1\n"
+        "light kind=environment color=3\n"
+        "texture floats=4 srgb=1\ntexture bytes=0\n"
+        "mesh vertices=5 triangles=0 texture=0 texture_uv=6 pbr=1 alpha=blend roughness=7\n"
+        "map kind=normal texture=1 texture_uv=6\n"
+        "mesh vertices=5 triangles=0 texture=0 texture_uv=6 pbr=1 alpha=mask two_sided=1\n"
+        "group items=0,1\n"
+        "group items=0,1,2 index=1 starts=2 slots=4 transforms=8";
+    return *this;
+  }
+
   std::vector<Array> render(const Device& device) const {
     return run("RenderScene", device, inputs, attributes);
   }

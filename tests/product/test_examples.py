@@ -68,6 +68,23 @@ def test_several_poses_are_recovered_at_once(tmp_path, full):
     assert distance < (0.02 if full else 0.29)
 
 
+def test_an_asset_is_recovered_from_a_folder_of_pictures(tmp_path, full):
+    run_example(
+        "posed_pictures.py", tmp_path, *(["--side=64"] if full else ["--side=24", "--count=9"])
+    )
+    words = "--pictures", tmp_path, f"--steps={300 if full else 12}"
+    whole, _ = numbers_printed_by("fit_asset.py", tmp_path / "out.glb", *words)
+    assert whole > (30 if full else 15)
+    (material,) = glr.io.load_scene(tmp_path / "out.glb").materials
+    assert np.ptp(material.metallic_roughness_texture.image) > 0
+
+
+def test_the_gallery_is_what_its_script_draws(tmp_path):
+    run_example("gallery.py", tmp_path / "out.png", "--side=50")
+    shown = Image.open(TESTS.parent / "docs/images/gallery.png").reduce(8)
+    assert np.abs(np.float32(Image.open(tmp_path / "out.png")) - shown).mean() < 6
+
+
 def test_a_model_learns_from_road_rasters(tmp_path, full):
     steps = f"--steps={120 if full else 3}"
     error, blind = numbers_printed_by("road_rasters.py", tmp_path / "out.png", steps)

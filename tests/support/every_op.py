@@ -36,6 +36,26 @@ def make_scene(vertices, transforms):
     return glr.Scene([gem, pair], instances=glr.Instances([1, 0], transforms, [[0.5], [0.9]]))
 
 
+def make_looks(vertices):
+    """Return the arguments of a picture with every field of the PBR material, and its lights."""
+    flat = glr.Texture(0.4 + TEXELS[2] / 4, wrap="mirror", transform=[[2, 0, 0], [0, 1, 0]])
+    maps = {f"{x}_texture": TEXELS[3] for x in ("metallic_roughness", "occlusion", "emission")}
+    numbers = {"normal_scale": 0.8, "occlusion_strength": 0.6, "tangents": TEXELS[:, 0, :, 0]}
+    glass = glr.PbrMaterial((1, 0.9, 0.8), 0.5, 0.9, 0.1, 0.7, alpha="blend", two_sided=True)
+    cut = glr.PbrMaterial(alpha="mask", alpha_cutoff=0.4, cull="front", unlit=True)
+    meshes = [
+        MESH._replace(vertices=vertices),
+        MESH._replace(vertices=1.2 * MESH.vertices, texture=TEXELS[4].swapaxes(1, 2)[:, :2]),
+    ]
+    spot = glr.lights.Spot((2, 3, 1), (0, 0, 0), 5.0, inner_angle=0.1, outer_angle=0.5, falloff=1.0)
+    return {
+        "mesh": glr.Scene(meshes, [glass._replace(normal_texture=flat, **maps, **numbers), cut]),
+        "lights": [spot, glr.lights.Environment(TEXELS[5])],
+        "shadows": True,
+        "layers": 3,
+    }
+
+
 def images(vertices, boxes, k, camera):
     mesh, lights = MESH._replace(vertices=vertices), [glr.lights.Directional((1, 1, 1))]
     positions = tf.pad(0.7 * vertices, [[0, 0], [0, 0], [0, 1]], constant_values=1)
@@ -55,6 +75,8 @@ def images(vertices, boxes, k, camera):
         "creased": glr.render_mesh(mesh, camera, SIZE, lights=lights, shading="creased")["color"],
         "scene": glr.render_mesh(scene, camera, SIZE, lights=lights, cull="back")["color"],
         "plain": glr.render_mesh(mesh._replace(texture=vertices[0, None]), camera, SIZE)["color"],
+        "looks": glr.render_mesh(camera=camera, size=SIZE, **make_looks(vertices))["color"],
+        "laplacian": glr.meshes.laplacian(mesh)[:, None, :1],
         "prepared": glr.texture(scene.meshes[0].texture, uv, slopes),
         "kept": glr.texture(glr.Texture(op_table.BYTES), uv, slopes),
         "texture": glr.antialias(glr.texture(TEXELS[0], uv, slopes), front),
@@ -121,6 +143,10 @@ def make_model():
                 "projection": glr.cameras.perspective(0.4 * inputs["k"], 1, 1, 10),
             }
         ),
+        "looks": layers.MeshRenderer(camera=scenes.camera(), size=SIZE, **make_looks(None))(
+            {"mesh_0": {"vertices": inputs["vertices"]}, "material_0": {"opacity": inputs["k"] / 3}}
+        ),
+        "turns": glr.cameras.rotation(inputs["vertices"][:, 0]),
         "shapes": layers.ShapeRenderer(shapes, SIZE)({"boxes": {"boxes": inputs["boxes"]}}),
         "program": layers.ShaderRenderer(PROGRAM, SIZE, **constants, output="c")(
             {"k": inputs["k"]}

@@ -78,6 +78,32 @@ def scene(vertices, view, image, transforms, shininess, engine):
     return images["color"] + images["depth"] + tf.cast(images["instance_id"], "float32")[..., None]
 
 
+def materials(vertices, image, roughness, sky, lamp, engine):
+    """A cut-out before a blended copy, over a floor that takes their shadows."""
+    gem = SHAPE._replace(vertices=vertices, uv=SHAPE.vertices[:, :2], texture=image)
+    floor = glr.Mesh([[-9, -1, -9], [0, -1, 9], [9, -1, -9]], scenes.ONE)
+    looks = [
+        glr.PbrMaterial(alpha="mask", normal_texture=image[..., :3], roughness=roughness),
+        glr.PbrMaterial(metallic=roughness, alpha="blend", two_sided=True),
+        glr.Material(specular=0.1),
+    ]
+    return glr.render_mesh(
+        glr.Scene([gem, gem._replace(vertices=0.7 * vertices + 0.4), floor], looks),
+        CAMERA,
+        SIZE,
+        lights=[glr.lights.Environment(sky), glr.lights.Spot(lamp, (0, 0, 0), 9.0)],
+        shadows=True,
+        layers=2,
+        engine=engine,
+    )["color"]
+
+
+def geometry(vertices):
+    mesh = SHAPE._replace(vertices=vertices)
+    turned = glr.meshes.laplacian(mesh) @ glr.cameras.rotation(vertices[..., 0, :])
+    return glr.image.to_srgb(turned**2) + glr.image.from_srgb(glr.meshes.normals(mesh))
+
+
 def shapes(dtype):
     def function(boxes, points, color, width, transform, background, engine):
         groups = [glr.Boxes(boxes, color=color, opacity=0.6), glr.Paths(points, width=width)]
@@ -143,6 +169,10 @@ CASES = {
     "prepared texture": Case(prepared, (noise(8, 6, 3), noise(*SIZE, 2), noise(*SIZE, 2, 2) / 3)),
     "stored steps": Case(stored_steps, ON_A_MESH),
     "scene": Case(scene, (*ON_A_MESH[:2], noise(4, 5, 3), POSES, 9 * noise()), True),
+    "materials": Case(
+        materials, (ON_A_MESH[0], noise(4, 5, 4), noise(), noise(2, 4, 3), 3 * noise(3)), True
+    ),
+    "geometry": Case(geometry, ON_A_MESH[:1]),
     "draw": Case(shapes("float32"), IN_A_SCENE, True),
     "draw float16": Case(shapes("float16"), IN_A_SCENE),
     "draw uint8": Case(shapes("uint8"), IN_A_SCENE, has_gradient=False),

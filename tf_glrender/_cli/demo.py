@@ -12,24 +12,10 @@ import tf_glrender as glr
 from tf_glrender._cli.doctor import cause_of, draw_a_triangle
 from tf_glrender._cli.pictures import lights_for, to_picture
 
-_RINGS, _SEGMENTS = 48, 96
+_RINGS = 48
 _VIEWS, _BATCH = 64, 8
 _TRAINING_SIZE = (96, 96)
 _PANEL_SIDE = 300
-
-
-def _sphere() -> tuple[np.ndarray, np.ndarray]:
-    """Return the vertices and triangles of a unit sphere."""
-    polar, around = np.meshgrid(
-        np.linspace(0, math.pi, _RINGS + 1),
-        np.linspace(0, 2 * math.pi, _SEGMENTS, endpoint=False),
-        indexing="ij",
-    )
-    vertices = [np.sin(polar) * np.sin(around), np.cos(polar), np.sin(polar) * np.cos(around)]
-    here = np.arange(polar.size).reshape(polar.shape)
-    east = np.roll(here, -1, axis=1)
-    triangles = np.stack([here[:-1], here[1:], east[1:], here[:-1], east[1:], east[:-1]], -1)
-    return np.stack(vertices, -1).reshape(-1, 3).astype(np.float32), triangles.reshape(-1, 3)
 
 
 def _pumpkin(sphere: np.ndarray, triangles: np.ndarray) -> glr.Mesh:
@@ -93,7 +79,7 @@ def run(output: Path, steps: int) -> int:
     """Train, and write the picture."""
     engine = _choose_engine()
     keras.utils.set_random_seed(0)
-    sphere, triangles = _sphere()
+    sphere, triangles, *_ = glr.meshes.sphere(_RINGS, uv=False)
     target = _pumpkin(sphere, triangles)
     eyes = np.random.default_rng(0).normal(size=(_VIEWS, 3))
     views = glr.cameras.look_at(4 * eyes / np.linalg.norm(eyes, axis=-1, keepdims=True), (0, 0, 0))

@@ -22,7 +22,6 @@ OTHERS = (
     "pillow",
     "pyopengl>=4",
     "svgelements",
-    "trimesh",
     "pytest",
     "pytest-timeout",
 )

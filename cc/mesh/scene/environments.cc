@@ -105,18 +105,20 @@ void Environments::filter(const Entry& entry, const SumPool* pool) const {
     const kernels::Grid grid{written.columns, written.rows, entry.images};
     steps.push_back([this, grid, kernel] { launch(device_, grid, kernel); });
   };
-  kernels::Blur blur{{}, {}, {}, own.levels - kWide, is_backward};
-  int rows = 0;
+  kernels::Blur blur{
+      {},         {}, {}, own.levels - kWide, device_.is_gpu() ? 32 : kernels::Blur::kMostColumns,
+      is_backward};
+  int teams = 0;
   for (int size = blur.largest; size >= 0; --size) {
     blur.sources[size] = level_in(entry.sources, size + kWide - 1, own.groups);
     resample(size == blur.largest ? image : blur.sources[size + 1], blur.sources[size], 1);
-    rows += blur.sources[size].rows;
+    teams += blur.teams_of(size);
   }
   for (int level = 0; level < own.levels; ++level) {
     blur.levels[level] = level_in(levels, level, own.groups);
     blur.totals[level] = take_totals();
   }
-  steps.push_back([&] { launch_teams(device_, {rows, own.groups, entry.images}, blur); });
+  steps.push_back([&] { launch_teams(device_, {teams, own.groups, entry.images}, blur); });
   for (int level = kWide; level < own.levels; ++level)
     resample(blur.levels[level - 1], blur.levels[level], kernels::Lobe::kTail);
 

@@ -49,7 +49,8 @@ void launch_on_samples(const Device& device, const SceneSlice& slice, kernels::S
                        bool is_in_any_order, const First& first, const Rest&... rest) {
   const kernels::Scene& scene = slice.scene;
   const kernels::Grid tiles = kernels::SampleTile::grid_for(slice.samples());
-  if (device.is_gpu() && is_in_any_order && grid.is_usual_with(scene.channels)) {
+  if (device.is_gpu() && is_in_any_order && scene.layers == 1 &&
+      grid.is_usual_with(scene.channels)) {
     const Kernel<true> kernel{first, scene, slice.seen, {grid, scene.channels}, rest...};
     return launch_teams_on_gpu(device, tiles, kernel, sizeof(typename Kernel<true>::Memory));
   }

@@ -15,6 +15,12 @@ void for_each_pass(const SceneContents& contents, const SceneSlice& slice, const
   }
 }
 
+template <class Kernel>
+void launch_on_patches(const Device& device, const SceneSlice& slice, const Kernel& kernel) {
+  launch(device, kernels::SamplePatch::grid_for(slice.samples()), kernel,
+         device.is_gpu() ? Effort::kLight : Effort::kHeavy);
+}
+
 kernels::Grid tiles_of_pairs(const SceneSlice& slice) {
   return kernels::tiles_of(slice.samples(), kernels::PairTile::kSide);
 }
@@ -23,14 +29,12 @@ kernels::Grid tiles_of_pairs(const SceneSlice& slice) {
 
 void find_layers(const Device& device, const SceneSlice& slice, kernels::Cull cull,
                  kernels::Batch<uint32_t> seen) {
-  launch(device, slice.samples(), kernels::FindLayers{slice.scene, cull, seen},
-         device.is_gpu() ? Effort::kLight : Effort::kHeavy);
+  launch_on_patches(device, slice, kernels::FindLayers{slice.scene, cull, seen});
 }
 
 void trace_shadows(const Device& device, const SceneContents& contents, const SceneSlice& slice) {
   for_each_pass(contents, slice, [&](const kernels::ShadowPass& pass) {
-    launch_teams(device, kernels::SampleTile::grid_for(slice.samples()),
-                 kernels::TraceShadows{pass});
+    launch_on_patches(device, slice, kernels::TraceShadows{pass});
     launch_teams(device, tiles_of_pairs(slice), kernels::FindShadowOutlines{pass});
   });
 }
@@ -40,7 +44,7 @@ void pull_back_shadows(const Device& device, const SceneContents& contents, cons
   for_each_pass(contents, slice, [&](const kernels::ShadowPass& pass) {
     launch_teams(device, tiles_of_pairs(slice), kernels::PullBackShadowOutlines{{pass, adder}});
     if (slice.scene.layers > 1)
-      launch(device, slice.samples(), kernels::PullBackPassages{{pass, adder}});
+      launch_on_patches(device, slice, kernels::PullBackPassages{{pass, adder}});
   });
 }
 

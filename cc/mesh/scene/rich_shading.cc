@@ -1,5 +1,6 @@
 #include "cc/mesh/scene/rich_shading.h"
 
+#include "cc/mesh/scene/joined_image.h"
 #include "cuda_kernels/mesh/edges/cut_outs.h"
 #include "cuda_kernels/mesh/scene/composite.h"
 
@@ -7,14 +8,13 @@ namespace glr::mesh {
 
 void composite(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
                const kernels::ShadedImages& targets) {
-  launch_teams(device, kernels::SampleTile::grid_for(slice.samples()),
-               kernels::CompositeSamples{targets, slice.scene, slice.seen, grid});
+  launch_on_samples<kernels::CompositeSamples>(device, slice, grid, true, targets);
 }
 
 void pull_back_composite(const Device& device, const SceneSlice& slice, kernels::SampleGrid grid,
                          const kernels::UpstreamImages& upstream, kernels::Adder<float> adder) {
-  launch_teams(device, kernels::SampleTile::grid_for(slice.samples()),
-               kernels::PullBackComposite{upstream, slice.scene, slice.seen, grid, adder});
+  launch_on_samples<kernels::PullBackComposite>(
+      device, slice, grid, adder.pass == kernels::Pass::kAnyOrder, upstream, adder);
 }
 
 void drop_seams_under_shadows(const Device& device, const SceneSlice& slice,

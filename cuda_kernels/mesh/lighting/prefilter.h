@@ -24,7 +24,7 @@ struct Sheet {
 
   // From 0 at the top to 1 at the bottom.
   GLR_INLINE float latitude(int row) const {
-    return (static_cast<float>(row) + (has_poles ? 0 : 0.5f)) / steps();
+    return quotient(static_cast<float>(row) + (has_poles ? 0 : 0.5f), steps());
   }
 
   // In proportion to the area under a tent around a row.
@@ -68,7 +68,8 @@ struct Resample {
         x = clamp(x * to_steps, -1, 1);
         return x - 0.5f * x * fabsf(x);
       };
-      return below(distance + 0.5f / from_steps) - below(distance - 0.5f / from_steps);
+      return below(distance + quotient(0.5f, from_steps)) -
+             below(distance - quotient(0.5f, from_steps));
     }
   };
 
@@ -81,8 +82,10 @@ struct Resample {
                 y = own.latitude(row);
     const int left = static_cast<int>(ceilf((x - across.reach()) * width - 0.5f)),
               right = static_cast<int>(floorf((x + across.reach()) * width - 0.5f));
-    const int top = most(static_cast<int>(floorf((y - down.reach()) * other.steps())), 0),
-              bottom = least(static_cast<int>((y + down.reach()) * other.steps()), other.rows - 1);
+    const float shift = other.has_poles ? 0 : 0.5f;
+    const int top = most(static_cast<int>(ceilf((y - down.reach()) * other.steps() - shift)), 0),
+              bottom = least(static_cast<int>(floorf((y + down.reach()) * other.steps() - shift)),
+                             other.rows - 1);
     GLR_ROLLED for (int first = 0; first < groups * kChannelGroup; first += kChannelGroup) {
       Vector4 sum = {};
       float total = 0;
@@ -90,12 +93,20 @@ struct Resample {
         float weight = down.weight(other.latitude(i) - y);
         if (down.to_steps < down.from_steps) weight *= from.area(is_transposed ? row : i);
         total += weight;
-        if (is_transposed) weight /= totals[i];
-        for (int j = left; j <= right; ++j) {
-          const int inside = (j % other.columns + other.columns) % other.columns;
-          sum += weight * across.weight((static_cast<float>(j) + 0.5f) / width - x) *
-                 read_channels(other.at(image, i, inside), other.channels, first);
-        }
+        if (is_transposed) weight = quotient(weight, totals[i]);
+        constexpr int kAtOnce = 6;  // So that the reads do not wait for each other.
+        with_channel_reader(other.channels, first, [&](const auto& read) GLR_INLINED {
+          GLR_ROLLED for (int start = left; start <= right; start += kAtOnce) {
+            for (int step = 0; step < kAtOnce; ++step) {
+              const int j = least(start + step, right);
+              const int inside = j < 0               ? j + other.columns
+                                 : j < other.columns ? j
+                                                     : j - other.columns;
+              const float own = across.weight(quotient(static_cast<float>(j) + 0.5f, width) - x);
+              sum += (j == start + step ? weight * own : 0) * read(other.at(image, i, inside));
+            }
+          }
+        });
       }
       if (!is_transposed && column == 0 && image == 0) totals[row] = total;
       add(own, own.at(image, row, column), first, (is_transposed ? share : share / total) * sum);
@@ -146,82 +157,125 @@ class Lobe {
   float a2_, edge_ = 0;
 };
 
-// Writes levels of one size, from a sheet of that size. Transposed, it adds their gradient to the
-// sheet's. All columns of a row have the same weights, so a team works them out once.
-// Grid: (the rows of all sizes, groups, images).
+// Writes the levels, each from a sheet of its size. Transposed, it adds their gradient to the
+// sheets'. All columns of a row have the same weights, so a team works them out once.
+// Grid: (the stretches of all sizes' rows, groups, images).
 struct Blur {
   static constexpr int kMostSizes = Environment::kMostLevels - Environment::kWideLevels + 1;
   static constexpr int kMostColumns = Environment::kFewestSteps << kMostSizes;
+  static constexpr int kMostRows = Environment::kFewestSteps + 1;  // That one lobe reaches.
+
+  // A row that is read. The haversine to its texels is `nearest`, and `radii` times that of the
+  // angle between the columns.
+  struct Line {
+    float nearest, radii, scale;
+    int reach;  // In columns.
+    float weights[kMostColumns / 2 + 1];
+  };
 
   struct Memory {
-    Vector4 sums[kMostColumns], line[kMostColumns];
-    float weights[kMostColumns / 2 + 1];
+    Line lines[kMostRows];
+    Vector4 sums[kMostColumns];
+    float totals[kMostColumns];
   };
 
   Sheet sources[kMostSizes], levels[Environment::kMostLevels];
   float* totals[Environment::kMostLevels];  // Of each row's weights, as in Resample.
   int largest;                              // Its rows come first, as they take longest.
+  int stretch;  // The most columns of a team. Its other lanes take other rows to read.
   bool is_transposed;
 
-  GLR_INLINE void operator()(const Team& team, int row, int group, int image) const {
+  GLR_INLINE int stretches_of(int size) const { return most(sources[size].columns / stretch, 1); }
+  GLR_INLINE int teams_of(int size) const { return sources[size].rows * stretches_of(size); }
+
+  GLR_INLINE void operator()(const Team& team, int x, int group, int image) const {
     constexpr int kWide = Environment::kWideLevels;
     int size = largest;
-    for (; row >= sources[size].rows; --size) row -= sources[size].rows;
+    for (; x >= teams_of(size); --size) x -= teams_of(size);
+    const int row = x / stretches_of(size), left = x % stretches_of(size) * stretch;
     GLR_ROLLED for (int level = size ? size + kWide - 1 : 0; level < size + kWide; ++level) {
-      blur(team, sources[size], level, row, group, image);
+      int top;
+      const int count = weigh_lines(team, level, row, top);
+      gather(team, sources[size], level, {image, group, row, left, top, count});
     }
   }
 
-  GLR_INLINE void blur(const Team& team, const Sheet& source, int level, int row, int group,
-                       int image) const {
-    Memory& memory = *static_cast<Memory*>(team.memory);
-    const Sheet &own = is_transposed ? source : levels[level],
-                &other = is_transposed ? levels[level] : source;
+  // Returns how many there are, from `top` on.
+  GLR_INLINE int weigh_lines(const Team& team, int level, int row, int& top) const {
+    Line* const lines = static_cast<Memory*>(team.memory)->lines;
+    const Sheet& sheet = levels[level];
     const Lobe lobe(level);
-    const int columns = own.columns, groups = own.stride / kChannelGroup;
-    const float step = kPi / own.steps();
+    const float step = kPi / sheet.steps();
     const auto haversine = [&](int steps) GLR_INLINED {
       const float sine = sinf(0.5f * step * static_cast<float>(steps));
       return sine * sine;
     };
-    const auto radius = [&](int i) GLR_INLINED { return sqrtf(haversine(2 * i)); };
-    const auto angle_of = [&](float haversine) GLR_INLINED {
+    const auto steps_to = [&](float haversine) GLR_INLINED {
       return static_cast<int>(2 * asinf(sqrtf(clamp(haversine, 0, 1))) / step + 1e-3f);
     };
-    const int rows_around = angle_of(lobe.reach());
-    float total = 0;
-    team.for_each(columns, [&](int j) GLR_INLINED { memory.sums[j] = {}; });
-    GLR_ROLLED for (int i = most(row - rows_around, 0); i <= row + rows_around && i < own.rows;
-                    ++i) {
-      const float nearest = haversine(i - row), radii = larger(radius(i) * radius(row), 1e-12f);
-      const int reach = least(angle_of((lobe.reach() - nearest) / radii), columns / 2);
-      const float scale = is_transposed ? own.area(row) / totals[level][i] : own.area(i);
-      team.for_each(reach + 1, [&](int j) GLR_INLINED {
-        const bool is_met_twice = j == 0 || j == columns / 2;
-        memory.weights[j] =
-            (is_met_twice ? 0.5f : 1) * scale * lobe(nearest + radii * haversine(j));
-      });
-      team.for_each(columns, [&](int j) GLR_INLINED {
-        memory.line[j] = other.groups(image, i)[j * groups + group];
-      });
-      team.sync();
-      for (int j = 0; j <= reach; ++j) total += 2 * memory.weights[j];
-      team.for_each(columns, [&](int column) GLR_INLINED {
-        Vector4 sum = memory.sums[column];
-        for (int j = 0; j <= reach; ++j) {
-          sum += memory.weights[j] * (memory.line[(column + j) & (columns - 1)] +
-                                      memory.line[(column - j) & (columns - 1)]);
-        }
-        memory.sums[column] = sum;
-      });
-      team.sync();
-    }
-    if (lobe.is_narrow()) total /= 1 - Lobe::kTail;
-    if (!is_transposed && team.lane() == 0 && group == 0 && image == 0) totals[level][row] = total;
-    team.for_each(columns, [&](int j) GLR_INLINED {
-      Vector4& result = own.groups(image, row)[j * groups + group];
-      result = is_transposed ? result + memory.sums[j] : 1 / total * memory.sums[j];
+    const int around = least(steps_to(lobe.reach()), kMostRows / 2), half = sheet.columns / 2;
+    top = most(row - around, 0);
+    const int count = least(row + around + 1, sheet.rows) - top;
+    team.for_each(count, [&](int i) GLR_INLINED {
+      Line& line = lines[i];
+      line.nearest = haversine(top + i - row);
+      line.radii = larger(sqrtf(haversine(2 * (top + i)) * haversine(2 * row)), 1e-12f);
+      line.scale = is_transposed ? sheet.area(row) / totals[level][top + i] : sheet.area(top + i);
+      line.reach = least(steps_to((lobe.reach() - line.nearest) / line.radii), half);
     });
+    team.sync();
+    team.for_each(count * (half + 1), [&](int item) GLR_INLINED {
+      Line& line = lines[item % count];
+      const int j = item / count;
+      if (j > line.reach) return;
+      const bool is_met_twice = j == 0 || j == half;
+      line.weights[j] =
+          (is_met_twice ? 0.5f : 1) * line.scale * lobe(line.nearest + line.radii * haversine(j));
+    });
+    team.sync();
+    return count;
+  }
+
+  struct Task {
+    int image, group, row, left;
+    int top, lines;
+  };
+
+  GLR_INLINE void gather(const Team& team, const Sheet& source, int level, const Task& task) const {
+    Memory& memory = *static_cast<Memory*>(team.memory);
+    const Sheet &own = is_transposed ? source : levels[level],
+                &other = is_transposed ? levels[level] : source;
+    const int columns = least(stretch, own.columns), shifts = kMostColumns / stretch;
+    const int groups = own.stride / kChannelGroup, last = own.columns - 1;
+    team.for_each(shifts * columns, [&](int item) GLR_INLINED {
+      const int column = task.left + item % columns;
+      Vector4 sum = {};
+      float total = 0;
+      GLR_ROLLED for (int i = item / columns; i < task.lines; i += shifts) {
+        const Line& line = memory.lines[i];
+        const Vector4* const values = other.groups(task.image, task.top + i) + task.group;
+        for (int j = 0, reach = line.reach; j <= reach; ++j) {
+          sum += line.weights[j] * (read_only(values[((column + j) & last) * groups]) +
+                                    read_only(values[((column - j) & last) * groups]));
+          total += line.weights[j];
+        }
+      }
+      memory.sums[item] = sum;
+      memory.totals[item] = 2 * total;
+    });
+    team.sync();
+    team.for_each(columns, [&](int j) GLR_INLINED {
+      Vector4 sum = {};
+      float total = 0;
+      for (int i = j; i < shifts * columns; i += columns)
+        sum += memory.sums[i], total += memory.totals[i];
+      if (level >= Environment::kWideLevels) total /= 1 - Lobe::kTail;
+      if (!is_transposed && task.left + j + task.group + task.image == 0)
+        totals[level][task.row] = total;
+      Vector4& result = own.groups(task.image, task.row)[(task.left + j) * groups + task.group];
+      result = is_transposed ? result + sum : 1 / total * sum;
+    });
+    team.sync();
   }
 };
 GLR_TEAM_KERNEL(Blur)

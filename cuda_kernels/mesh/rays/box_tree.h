@@ -98,36 +98,75 @@ struct BoxTree {
 };
 
 // Yields the items whose boxes a probe meets. The probe may narrow on the way.
+//
+// Neighbouring probes meet much the same boxes, so a convoy goes through all that any of them
+// meets. Its lanes then never wait for each other, and read the same memory.
 class TreeWalk {
  public:
+  // A lane that is not `active` only keeps up.
   template <class Probe>
-  GLR_INLINE TreeWalk(const BoxTree& tree, int image, const Probe& probe)
-      : tree_(tree), image_(image), met_(tree.nodes[image]->met_by(probe)) {}
+  GLR_INLINE TreeWalk(const Convoy& convoy, const BoxTree& tree, int image, const Probe& probe,
+                      bool active)
+      : convoy_(convoy),
+        nodes_(tree.nodes[image]),
+        keys_(tree.keys[image]),
+        item_mask_(tree.item_mask),
+        first_lowest_(tree.first_lowest) {
+    enter(probe, active);
+  }
 
   template <class Probe>
-  GLR_INLINE bool next(const Probe& probe, uint32_t& item) {
-    const TreeNode* const nodes = tree_.nodes[image_];
-    const uint32_t first_lowest = tree_.first_lowest;
+  GLR_INLINE bool next(const Probe& probe, bool active) {
     while (met_ != 0) {
       for (; (met_ & 15) == 0; met_ >>= 4) node_ = (node_ - 1) / 4;
-      const int child = lowest_bit(static_cast<uint32_t>(met_));
+      child_ = lowest_bit(static_cast<uint32_t>(met_));
       met_ &= met_ - 1;
-      if (node_ >= first_lowest) {
-        item = static_cast<uint32_t>(tree_.keys[image_][4 * (node_ - first_lowest) + child]) &
-               tree_.item_mask;
-        return true;
-      }
-      node_ = 4 * node_ + 1 + child;
-      met_ = met_ << 4 | nodes[node_].met_by(probe);
+      if (node_ >= first_lowest_) return true;
+      node_ = 4 * node_ + 1 + child_;
+      enter(probe, active);
     }
     return false;
   }
 
+  GLR_INLINE uint32_t item() const {
+    return static_cast<uint32_t>(keys_[4 * (node_ - first_lowest_) + child_]) & item_mask_;
+  }
+
+  // Whether this lane's probe has met the item.
+  GLR_INLINE bool is_own() const { return own_ >> child_ & 1; }
+
  private:
-  const BoxTree& tree_;
-  int image_;
-  uint32_t node_ = 0;
-  uint64_t met_;  // The children that are still to come, four bits for each level.
+  template <class Probe>
+  GLR_INLINE void enter(const Probe& probe, bool active) {
+    own_ = active ? entry_of(nodes_, node_).met_by(probe) : 0;
+    met_ = met_ << 4 | convoy_.united(own_);
+  }
+
+  Convoy convoy_;
+  const TreeNode* nodes_;
+  const uint64_t* keys_;
+  uint32_t item_mask_, first_lowest_;
+  uint32_t node_ = 0, own_;
+  int child_ = 0;
+  uint64_t met_ = 0;  // The children that are still to come, four bits for each level.
+};
+
+// Gives each warp a compact patch of samples, for a kernel whose threads walk in convoys.
+struct SamplePatch {
+  static constexpr int kWidth = 8, kHeight = 4;
+
+  int row, column;
+
+  GLR_INLINE SamplePatch(int x, int y)
+      : row(y * kHeight + x / kWidth % kHeight),
+        column(x / (kWidth * kHeight) * kWidth + x % kWidth) {}
+
+  GLR_INLINE bool lies_in(ImageSize size) const { return row < size.height && column < size.width; }
+
+  static GLR_INLINE Grid grid_for(Grid samples) {
+    return {tiles_of(samples, kWidth).x * kWidth * kHeight, tiles_of(samples, kHeight).y,
+            samples.z};
+  }
 };
 
 // What stands in a slot, in view or not.

@@ -74,13 +74,16 @@ class BlendedSurfaces {
 };
 
 // Lists each sample's blended surfaces from the front, and then the one that hides the rest.
-// Grid: (columns, rows, images).
+// Grid: that of the patches.
 struct FindLayers {
   Scene scene;
   Cull cull;
   Batch<uint32_t> seen;  // [layer][row][column]. The first layer is given.
 
-  GLR_INLINE void operator()(int column, int row, int image) const {
+  GLR_INLINE void operator()(int x, int y, int image) const {
+    const SamplePatch patch(x, y);
+    if (!patch.lies_in(scene.size)) return;
+    const int row = patch.row, column = patch.column;
     const int64_t plane = scene.size.offset(scene.size.height, 0);
     uint32_t* const ids = seen[image] + scene.size.offset(row, column);
     int count = 1;
@@ -109,15 +112,18 @@ struct FindLayers {
   GLR_INLINE Claim look_through(int image, int row, int column, BlendedSurfaces& blended) const {
     SightLine line(scene.viewpoints[image]->to_clip.read(), scene.size, row, column, 0);
     Claim solid = {0};
-    uint32_t slot, triangle;
-    for (TreeWalk slots(scene.trees.slots, image, line); slots.next(line, slot);) {
+    const Convoy convoy;
+    for (TreeWalk slots(convoy, scene.trees.slots, image, line, true); slots.next(line, true);) {
+      const uint32_t slot = slots.item();
       const Run run = scene.placed.search(image, slot, &Run::slot);
       if (run.slot != slot) continue;
       const Placement& placement = scene.placed.placements[image][slot];
       SightLine own(placement.to_clip.read(), scene.size, row, column, line.hidden_from);
-      for (TreeWalk walk(scene.trees.parts[placement.part], image, own);
-           walk.next(own, triangle);) {
-        const uint32_t id = run.first_triangle + triangle;
+      TreeWalk walk(convoy, entry_of(scene.trees.parts, placement.part), image, own,
+                    slots.is_own());
+      while (walk.next(own, slots.is_own())) {
+        if (!walk.is_own()) continue;
+        const uint32_t id = run.first_triangle + walk.item();
         const Claim claim = claim_of(image, id, row, column);
         Hit hit;
         if (claim.bits <= solid.bits || !hit.find(scene, image, id)) continue;

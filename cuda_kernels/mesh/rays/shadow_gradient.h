@@ -87,35 +87,38 @@ struct PullBackShadowOutlines : ShadowGradient {
     }
   }
 };
-GLR_TEAM_KERNEL_FOR(1, PullBackShadowOutlines)
+GLR_TEAM_KERNEL_FOR(2, PullBackShadowOutlines)
 
-// To the blended surfaces that a ray passes through. Grid: (columns, rows, images).
+// To the blended surfaces that a ray passes through. Grid: that of the patches.
 struct PullBackPassages : ShadowGradient {
-  GLR_INLINE void operator()(int column, int row, int image) const {
-    const SampleSite site = {image, layer, row, column};
+  GLR_INLINE void operator()(int x, int y, int image) const {
+    const SamplePatch patch(x, y);
+    if (!patch.lies_in(scene.size)) return;
+    const SampleSite site = {image, layer, patch.row, patch.column};
     const uint32_t state = scene.shadows.passage(site, shadow()).state();
     if (state <= Passage::kClear || state == Passage::kBlocked) return;
     const float g = gradient_of_passage(site);
     Hit hit;
     if (g == 0 || !find(site, hit)) return;
-    const Tally tally(adder, row + image, 4);
+    const Tally tally(adder, y + image, 4);
     const Receiver from(point(site, hit), entry_of(light));
     const ShadowRay ray = ShadowRay::single(from, entry_of(light).is_near());
     const Obstacles all(scene, image, from, ray);
     Vector3 of_start = {};
-    for_each_caster(scene, image, from, ray, [&](const Caster& caster) GLR_INLINED {
-      Vector3 weights;
-      if (!caster.has(Part::kBlended) || !caster.is_hit(ray.length, weights)) return false;
-      const float alpha = caster.at(weights).alpha();
-      if (!(alpha >= 0 && alpha <= 1) || all.solid_blended > (alpha == 1)) return false;
-      const float others = alpha == 1 ? all.share : quotient(all.share, 1 - alpha);
-      const Vector3 of_weights = caster.at(weights).pull_back(-g * others, tally);
-      const Vector4 slopes = dot(of_weights, caster.per_x()) * ray.functions.row[0] +
-                             dot(of_weights, caster.per_y()) * ray.functions.row[1];
-      of_start += pass_on(tally, image, caster, weights, caster.blend(weights).z,
-                          quotient(1, caster.normal().z) * first_three(slopes));
-      return false;
-    });
+    for_each_caster(
+        scene, image, from, ray, [&](const Caster& caster, const ShadowRay& own) GLR_INLINED {
+          Vector3 weights;
+          if (!caster.has(Part::kBlended) || !caster.is_hit(own, weights)) return false;
+          const float alpha = caster.at(weights).alpha();
+          if (!(alpha >= 0 && alpha <= 1) || all.solid_blended > (alpha == 1)) return false;
+          const float others = alpha == 1 ? all.share : quotient(all.share, 1 - alpha);
+          const Vector3 of_weights = caster.at(weights).pull_back(-g * others, tally);
+          const Vector4 slopes = dot(of_weights, caster.per_x()) * ray.functions.row[0] +
+                                 dot(of_weights, caster.per_y()) * ray.functions.row[1];
+          of_start += pass_on(tally, image, caster, weights, caster.blend(weights).z,
+                              quotient(1, caster.normal().z) * first_three(slopes));
+          return false;
+        });
     move_start(tally, site, of_start);
   }
 

@@ -67,8 +67,9 @@ struct Receiver {
 // A ray, or a fan of them whose starts lie from x = 0 to x = 1.
 struct ShadowRay {
   Rows<3> functions;
-  float width;   // 0 or 1.
-  float length;  // 1, or infinite for a light that is far away.
+  float width;       // 0 or 1.
+  float length;      // 1, or infinite for a light that is far away.
+  Vector3 at_start;  // How large the terms of each function are there.
 
   static GLR_INLINE ShadowRay single(const Receiver& from, bool is_near) {
     const Vector3 d = Unit(from.to_light).direction, size = magnitudes(d);
@@ -111,18 +112,30 @@ struct ShadowRay {
                                       const Vector3& z, float width, bool is_near) {
     const auto from_start = [&](const Vector3& f)
                                 GLR_INLINED { return extended(f, -dot(f, from.start)); };
-    return {{{from_start(x), from_start(y), from_start(z)}}, width, is_near ? 1 : 3e38f};
+    return {{{from_start(x), from_start(y), from_start(z)}},
+            width,
+            is_near ? 1 : 3e38f,
+            size_of(from.start) * Vector3{size_of(x), size_of(y), size_of(z)}};
   }
 };
 
 // A triangle whose box a ray meets.
 struct Caster {
+  static constexpr float kRounding = 1e-6f;
+
   const Part* part;
   int image;  // Among all.
-  uint32_t slot, triangle;
+  uint32_t slot;
   Face face;        // In its mesh's own space,
   Vector3 seen[3];  // and as the ray's x, y and z.
-  Vector3 noise;    // How much rounding those may hold.
+
+  GLR_INLINE bool find(const Part& owner, int whole, uint32_t own_slot, uint32_t id,
+                       const ShadowRay& ray) {
+    part = &owner, image = whole, slot = own_slot;
+    if (!owner.find(whole, id, face.corners, face.corner)) return false;
+    for (int i = 0; i < 3; ++i) seen[i] = ray.functions.times_point(face.corner[i]);
+    return true;
+  }
 
   GLR_INLINE bool has(uint32_t feature) const { return part->features & feature; }
 
@@ -147,7 +160,7 @@ struct Caster {
 
   // Whether a single ray passes through it, and with which weights. Two triangles find exactly
   // opposite values for an edge that they share, so the ray meets just one of them.
-  GLR_INLINE bool is_hit(float length, Vector3& weights) const {
+  GLR_INLINE bool is_hit(const ShadowRay& ray, Vector3& weights) const {
     float areas[3];
     int positive = 0;
     for (int i = 0; i < 3; ++i) {
@@ -158,37 +171,36 @@ struct Caster {
     const float area = areas[0] + areas[1] + areas[2];
     if (positive % 3 != 0 || area == 0) return false;
     weights = quotient(1, area) * Vector3{areas[0], areas[1], areas[2]};
+    const float size =
+        larger(size_of(face.corner[0]), larger(size_of(face.corner[1]), size_of(face.corner[2])));
+    const auto scale = [&](int i)
+                           GLR_INLINED { return size_of(first_three(ray.functions.row[i])); };
+    const Vector3 noise = kRounding * (size * Vector3{scale(0), scale(1), scale(2)} + ray.at_start);
     const float z = blend(weights).z,
                 unsure = quotient(dot(magnitudes(normal()), noise), fabsf(area));
-    return z > unsure && z < length - unsure;
+    return z > unsure && z < ray.length - unsure;
   }
 };
 
-// Calls visit(caster) until that returns true.
+// Calls visit(caster, the ray in its space) until that returns true.
 template <class Visit>
 GLR_INLINE void for_each_caster(const Scene& scene, int image, const Receiver& from,
                                 const ShadowRay& ray, const Visit& visit) {
-  constexpr float kRounding = 1e-6f;
-  Caster caster;
-  caster.image = scene.first_image + image;
-  for (TreeWalk slots(scene.trees.slots, image, ray); slots.next(ray, caster.slot);) {
-    const Standing& standing = scene.trees.standings[image][caster.slot];
-    const ShadowRay own = ray.within(standing, caster.slot == from.slot ? from.lift : Vector3{});
-    caster.part = &entry_of(scene.parts, standing.part);
-    TreeWalk walk(entry_of(scene.trees.parts, standing.part), image, own);
-    while (walk.next(own, caster.triangle)) {
-      const Vector3(&corner)[3] = caster.face.corner;
-      if (!caster.part->find(caster.image, caster.triangle, caster.face.corners,
-                             caster.face.corner))
-        continue;
-      const float size = larger(size_of(corner[0]), larger(size_of(corner[1]), size_of(corner[2])));
-      const auto noise = [&](int i) GLR_INLINED {
-        return kRounding * (size_of(first_three(own.functions.row[i])) * size +
-                            size_of(first_three(ray.functions.row[i])) * size_of(from.start));
-      };
-      caster.noise = {noise(0), noise(1), noise(2)};
-      for (int i = 0; i < 3; ++i) caster.seen[i] = own.functions.times_point(corner[i]);
-      if (visit(caster)) return;
+  const Convoy convoy;
+  bool active = true;
+  for (TreeWalk slots(convoy, scene.trees.slots, image, ray, true); slots.next(ray, active);) {
+    const uint32_t slot = slots.item();
+    const Standing& standing = scene.trees.standings[image][slot];
+    const ShadowRay own = ray.within(standing, slot == from.slot ? from.lift : Vector3{});
+    const Part& part = entry_of(scene.parts, standing.part);
+    const bool enters = slots.is_own();
+    TreeWalk walk(convoy, entry_of(scene.trees.parts, standing.part), image, own, active & enters);
+    while (walk.next(own, active & enters)) {
+      Caster caster;
+      if (active && walk.is_own() &&
+          caster.find(part, scene.first_image + image, slot, walk.item(), own))
+        active = !visit(caster, own);
+      if (!convoy.any(active)) return;
     }
   }
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cuda_kernels/mesh/rays/shadow_ray.h"
-#include "cuda_kernels/mesh/scene/samples.h"
 
 namespace glr::mesh::kernels {
 
@@ -15,17 +14,18 @@ struct Obstacles {
   float share = 1;                     // and this is what the others let through.
 
   GLR_INLINE Obstacles(const Scene& scene, int image, const Receiver& from, const ShadowRay& ray) {
-    for_each_caster(scene, image, from, ray, [&](const Caster& caster) GLR_INLINED {
-      Vector3 weights;
-      if (!caster.is_hit(ray.length, weights)) return false;
-      if (!caster.has(Part::kBlended))
-        return is_blocked = !caster.has(Part::kMasked) || !caster.at(weights).is_cut_away();
-      const float alpha = clamp(caster.at(weights).alpha(), 0, 1);
-      ++blended;
-      solid_blended += alpha == 1;
-      share *= alpha == 1 ? 1 : 1 - alpha;
-      return false;
-    });
+    for_each_caster(
+        scene, image, from, ray, [&](const Caster& caster, const ShadowRay& own) GLR_INLINED {
+          Vector3 weights;
+          if (!caster.is_hit(own, weights)) return false;
+          if (!caster.has(Part::kBlended))
+            return is_blocked = !caster.has(Part::kMasked) || !caster.at(weights).is_cut_away();
+          const float alpha = clamp(caster.at(weights).alpha(), 0, 1);
+          ++blended;
+          solid_blended += alpha == 1;
+          share *= alpha == 1 ? 1 : 1 - alpha;
+          return false;
+        });
   }
 
   GLR_INLINE Passage passage() const {
@@ -53,20 +53,12 @@ struct ShadowPass {
   }
 };
 
-// Grid: that of the tiles.
+// Grid: that of the patches.
 struct TraceShadows : ShadowPass {
-  using Memory = SampleTile;
-
-  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
-    const auto write = [&](int row, int column, Passage passage) GLR_INLINED {
-      scene.shadows.passage_word({image, layer, row, column}, shadow()) = passage.bits;
-    };
-    static_cast<Memory*>(team.memory)
-        ->visit(
-            team, x, y, scene.size, seen[image],
-            [&](int row, int column, uint32_t)
-                GLR_INLINED { write(row, column, trace({image, layer, row, column})); },
-            [&](int row, int column) GLR_INLINED { write(row, column, {}); });
+  GLR_INLINE void operator()(int x, int y, int image) const {
+    const SamplePatch patch(x, y);
+    const SampleSite site = {image, layer, patch.row, patch.column};
+    if (patch.lies_in(scene.size)) scene.shadows.passage_word(site, shadow()) = trace(site).bits;
   }
 
   GLR_INLINE Passage trace(const SampleSite& site) const {
@@ -78,7 +70,7 @@ struct TraceShadows : ShadowPass {
         .passage();
   }
 };
-GLR_TEAM_KERNEL_FOR(3, TraceShadows)
+GLR_KERNEL_FOR(4, TraceShadows)
 
 // Where the outline of a shadow passes between two samples of one surface. The rays from the line
 // between them form a fan. Of all that crosses it, what reaches farthest from the darker sample
@@ -120,10 +112,11 @@ struct ShadowOutline {
                          0.5f * size_of(step) * Unit(from.to_light).inverse_length, fan.length};
     const bool is_blocked = (darker_is_first ? states[0] : states[1]) == Passage::kBlocked;
     Vector3 along = {};  // The outline's direction, in the weights.
-    for_each_caster(scene, first.image, from, fan, [&](const Caster& each) GLR_INLINED {
-      if (each.has(Part::kBlended) != is_blocked) offer(crossed, each, along);
-      return false;
-    });
+    for_each_caster(scene, first.image, from, fan,
+                    [&](const Caster& each, const ShadowRay&) GLR_INLINED {
+                      if (each.has(Part::kBlended) != is_blocked) offer(crossed, each, along);
+                      return false;
+                    });
     if (!exists) return;
 
     const Vector3(&corner)[3] = caster.face.corner;
@@ -132,7 +125,10 @@ struct ShadowOutline {
     normal = cross(Unit(edge).direction, Unit(from.to_light - crossed.near * at * step).direction);
     const float speed = dot(normal, step);
     exists = fabsf(speed) > 1e-6f * size_of(step);
-    steepness = steepness_to(is_vertical, dark, dark.position + at * step);
+    // On a curved surface the face may call it steep while the fan runs along it.
+    const float along_fan = Unit({speed, dot(normal, dark.step(!is_vertical)), 0}).direction.x;
+    steepness = smaller(steepness_to(is_vertical, dark, dark.position + at * step),
+                        4 * along_fan * along_fan);
     normal = quotient(1, speed * (1 - crossed.near * height)) * normal;
   }
 

@@ -24,26 +24,27 @@ struct SampleLayers {
 };
 
 // Grid: that of the tiles.
+template <bool kIsUsual>
 struct CompositeSamples : ShadedImages {
   using Memory = SampleTile;
 
   Scene scene;
   Batch<const uint32_t> seen;
-  SampleGrid grid;
+  Sampled<kIsUsual> sampled;
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     static_cast<Memory*>(team.memory)
         ->visit(
             team, x, y, scene.size, seen[image],
             [&](int row, int column, uint32_t) GLR_INLINED {
-              const SamplePlace place = grid.place(image, row, column);
-              GLR_ROLLED for (int first = 0; first < most(scene.channels, 1);
+              const SamplePlace place = sampled.place(image, row, column);
+              GLR_ROLLED for (int first = 0; first < sampled.channels_to_shade();
                               first += kChannelGroup)
                   composite({scene, seen[image], image, row, column}, place, first);
             },
             [&](int row, int column) GLR_INLINED {
-              const SamplePlace place = grid.place(image, row, column);
-              GLR_ROLLED for (int first = 0; first < most(scene.channels, 1);
+              const SamplePlace place = sampled.place(image, row, column);
+              GLR_ROLLED for (int first = 0; first < sampled.channels_to_shade();
                               first += kChannelGroup) finish(image, place, first, {}, {}, 1);
               clear_geometry(place);
             });
@@ -54,7 +55,8 @@ struct CompositeSamples : ShadedImages {
     float clear = 1;
     bool lacks_geometry = first == 0;
     Hit hit;
-    GLR_ROLLED for (int layer = 0; clear > 0 && layers.find(layer, hit); ++layer) {
+    GLR_ROLLED for (int layer = 0;
+                    clear > 0 && (!kIsUsual || layer == 0) && layers.find(layer, hit); ++layer) {
       const SurfacePoint point = layers.point(hit);
       bool is_of_face;
       const Vector3 normal = scene.is_lit || images[kNormal].exists()
@@ -79,15 +81,20 @@ struct CompositeSamples : ShadedImages {
                          const Vector4& albedo, float clear) const {
     if (clear > 0)
       color += clear * scene.background.read_or(0, scene.first_image + image, 0, first);
-    write(kColor, place, scene.channels, color, first);
-    write(kAlbedo, place, scene.channels, albedo, first);
+    write(kColor, place, sampled.channels(), color, first);
+    write(kAlbedo, place, sampled.channels(), albedo, first);
     write(kMask, place, 1, all_four(1 - clear));
   }
 };
-GLR_TEAM_KERNEL_FOR(2, CompositeSamples)
+
+using CompositeUsualSamples = CompositeSamples<true>;
+using CompositeAnySamples = CompositeSamples<false>;
+GLR_TEAM_KERNEL_FOR(3, CompositeUsualSamples)
+GLR_TEAM_KERNEL_FOR(2, CompositeAnySamples)
 
 // It goes from the back, where the loss of all that lies behind a layer is one number.
 // Grid: that of the tiles.
+template <bool kIsUsual>
 struct PullBackComposite : UpstreamImages {
   struct Memory : SampleTile {
     Tally::Cache cache;
@@ -95,32 +102,34 @@ struct PullBackComposite : UpstreamImages {
 
   Scene scene;
   Batch<const uint32_t> seen;
-  SampleGrid grid;
+  Sampled<kIsUsual> sampled;
   Adder<float> adder;
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     Memory& memory = *static_cast<Memory*>(team.memory);
-    const Tally tally(adder, x + y + image, most(scene.channels, scene.layers > 1 ? 4 : 3),
-                      &memory.cache);
+    const Tally tally(sampled.adder_for(adder), x + y + image,
+                      most(sampled.channels(), has_layers() ? 4 : 3), &memory.cache);
     memory.visit(
         team, x, y, scene.size, seen[image],
         [&](int row, int column, uint32_t) GLR_INLINED {
           pull_back(tally, {scene, seen[image], image, row, column},
-                    grid.place(image, row, column));
+                    sampled.place(image, row, column));
         },
         [&](int row, int column) GLR_INLINED {
           if (scene.background.sums.is_wanted())
-            to_background(tally, image, grid.place(image, row, column), 1);
+            to_background(tally, image, sampled.place(image, row, column), 1);
         });
   }
+
+  GLR_INLINE bool has_layers() const { return !kIsUsual && scene.layers > 1; }
 
   // Returns its loss.
   GLR_INLINE float to_background(const Tally& tally, int image, const SamplePlace& place,
                                  float clear) const {
     const int whole = scene.first_image + image;
     float loss = 0;
-    GLR_ROLLED for (int first = 0; first < scene.channels; first += kChannelGroup) {
-      const Vector4 g = upstream[kColor].read(place, scene.channels, first);
+    GLR_ROLLED for (int first = 0; first < sampled.channels(); first += kChannelGroup) {
+      const Vector4 g = upstream[kColor].read(place, sampled.channels(), first);
       tally.add(scene.background.sums, whole, 0, clear * g, first);
       loss += total_of(weighted(g, scene.background.read(whole, 0, first)));
     }
@@ -132,7 +141,7 @@ struct PullBackComposite : UpstreamImages {
     float alphas[kMostBlendedLayers + 1] = {1};
     int count = 1, nearest = 0;
     Hit hit;
-    if (scene.layers > 1) {
+    if (has_layers()) {
       nearest = -1;
       GLR_ROLLED for (count = 0; layers.find(count, hit); ++count) {
         const SurfacePoint point = layers.point(hit);
@@ -146,7 +155,7 @@ struct PullBackComposite : UpstreamImages {
       return clear;
     };
     float behind = 0;
-    if (scene.layers > 1 && scene.background.exists())
+    if (has_layers() && scene.background.exists())
       behind = to_background(tally, layers.image, place, clear_before(count));
     GLR_ROLLED for (int layer = count - 1; layer >= 0; --layer) {
       if (!layers.find(layer, hit)) continue;
@@ -175,9 +184,9 @@ struct PullBackComposite : UpstreamImages {
     Vector3 of_edges[2] = {};
     float loss = read(kMask, 1).x;
     if (has(kNormal) || scene.is_lit) g.find_normal();
-    GLR_ROLLED for (int first = 0; first < most(scene.channels, 1); first += kChannelGroup) {
-      const Vector4 of_color = read(kColor, scene.channels, first),
-                    of_albedo = read(kAlbedo, scene.channels, first);
+    GLR_ROLLED for (int first = 0; first < sampled.channels_to_shade(); first += kChannelGroup) {
+      const Vector4 of_color = read(kColor, sampled.channels(), first),
+                    of_albedo = read(kAlbedo, sampled.channels(), first);
       const bool has_normal = first == 0 && has(kNormal);
       if (is_zero(of_color) && is_zero(of_albedo) && !has_normal && !point.has(Part::kBlended))
         continue;
@@ -200,6 +209,10 @@ struct PullBackComposite : UpstreamImages {
     return loss;
   }
 };
-GLR_TEAM_KERNEL_FOR(1, PullBackComposite)
+
+using PullBackUsualComposite = PullBackComposite<true>;
+using PullBackAnyComposite = PullBackComposite<false>;
+GLR_TEAM_KERNEL_FOR(2, PullBackUsualComposite)
+GLR_TEAM_KERNEL_FOR(1, PullBackAnyComposite)
 
 }  // namespace glr::mesh::kernels

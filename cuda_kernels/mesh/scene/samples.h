@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda_kernels/core/channels.h"
+#include "cuda_kernels/core/sums.h"
 #include "cuda_kernels/core/team.h"
 
 namespace glr::mesh::kernels {
@@ -69,14 +70,21 @@ struct Upstream {
   }
 };
 
-// Usually there are at most three channels and one sample in a pixel, and sums may come in any
-// order. For that a GPU has kernels of their own, which need fewer registers.
+// Usually there are at most three channels, one sample in a pixel and one layer, and sums may come
+// in any order. For that a GPU has kernels of their own, which need fewer registers.
 template <bool kIsUsual>
 struct Sampled {
   SampleGrid grid;
   int all_channels;
 
   GLR_INLINE int channels() const { return kIsUsual ? least(all_channels, 3) : all_channels; }
+
+  // Also without colours, there is one group.
+  GLR_INLINE int channels_to_shade() const { return kIsUsual ? 1 : most(all_channels, 1); }
+
+  GLR_INLINE Adder<float> adder_for(const Adder<float>& adder) const {
+    return {adder.totals, kIsUsual ? Pass::kAnyOrder : adder.pass, adder.peaks, adder.sums};
+  }
 
   GLR_INLINE SamplePlace place(int image, int row, int column) const {
     const int64_t pixel = grid.pixel_at(image, 0, 0) + (row * grid.size.width + column);

@@ -26,9 +26,7 @@ struct PullBackSamples : UpstreamImages {
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     Memory& memory = *static_cast<Memory*>(team.memory);
-    const Adder<float> own = {adder.totals, kIsUsual ? Pass::kAnyOrder : adder.pass, adder.peaks,
-                              adder.sums};
-    const Tally tally(own, x + y + image, sampled.channels(), &memory.cache);
+    const Tally tally(sampled.adder_for(adder), x + y + image, sampled.channels(), &memory.cache);
     memory.visit(
         team, x, y, scene.size, seen[image],
         [&](int row, int column, uint32_t id) GLR_INLINED {

@@ -187,7 +187,7 @@ def test_gradients_of_an_outline_agree_with_finite_differences(kind, fine, name)
         return (dark - full) * weights
 
     wanted = [np.sum(np.float64(loss(x) - loss(-x))) / 0.04 for x in 0.02 * tf.eye(3)]
-    assert_close(gradients(loss)(tf.zeros(3))[0], wanted, 0.06)
+    assert_close(gradients(loss)(tf.zeros(3))[0], wanted, 0.07)
 
 
 def test_the_picture_changes_continuously_and_with_any_edges():

@@ -88,7 +88,8 @@ class _Wardrobe:
         return mesh, scenes.PLAIN._replace(**fields)
 
     def _opacity(self, name: str, values: dict[str, np.ndarray]) -> float:
-        opacity = values["d"][0] if "d" in values else 1 - values.get("tr", [0])[0]
+        # MeshLab writes Tr 1 for opaque.
+        opacity = values["d"][0] if "d" in values else 1 - values.get("tr", [0])[0] % 1
         if opacity > 0:
             return min(float(opacity), 1.0)
         self._links.warn(

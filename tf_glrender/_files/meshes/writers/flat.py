@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tf_glrender._files.meshes import images
+from tf_glrender._files.meshes import images, parts
 from tf_glrender._files.meshes.gltf import poses
 from tf_glrender._files.meshes.writers.job import Job
 from tf_glrender._files.meshes.writers.pieces import Contents, Copy
@@ -18,6 +18,21 @@ def placed(copy: Copy) -> Mesh:
     return moved._replace(
         normals=moved.normals if normals.any() else None, uv=maps[0].uv if maps else mesh.uv
     )
+
+
+def with_faces_normals(mesh: Mesh, copy: Copy) -> Mesh:
+    """Give a placed mesh that is drawn flat the normals that say so, on vertices of its own."""
+    if copy.piece.mesh.normals is None or mesh.normals is not None:
+        return mesh
+    rows = mesh.triangles.reshape(-1)
+    own = {k: x[rows] for k in ("vertices", "colors", "uv") if (x := getattr(mesh, k)) is not None}
+    normals = face_normals(mesh.vertices[mesh.triangles]).repeat(3, axis=0)
+    return Mesh(triangles=np.arange(len(rows)).reshape(-1, 3), normals=normals, **own)
+
+
+def face_normals(corners: np.ndarray) -> np.ndarray:
+    """[T,3,3] -> [T,3]."""
+    return parts.unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
 
 
 def encoded(colors: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from tf_glrender._files.meshes.writers.pieces import Contents, Copy, Map
 
 def write(contents: Contents, job: Job) -> bytes:
     flat.note_the_stage(contents, job)
-    meshes = [flat.placed(copy) for copy in contents.copies]
+    meshes = [flat.with_faces_normals(flat.placed(copy), copy) for copy in contents.copies]
     digits = 17 if parts.needs_doubles(meshes) else 9
     described: dict[Any, str] = {}
     materials: dict[str, int] = {}

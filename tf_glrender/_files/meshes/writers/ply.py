@@ -6,6 +6,7 @@ from tf_glrender._files.meshes import images, parts
 from tf_glrender._files.meshes.writers import flat
 from tf_glrender._files.meshes.writers.job import Job
 from tf_glrender._files.meshes.writers.pieces import Contents, Copy
+from tf_glrender._mesh import geometry
 from tf_glrender._mesh.records import Mesh
 
 _FACE = np.dtype([("count", "u1"), ("corners", "<i4", 3)])
@@ -15,7 +16,13 @@ _TYPES = {"float32": "float", "float64": "double", "uint8": "uchar"}
 def write(contents: Contents, job: Job) -> bytes:
     flat.note_the_stage(contents, job)
     textures: dict[int, np.ndarray] = {}
-    (mesh,) = parts.narrow([parts.merge([_painted(x, textures, job) for x in contents.copies])])
+    meshes = [flat.with_faces_normals(_painted(x, textures, job), x) for x in contents.copies]
+    if any(mesh.normals is not None for mesh in meshes):
+        meshes = [
+            x._replace(normals=np.asarray(geometry.normals(x))) if x.normals is None else x
+            for x in meshes
+        ]
+    (mesh,) = parts.narrow([parts.merge(meshes)])
     columns = {
         "x y z": mesh.vertices,
         "nx ny nz": mesh.normals,

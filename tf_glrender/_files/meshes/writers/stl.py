@@ -20,5 +20,5 @@ def write(contents: Contents, job: Job) -> bytes:
     corners = np.concatenate([mesh.vertices[mesh.triangles] for mesh in meshes])
     faces = np.zeros(len(corners), _FACE)
     faces["corners"] = corners
-    faces["normal"] = parts.unit(np.cross(*(corners[:, 1:] - corners[:, :1]).swapaxes(0, 1)))
+    faces["normal"] = flat.face_normals(corners)
     return bytes(80) + len(faces).to_bytes(4, "little") + faces.tobytes()
