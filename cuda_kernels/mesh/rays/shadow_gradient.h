@@ -4,7 +4,7 @@
 // the ray finds depends only on where that point lies on the caster.
 #pragma once
 
-#include "cuda_kernels/mesh/rays/shadows.h"
+#include "cuda_kernels/mesh/rays/shadow_outlines.h"
 #include "cuda_kernels/mesh/scene/surface_gradient.h"
 
 namespace glr::mesh::kernels {

@@ -64,7 +64,7 @@ class _Wardrobe:
             fields["base_color"] = _linear(values["kd"])
         if key := _first(found, "map_kd", "map_d"):
             image = found[key]
-            if "map_d" in found or fields["alpha"] == "blend":
+            if "map_d" in found or (fields["alpha"] == "blend" and _has_alpha(image)):
                 alpha = found.get("map_d")
                 planes = [(found.get("map_kd"), channel) for channel in range(3)]
                 image = self._join(*planes, (alpha, 3 if _has_alpha(alpha) else 0))
