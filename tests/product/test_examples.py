@@ -72,7 +72,7 @@ def test_an_asset_is_recovered_from_a_folder_of_pictures(tmp_path, full):
     run_example(
         "posed_pictures.py", tmp_path, *(["--side=64"] if full else ["--side=24", "--count=9"])
     )
-    words = "--pictures", tmp_path, f"--steps={300 if full else 12}"
+    words = "--pictures", tmp_path, f"--steps={300 if full else 20}"
     whole, _ = numbers_printed_by("fit_asset.py", tmp_path / "out.glb", *words)
     assert whole > (30 if full else 15)
     (material,) = glr.io.load_scene(tmp_path / "out.glb").materials
