@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -61,6 +62,29 @@ def test_render_real_files(data, tmp_path, name, engine):
     words = ["render", f"{data}/meshes/{name}", "-o", f"{tmp_path}/out.png", "--engine", engine]
     assert main(words) == 0
     assert_framed(tmp_path / "out.png", (512, 512))
+
+
+def test_render_looks_through_a_camera_of_the_file(tmp_path, capsys):
+    corners = np.float32([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
+    glr.io.save_mesh(tmp_path / "square.glb", glr.Mesh(corners, [[0, 1, 2], [0, 2, 3]]))
+    saved = (tmp_path / "square.glb").read_bytes()
+    end = 20 + int.from_bytes(saved[12:16], "little")
+    document = json.loads(saved[20:end])
+    (tmp_path / "square.bin").write_bytes(saved[end + 8 :])
+    document["buffers"][0]["uri"] = "square.bin"
+    lens = {"xmag": 1, "ymag": 1, "znear": 1, "zfar": 3}
+    document["cameras"] = [{"type": "orthographic", "orthographic": lens}]
+    document["scenes"][0]["nodes"].append(len(document["nodes"]))
+    document["nodes"].append({"camera": 0, "translation": [0, 0, 2]})
+    (tmp_path / "square.gltf").write_text(json.dumps(document))
+
+    words = ["render", f"{tmp_path}/square.gltf", "-o", f"{tmp_path}/out.png", "--size", "20", "40"]
+    assert main([*words, "--camera", "1"]) == 0
+    picture = np.array(Image.open(tmp_path / "out.png"), int)
+    rows, columns = np.nonzero(np.abs(picture - picture[-1, 0]).max(-1) > 8)
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == (0, 9, 20, 29)
+    assert main([*words, "--camera", "2"]) == 1
+    assert "has 1 cameras, got --camera 2" in capsys.readouterr().err
 
 
 def test_render_svg_keeps_transparency_and_names_what_it_left_out(tmp_path, capsys):
