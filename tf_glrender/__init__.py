@@ -10,7 +10,8 @@ from tf_glrender._mesh.render import render_mesh
 from tf_glrender._own_gl.gl_function import gl_function
 from tf_glrender._own_gl.program import Program, shade
 from tf_glrender._shapes.draw import draw
-from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines
+from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines, Sheet
+from tf_glrender._shapes.paints import LinearGradient, RadialGradient
 from tf_glrender._textures.lookups import texture, texture_cube
 from tf_glrender._textures.records import Texture
 
@@ -21,6 +22,7 @@ __all__ = [
     "Camera",
     "Fragments",
     "Instances",
+    "LinearGradient",
     "Material",
     "Mesh",
     "Paths",
@@ -28,7 +30,9 @@ __all__ = [
     "Polygons",
     "Polylines",
     "Program",
+    "RadialGradient",
     "Scene",
+    "Sheet",
     "Texture",
     "antialias",
     "cameras",

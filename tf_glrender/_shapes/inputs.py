@@ -18,7 +18,8 @@ from tf_glrender._core.conversion import (
     is_on_host,
 )
 from tf_glrender._core.indices import as_indices
-from tf_glrender._shapes.groups import CHOICES, Group
+from tf_glrender._shapes.groups import Group
+from tf_glrender._shapes.records import CHOICES
 
 
 def _as_starts(label: str, value: Any) -> Tensor:

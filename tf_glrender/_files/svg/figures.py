@@ -12,7 +12,7 @@ import svgelements
 
 from tf_glrender._files.svg import markup
 from tf_glrender._files.svg.curves import Contour, Ruler, contours_of
-from tf_glrender._shapes.groups import CHOICES
+from tf_glrender._shapes.records import CHOICES
 
 _PIXELS_PER_INCH = 96
 _MOST_DASHES = 20_000

@@ -1,0 +1,77 @@
+"""What the records of 2D scenes share: styles that are data, and batches that tf.data makes."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from tf_glrender._core.checks import check_choice
+from tf_glrender._core.conversion import is_on_host
+from tf_glrender._core.records import Record
+
+_Kind = TypeVar("_Kind", bound="FlatRecord")
+
+# A choice is held as its place in its list, which is therefore part of the stored format.
+CHOICES: dict[str, Sequence[str]] = {
+    "blend": ("over", "add", "max", "union"),
+    "fill_rule": ("nonzero", "evenodd"),
+    "units": ("pixels", "scene"),
+    "cap": ("butt", "round", "square"),
+    "join": ("miter", "round", "bevel"),
+    "spread": ("pad", "reflect", "repeat"),
+    "kind": ("solid", "linear", "radial"),
+}
+
+# A number that every record holds. If it has an axis, all fields were stacked along a new first one.
+_WITNESS = "stacked"
+
+
+class FlatRecord(Record):
+    """A record whose defaults are held too, so that two of them fit into one dataset.
+
+    A field that is added later must default to None, which is not held.
+    """
+
+    _ranks: ClassVar[dict[str, int]] = {}  # Of the fields that may omit axes, without B.
+
+    @classmethod
+    def _holding(cls: type[_Kind], **arguments: Any) -> _Kind:
+        held = {
+            name: _encode(f"{cls.__name__}: {name}", x, CHOICES[name]) if name in CHOICES else x
+            for name, x in arguments.items()
+            if x is not None
+        }
+        return tuple.__new__(cls, (held | {_WITNESS: 0},))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._defaults:
+            raise AttributeError(f"{type(self).__name__} has no field {name!r}")
+        value = self._held(name)
+        if name in CHOICES and isinstance(value, int | np.ndarray):
+            names = np.array(CHOICES[name])[value].tolist()
+            return tuple(names) if isinstance(names, list) else names
+        return value
+
+    def _held(self, name: str) -> Any:
+        """Return a field, or None. A choice is its number."""
+        value = self[0].get(name)
+        if getattr(self[0][_WITNESS], "shape", ()) != () and hasattr(value, "shape"):
+            while len(value.shape) <= self._ranks.get(name, 0):
+                value = value[:, None]
+        return value
+
+
+def _encode(label: str, value: Any, choices: Sequence[str]) -> Any:
+    if isinstance(value, str):
+        check_choice(label, value, choices)
+        return choices.index(value)
+    if hasattr(value, "dtype") and not is_on_host(value):
+        if "int" not in str(value.dtype):
+            raise TypeError(f"{label} as a tensor must hold integers, its places in {choices}")
+        return value
+    given = np.asarray(value)
+    if given.dtype.kind in "iu" and np.all((given >= 0) & (given < len(choices))):
+        return given.astype(np.uint8)
+    for choice in set(given.reshape(-1).tolist()):
+        check_choice(label, choice, choices)
+    return (given.astype(str)[..., None] == choices).argmax(-1).astype(np.uint8)
