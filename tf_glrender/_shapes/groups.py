@@ -5,12 +5,15 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from tf_glrender._core.backend import backend
+from tf_glrender._core.checks import check_choice
 from tf_glrender._core.conversion import is_list, is_on_host
 from tf_glrender._core.records import restored
 from tf_glrender._shapes.paints import PAINTS
 from tf_glrender._shapes.records import FlatRecord
 
 _Kind = TypeVar("_Kind", bound="Group")
+
+BLENDS = ("over", "add", "max", "union")
 
 
 class Group(FlatRecord):
@@ -29,8 +32,9 @@ class Group(FlatRecord):
     """
 
     _kind: ClassVar[str]
+    _options = ("blend",)
     _ranks: ClassVar[dict[str, int]] = {
-        **dict.fromkeys(("value", "channel", "opacity", "valid", "blend", "lengths"), 1),
+        **dict.fromkeys(("value", "channel", "opacity", "valid", "lengths"), 1),
         **dict.fromkeys(("fill_rule", "width", "units", "cap", "join", "closed"), 1),
         **dict.fromkeys(("miter_limit", "stroked", "outline_opacity"), 1),
         **dict.fromkeys(("color", "outline", "starts", "point_widths"), 2),
@@ -43,8 +47,7 @@ class Group(FlatRecord):
         name, given = cls.__name__, {field: arguments[field] for field in cls._defaults}
         if given["value"] is not None and given["color"] is not None:
             raise ValueError(f"{name}: give value for one channel or color for several, not both")
-        if is_list(given["blend"]) and np.shape(given["blend"])[1:] != (1,):
-            raise TypeError(f"{name}: blend must be one for the group; make a group for each")
+        check_choice(f"{name}: blend", given["blend"], BLENDS)
         for field in ("miter_limit", "stroked", "pen"):
             if backend.is_variable(given.get(field)):
                 raise TypeError(f"{name}: {field} must be a constant, got a variable")
@@ -57,7 +60,7 @@ class Group(FlatRecord):
 
     def _static_fields(self) -> dict[str, Any]:
         names = ("blend", "fill_rule", "units", "cap", "join", "miter_limit", "stroked", "pen")
-        found = {name: getattr(self, name) for name in names if name in self[0]}
+        found = {name: getattr(self, name) for name in names if name in [*self[0], "blend"]}
         return {name: np.asarray(x).tolist() for name, x in found.items()}
 
     def _tensor_fields(self) -> dict[str, Any]:
@@ -89,7 +92,7 @@ class Boxes(Group):
         channel: Any = 0,
         opacity: Any = 1.0,
         valid: Any = True,
-        blend: Any = "over",
+        blend: str = "over",
     ) -> "Boxes":
         return cls._checked(locals())
 
@@ -119,7 +122,7 @@ class Polygons(Group):
         channel: Any = 0,
         opacity: Any = 1.0,
         valid: Any = True,
-        blend: Any = "over",
+        blend: str = "over",
     ) -> "Polygons":
         return cls._checked(locals())
 
@@ -164,7 +167,7 @@ class Polylines(Group):
         channel: Any = 0,
         opacity: Any = 1.0,
         valid: Any = True,
-        blend: Any = "over",
+        blend: str = "over",
     ) -> "Polylines":
         return cls._checked(locals())
 
@@ -214,7 +217,7 @@ class Paths(Group):
         channel: Any = 0,
         opacity: Any = 1.0,
         valid: Any = True,
-        blend: Any = "over",
+        blend: str = "over",
     ) -> "Paths":
         if outline is not None and stroked is not None:
             raise ValueError("Paths: give outline or stroked, not both; a width of 0 strokes nothing")

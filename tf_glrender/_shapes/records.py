@@ -13,7 +13,6 @@ _Kind = TypeVar("_Kind", bound="FlatRecord")
 
 # A choice is held as its place in its list, which is therefore part of the stored format.
 CHOICES: dict[str, Sequence[str]] = {
-    "blend": ("over", "add", "max", "union"),
     "fill_rule": ("nonzero", "evenodd"),
     "units": ("pixels", "scene"),
     "cap": ("butt", "round", "square"),
@@ -39,13 +38,14 @@ class FlatRecord(Record):
         held = {
             name: _encode(f"{cls.__name__}: {name}", x, CHOICES[name]) if name in CHOICES else x
             for name, x in arguments.items()
-            if x is not None
+            if x is not None and name not in cls._options
         }
+        held |= {f"{name}={arguments[name]!r}": () for name in cls._options}
         return tuple.__new__(cls, (held | {_WITNESS: 0},))
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self._defaults:
-            raise AttributeError(f"{type(self).__name__} has no field {name!r}")
+        if name not in self._defaults or name in self._options:
+            return super().__getattr__(name)
         value = self._held(name)
         if name in CHOICES and isinstance(value, int | np.ndarray):
             names = np.array(CHOICES[name])[value].tolist()
