@@ -9,6 +9,7 @@ from tf_glrender._mesh.records import Instances, Material, Mesh, PbrMaterial, Sc
 from tf_glrender._mesh.render import render_mesh
 from tf_glrender._own_gl.gl_function import gl_function
 from tf_glrender._own_gl.program import Program, shade
+from tf_glrender._shapes.distance import distance_to_shapes
 from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines, Sheet
 from tf_glrender._shapes.paints import LinearGradient, RadialGradient
@@ -37,6 +38,7 @@ __all__ = [
     "antialias",
     "cameras",
     "composite",
+    "distance_to_shapes",
     "draw",
     "edge_gradients",
     "gl_function",

@@ -5,7 +5,7 @@ MOST_BLENDED_LAYERS: int
 HOST: int
 LONGEST_SIDE: int
 MOST_DRAWN_CHANNELS: int
-SHAPE_STYLES: dict[str, list[str]]
+DEEPEST_SHEETS: int
 
 class TensorSpec:
     name: str

@@ -5,6 +5,7 @@ namespace glr::op {
 
 inline constexpr int kLongestSide = 32768;
 inline constexpr int kDeepestScene = 16;
+inline constexpr int kDeepestSheets = 256;
 inline constexpr int kMostDrawnChannels = 32768;
 
 }  // namespace glr::op

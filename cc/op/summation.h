@@ -32,6 +32,33 @@ Totals<Real> zeroed(const Device& device, const Output<Real>& output) {
   return {output.batch().data, count_elements(output.shape)};
 }
 
+// Makes the kernels::Adder for each of the arrays that one pass adds to.
+class Adders {
+ public:
+  template <class Real>
+  kernels::Adder<Real> operator()(Totals<Real> totals) {
+    const int64_t first = std::exchange(count_, count_ + totals.count);
+    const kernels::Pass pass = totals.count ? pass_ : kernels::Pass::kUnwanted;
+    if (!sums_) return {totals.data, pass, nullptr, nullptr};
+    const kernels::Adder<Real> adder{totals.data, pass, peaks_ + first, sums_ + first};
+    if (finish_on_) {
+      constexpr int kRow = kernels::FinishSums<Real>::kRow;
+      launch(*finish_on_, {kRow, static_cast<int>((totals.count + kRow - 1) / kRow)},
+             kernels::FinishSums<Real>{adder, totals.count});
+    }
+    return adder;
+  }
+
+ private:
+  friend class Summation;
+
+  kernels::Pass pass_ = kernels::Pass::kAnyOrder;
+  int64_t count_ = 0;
+  int64_t* sums_ = nullptr;
+  uint32_t* peaks_ = nullptr;
+  const Device* finish_on_ = nullptr;
+};
+
 class Summation {
  public:
   Summation(const Operation& operation, const Device& device)
@@ -41,28 +68,29 @@ class Summation {
   // the kernels must have no other effect that a second run would change.
   template <class Scatter, class... Real>
   void run(const Scatter& scatter, Totals<Real>... totals) {
-    using kernels::Adder;
-    using kernels::Pass;
-    const auto pass_for = [](auto each, Pass pass) { return each.count ? pass : Pass::kUnwanted; };
-    const int64_t count = (totals.count + ...);
-    if (count == 0 || !operation_.call->must_repeat()) {
-      return scatter(
-          Adder<Real>{totals.data, pass_for(totals, Pass::kAnyOrder), nullptr, nullptr}...);
+    // Braces keep the order.
+    run_listed([&](Adders& adders) { return std::tuple{adders(totals)...}; },
+               [&](const auto& all) { std::apply(scatter, all); });
+  }
+
+  // The same for any number of arrays: calls scatter(list(adders)). Each call of `list` must ask
+  // for the same totals in the same order.
+  template <class List, class Scatter>
+  void run_listed(const List& list, const Scatter& scatter) {
+    Adders adders;
+    const auto in_any_order = list(adders);
+    const int64_t count = adders.count_;
+    if (count == 0 || !operation_.call->must_repeat()) return scatter(in_any_order);
+    adders.sums_ = blank_memory(count);
+    adders.peaks_ = reinterpret_cast<uint32_t*>(adders.sums_ + count);
+    for (const kernels::Pass pass : {kernels::Pass::kMeasure, kernels::Pass::kExact}) {
+      adders.pass_ = pass;
+      adders.count_ = 0;
+      scatter(list(adders));
     }
-    int64_t* const sums = blank_memory(count);
-    const auto with_adders = [&](Pass pass, const auto& use) {
-      int64_t next = 0;
-      const auto adder_for = [&](auto each) {
-        const int64_t first = std::exchange(next, next + each.count);
-        return Adder<std::remove_pointer_t<decltype(each.data)>>{
-            each.data, pass_for(each, pass), reinterpret_cast<uint32_t*>(sums + count) + first,
-            sums + first};
-      };
-      std::apply(use, std::tuple{adder_for(totals)...});  // Braces keep the order.
-    };
-    with_adders(Pass::kMeasure, scatter);
-    with_adders(Pass::kExact, scatter);
-    with_adders(Pass::kExact, [&](Adder<Real>... adders) { (finish(adders, totals.count), ...); });
+    adders.count_ = 0;
+    adders.finish_on_ = &device_;
+    list(adders);
   }
 
  private:
@@ -75,13 +103,6 @@ class Summation {
     }
     fill_with_zeros(device_, memory_, bytes);
     return static_cast<int64_t*>(memory_);
-  }
-
-  template <class Real>
-  void finish(const kernels::Adder<Real>& adder, int64_t count) const {
-    constexpr int kRow = kernels::FinishSums<Real>::kRow;
-    launch(device_, {kRow, static_cast<int>((count + kRow - 1) / kRow)},
-           kernels::FinishSums<Real>{adder, count});
   }
 
   const Operation& operation_;

@@ -1,8 +1,4 @@
-#include "cc/op/engines.h"
-#include "cc/op/limits.h"
-#include "cc/shapes/gl_painter.h"
-#include "cc/shapes/scene_builder.h"
-#include "cuda_kernels/shapes/paint/paint_gradient.h"
+#include "cc/shapes/drawing.h"
 
 namespace glr::shapes {
 
@@ -10,192 +6,122 @@ using namespace op;
 
 namespace {
 
-using kernels::Adder;
-using kernels::GpuTiling;
-using kernels::HostTiling;
+struct Group : Geometry {
+  using Geometry::Geometry;
 
-// Launches Kernel<Tiling>{scene, canvas, channels at a time, rest...}, in as few passes as fit.
-template <template <class> class Kernel, class Tiling, class... Rest>
-void launch_tiling(const Device& device, const kernels::Scene& scene, const kernels::Canvas& canvas,
-                   int images, const Rest&... rest) {
-  using Tile = kernels::Tile<Tiling>;
-  constexpr int kFixed = Kernel<Tiling>::kFixedBytes, kEach = Kernel<Tiling>::kBytesPerChannel;
-  const int ranges = Tile::count_ranges(canvas.channels, (Tiling::kBytes - kFixed) / kEach);
-  const int channels = (canvas.channels - 1) / ranges + 1;
-  const kernels::Grid grid{
-      ((canvas.size.width - 1) / Tile::kWidth + 1) * Tile::count_ranges(canvas.channels, channels),
-      (canvas.size.height - 1) / Tile::kHeight + 1, images};
-  const Kernel<Tiling> kernel{scene, canvas, channels, rest...};
-  if constexpr (std::is_same_v<Tiling, GpuTiling>) {
-    launch_teams_on_gpu(device, grid, kernel, kFixed + channels * kEach);
-  } else {
-    launch_teams_on_host(grid, kernel, kFixed + channels * kEach);
-  }
-}
+  Choice<kernels::Blend> blend{owner, "blend", {"over", "add", "max", "union"}};
+  // With a ramp, it takes the next of the ramp tables in place of its colour.
+  Choice<bool> has_ramp{owner, "paint", {"color", "ramp"}};
+  Input<uint32_t> channel{owner, "channel", "B n"};
+  Input<float> color{owner, "color", "B n K"};
+  Input<float> opacity{owner, "opacity", "B n"};
+  Input<double> transform{owner, "transform", "B 2 3"};
+};
 
-template <template <class> class Kernel, class... Arguments>
-void launch_tiles(const Device& device, const Arguments&... arguments) {
-  if (device.is_gpu()) return launch_tiling<Kernel, GpuTiling>(device, arguments...);
-  launch_tiling<Kernel, HostTiling>(device, arguments...);
-}
+struct Sheet {
+  explicit Sheet(Operation* owner) : owner(owner) {}
 
-template <class Item>
+  Operation* owner;
+  Input<float> opacity{owner, "sheet_opacity", "B 1"};
+};
+
+template <class AnyGroup, class AnyRampTable, class AnySheet>
 struct DrawInputs : Operation {
   using Operation::Operation;
 
-  List<Item> groups{this};
-  Input<double> transform{this, "transform", "B 2 3"};
-  Input<float> background{this, "background", "B h w c"};
-  // Empty. Its shape carries the size, where shape inference and XLA can both see it.
-  Input<float> size{this, "size", "0 H W C"};
-  Choice<bool> antialias{this, "antialias", {"false", "true"}};
+  List<AnyGroup> groups{this, "group_count"};
+  List<AnyRampTable> ramp_tables{this, "ramp_table_count"};
+  List<AnySheet> sheets{this, "sheet_count"};
+  Text plan{this, "plan"};
+  Page page{this};
 
   void check() const override {
-    check_size(image_size());
-    if (extent("C") > kMostDrawnChannels) {
-      throw Error(Code::kInvalidArgument, "channels must be at most ", kMostDrawnChannels, ", got ",
-                  extent("C"), "; draw them in several calls");
+    page.check();
+    drawing();
+  }
+
+  Drawing drawing() const {
+    const size_t ramps = std::count_if(groups.begin(), groups.end(),
+                                       [](const Group& group) { return group.has_ramp.get(); });
+    if (ramps != ramp_tables.size()) {
+      throw Error(Code::kInvalidArgument, ramps, " groups have ramps, but there are ",
+                  ramp_tables.size(), " tables of them; call glr.draw");
     }
-    for (const Group& group : groups) group.check_shapes();
-  }
-
-  kernels::Canvas canvas(int first_image) const {
-    return {image_size(), extent("C"), antialias.get(),
-            strided<const float>(background, 3, first_image)};
-  }
-
-  SceneBuilder builder(const Device& device, bool with_gradient) const {
-    std::vector<const Group*> all;
-    for (const Group& group : groups) all.push_back(&group);
-    return {*this, device, all, transform, with_gradient};
+    std::vector<kernels::ShapeGroup> views;
+    auto table = ramp_tables.begin();
+    for (const Group& group : groups) {
+      kernels::ShapeGroup& view = views.emplace_back(group.view());
+      view.blend = group.blend.get();
+      view_paint(group, group.transform, view);
+      if (group.has_ramp.get()) (table++)->paint(view);
+    }
+    std::vector<kernels::Strided<const float>> opacities;
+    for (const Sheet& sheet : sheets) opacities.push_back(strided<const float>(sheet.opacity, 1));
+    return {page, std::move(views), plan.get(), opacities};
   }
 };
 
 template <class Pixel>
-struct DrawAs final : DrawInputs<Group> {
+struct DrawSceneAs final : DrawInputs<Group, RampTable, Sheet> {
   using DrawInputs::DrawInputs;
 
   Choice<Engine> engine{this, "engine", {"auto", "gl", "compute"}};
   Output<Pixel> image{this, "image", "B H W C"};
 
-  kernels::Picture picture(int first_image) const {
-    return {image.batch()[first_image], sizeof(Pixel)};
-  }
-
   void run(const Device& device) const override {
-    const int images = extent("B");
-    for (const Group& group : groups) group.check_values(device, transform, images, extent("C"));
-    SceneBuilder scenes = builder(device, /*with_gradient=*/false);
-    if (engine.get() == Engine::kGl) return run_gl(device, scenes);
-    for (int first = 0, count; first < images; first += count) {
-      count = std::min(scenes.most_images(), images - first);
-      launch_tiles<kernels::PaintTiles>(device, scenes.build(first, count), canvas(first), count,
-                                        picture(first));
-    }
-  }
-
-  void run_gl(const Device& device, SceneBuilder& scenes) const {
-    // "max" has a blend equation of its own, so a run ends only where that changes.
-    std::vector<ShapeRun> runs;
-    for (int index = 0; index < static_cast<int>(groups.size()); ++index) {
-      const Group& group = groups[index];
-      const bool is_max = group.blend.get() == kernels::Blend::kMax;
-      if (runs.empty() || runs.back().is_max != is_max) {
-        runs.push_back({scenes.placement(index).first_shape, 0, 1, is_max});
-      }
-      runs.back().count += group.shape_count();
-      runs.back().most_channels =
-          std::max(runs.back().most_channels, std::min(group.color_count(), extent("C")));
-    }
-    const auto build = [&](int first, int count) {
-      return SceneSlice{scenes.build(first, count), count * scenes.scene_bytes(), canvas(first),
-                        picture(first)};
-    };
-    paint(device,
-          {extent("B"), scenes.most_images(), scenes.scene_bytes(), canvas(0), runs, build});
+    drawing().paint(device, engine.get(), {image.data, sizeof(Pixel)});
   }
 };
 
-using Draw = DrawAs<float>;
-using DrawFloat16 = DrawAs<kernels::Half>;
-using DrawUint8 = DrawAs<uint8_t>;
-GLR_OPERATION(Draw, "draw");
-GLR_OPERATION(DrawFloat16, "draw");
-GLR_OPERATION(DrawUint8, "draw");
+using DrawScene = DrawSceneAs<float>;
+using DrawSceneFloat16 = DrawSceneAs<kernels::Half>;
+using DrawSceneUint8 = DrawSceneAs<uint8_t>;
+GLR_OPERATION(DrawScene, "draw");
+GLR_OPERATION(DrawSceneFloat16, "draw");
+GLR_OPERATION(DrawSceneUint8, "draw");
 
 struct GroupWithGradient : Group {
   using Group::Group;
 
-  Gradient<double> points_gradient{owner, points};
+  GeometryGradient geometry_gradient{*this};
   Gradient<> color_gradient{owner, color};
   Gradient<> opacity_gradient{owner, opacity};
-  Gradient<> width_gradient{owner, width};
-
-  bool is_edge_wanted() const { return points_gradient.is_wanted || width_gradient.is_wanted; }
-  bool is_wanted() const {
-    return is_edge_wanted() || color_gradient.is_wanted || opacity_gradient.is_wanted;
-  }
+  Gradient<double> transform_gradient{owner, transform};
 };
 
-// Both engines paint the same picture, so they share this.
-struct DrawGradient final : DrawInputs<GroupWithGradient> {
+struct SheetWithGradient : Sheet {
+  using Sheet::Sheet;
+
+  Gradient<> opacity_gradient{owner, opacity};
+};
+
+struct DrawSceneGradient final
+    : DrawInputs<GroupWithGradient, RampTableWithGradient, SheetWithGradient> {
   using DrawInputs::DrawInputs;
 
   Input<float> image_gradient{this, "image_gradient", "B H W C"};
-  Gradient<double> transform_gradient{this, transform};
-  Gradient<> background_gradient{this, background};
+  Gradient<> background_gradient{this, page.background};
   Wanted wanted{this};
 
   void run(const Device& device) const override {
-    for (const Argument* output : outputs) {
-      if (output->is_wanted) fill_with_zeros(device, output->data, output->bytes());
-    }
-    if (count_elements(image_gradient.shape) == 0) return;
-    const bool has_max = std::any_of(groups.begin(), groups.end(), [](const Group& group) {
-      return group.blend.get() == kernels::Blend::kMax;
-    });
-    const bool moves_edges =
-        transform_gradient.is_wanted ||
-        std::any_of(groups.begin(), groups.end(), std::mem_fn(&GroupWithGradient::is_edge_wanted));
-    SceneBuilder scenes = builder(device, /*with_gradient=*/true);
-    Summation summation(*this, device);
-    for (int first = 0, images = extent("B"), count; first < images; first += count) {
-      count = std::min(scenes.most_images(), images - first);
-      const kernels::Scene scene = scenes.build(first, count);
-      const auto paint = [&](Adder<float> to_scene, Adder<float> to_background) {
-        launch_tiles<kernels::PaintTilesBackward>(
-            device, scene, canvas(first), count, has_max, moves_edges,
-            image_gradient.batch().from(first), scenes.gradient(), to_scene,
-            strided<float>(background_gradient, 3, first), to_background);
-      };
-      summation.run(paint, scenes.gradient_totals(), totals_of(background_gradient, first, count));
-      for (int index = 0; index < static_cast<int>(groups.size()); ++index) {
-        if (groups[index].is_wanted() || transform_gradient.is_wanted) {
-          pass_on(summation, scenes, index, first, count);
-        }
+    const auto list_sums = [&](const SumsOfImages& of) {
+      std::vector<kernels::GroupGradient> all;
+      auto table = ramp_tables.begin();
+      for (const GroupWithGradient& group : groups) {
+        kernels::GroupGradient& sums = all.emplace_back(group.geometry_gradient.sums(of));
+        sums.transform = of(group.transform_gradient, 2);
+        sums.color = of(group.color_gradient, 2);
+        sums.opacity = of(group.opacity_gradient, 1);
+        if (group.has_ramp.get()) sums.ramps = (table++)->sums(of);
       }
-    }
-  }
-
-  void pass_on(Summation& summation, const SceneBuilder& scenes, int index, int first,
-               int count) const {
-    const GroupWithGradient& group = groups[index];
-    const auto gather = [&](Adder<double> points, Adder<float> color, Adder<float> opacity,
-                            Adder<float> width, Adder<double> to_transform) {
-      scenes.pass_on_gradient(index,
-                              {{strided<double>(group.points_gradient, 3, first), points},
-                               {strided<float>(group.color_gradient, 2, first), color},
-                               {strided<float>(group.opacity_gradient, 1, first), opacity},
-                               {strided<float>(group.width_gradient, 1, first), width},
-                               {strided<double>(transform_gradient, 2, first), to_transform}});
+      return all;
     };
-    const auto part = [&](const auto& output) { return totals_of(output, first, count); };
-    summation.run(gather, part(group.points_gradient), part(group.color_gradient),
-                  part(group.opacity_gradient), part(group.width_gradient),
-                  part(transform_gradient));
+    std::vector<const Output<float>*> opacities;
+    for (const SheetWithGradient& sheet : sheets) opacities.push_back(&sheet.opacity_gradient);
+    drawing().differentiate(device, {image_gradient, background_gradient, opacities, list_sums});
   }
 };
-GLR_OPERATION(DrawGradient, "the gradient of draw");
+GLR_OPERATION(DrawSceneGradient, "the gradient of draw");
 
 }  // namespace
 }  // namespace glr::shapes

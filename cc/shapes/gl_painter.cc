@@ -96,18 +96,15 @@ class LoopReport {
 void draw_shapes(const Program& program, const SceneSlice& slice, int images,
                  const std::vector<ShapeRun>& runs, const Device& device) {
   const kernels::Scene& scene = slice.scene;
-  const auto locate = [&](int location, const auto& array, int element_bytes) {
-    const int64_t offset = reinterpret_cast<const char*>(array.data) -
-                           reinterpret_cast<const char*>(scene.footprints.data);
-    glUniform2i(location, static_cast<int>(offset / element_bytes),
-                static_cast<int>(array.stride() * sizeof *array.data / element_bytes));
+  const auto locate = [&](const void* array, int element_bytes) {
+    const auto* start = reinterpret_cast<const char*>(scene.places.data);
+    return static_cast<int>((static_cast<const char*>(array) - start) / element_bytes);
   };
   use(program, slice.canvas);
-  locate(0, scene.footprints, 16);
-  locate(1, scene.shapes, 16);
-  locate(2, scene.vertices, 8);
-  locate(3, scene.blocks, 16);
-  locate(4, scene.colors, 4);
+  glUniform1i(0, static_cast<int>(scene.places.stride()));
+  glUniform3i(1, locate(scene.shapes, 16), locate(scene.spans, 16), locate(scene.blocks, 16));
+  glUniform1i(2, locate(scene.vertices, 8));
+  glUniform1i(3, locate(scene.paints, 4));
   glUniform1i(6, slice.canvas.antialias);
   std::optional<LoopReport> report;
   if (!device.is_gpu()) report.emplace();
@@ -137,7 +134,7 @@ void paint(const Device& device, const PaintJob& job) {
       const SceneSlice slice = job.build(first, count);
       const int64_t extra = background_bytes(canvas, count), bytes = slice.scene_bytes + extra;
       auto* staged = static_cast<char*>(lease.write(buffer, bytes));
-      copy(device, staged, slice.scene.footprints.data, slice.scene_bytes);
+      copy(device, staged, slice.scene.places.data, slice.scene_bytes);
       copy(device, staged + slice.scene_bytes, slice.canvas.background.data, extra);
       lease.draw([&] {
         target.bind();

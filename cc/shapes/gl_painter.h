@@ -18,7 +18,7 @@ struct ShapeRun {
 
 // Scenes in the device's memory, and what they are painted on.
 struct SceneSlice {
-  kernels::Scene scene;  // Its arrays are one block of memory, which starts with the footprints.
+  kernels::Scene scene;  // Its arrays are one block of memory, which starts with the places.
   int64_t scene_bytes;
   kernels::Canvas canvas;
   kernels::Picture picture;

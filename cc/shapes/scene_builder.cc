@@ -1,6 +1,10 @@
 #include "cc/shapes/scene_builder.h"
 
+#include <cmath>
+
 #include "cc/op/bad_values.h"
+#include "cuda_kernels/shapes/outline/boundary.h"
+#include "cuda_kernels/shapes/paint/canvas.h"
 
 namespace glr::shapes {
 
@@ -8,180 +12,194 @@ using namespace op;
 
 namespace {
 
-using kernels::ShapeKind;
+using kernels::Needs;
+using kernels::ShapeGroup;
 
-struct Room {
-  int64_t nodes, vertices;
-};
-
-// What one shape may take. Clipping can make 3 vertices of one. Even with every curve as one chord,
-// a stroke's point can need 7; the rest is a pool, from which the curves and round corners that are
-// there take what they need.
-Room room_for(ShapeKind kind, int64_t points) {
-  switch (kind) {
-    case ShapeKind::kBoxes:
-      return {4, 13};
-    case ShapeKind::kPolygons:
-      return {points, points * 11 / 3 + 1};  // Triangles take the most.
-    case ShapeKind::kPolylines:
-      return {points, 10 * points + 160};
-    default:
-      return {16 * points + 128, 40 * points + 384};
-  }
+bool is_ragged(const ShapeGroup& group) {
+  return group.firsts.strides[0] || group.firsts.strides[1];
 }
 
-int64_t round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+// The chords of a curve grow with the root of its size. A few spans can afford more.
+std::vector<ShapeGroup>& with_spare_vertices(std::vector<ShapeGroup>& groups,
+                                             kernels::ImageSize size) {
+  for (ShapeGroup& group : groups) {
+    const int64_t points = int64_t{is_ragged(group) ? 1 : group.shape_count} * group.point_count;
+    const int64_t spans =
+        std::max<int64_t>({points / kernels::points_per_span(group.kind), group.shape_count, 1});
+    const bool has_curves = group.kind == kernels::ShapeKind::kPaths;
+    const int usual =
+        has_curves ? 96 + 6 * static_cast<int>(std::sqrt(size.height + size.width)) : 160;
+    group.spare_vertices = usual + static_cast<int>(std::min<int64_t>(16384 / spans, 1024));
+  }
+  return groups;
+}
+
+Needs times(const Needs& needs, uint64_t count) {
+  return {count * needs.shapes, count * needs.spans, count * needs.blocks, count * needs.paints};
+}
+
+bool can_be_indexed(const Needs& needs) {
+  return std::max(needs.blocks * kernels::kBlockEdges, needs.paints) < INT32_MAX / 2;
+}
 
 }  // namespace
 
-kernels::ShapeGroup Group::view(const Argument& transform, int first) const {
-  return {kind.get(),
-          blend.get(),
-          point_count(),
-          color_count(),
-          strided<const double>(points, 3, first),
-          strided<const uint32_t>(lengths, 1, first),
-          strided<const uint8_t>(starts, 2, first),
-          strided<const bool>(closed, 1, first),
-          strided<const bool>(valid, 1, first),
-          strided<const uint32_t>(channel, 1, first),
-          strided<const float>(color, 2, first),
-          strided<const float>(opacity, 1, first),
-          strided<const float>(width, 1, first),
-          strided<const uint32_t>(style, 2, first),
-          strided<const float>(miter_limit, 1, first),
-          strided<const float>(pen, 3, first),
-          strided<const double>(transform, 2, first)};
-}
-
-void Group::check_shapes() const {
-  const bool is_boxes = kind.get() == ShapeKind::kBoxes;
-  if (points.shape.back() != (is_boxes ? 5 : 2) || (is_boxes && point_count() != 1)) {
-    throw Error(Code::kInvalidArgument, "points[", *points.item, "] must have shape ",
-                is_boxes ? "[B, N, 1, 5]" : "[B, N, P, 2]", ", got ", to_string(points.shape),
-                "; make it with glr.Boxes, glr.Polygons, glr.Polylines or glr.Paths");
-  }
-}
-
-void Group::check_values(const Device& device, const Argument& transform, int images,
-                         int channels) const {
-  if (device.is_gpu()) return;
-  const kernels::ShapeGroup all = view(transform, 0);
-  for (int image = 0; image < images; ++image) {
-    for (int index = 0; index < shape_count(); ++index) {
-      if (!all.valid(image, index)) continue;
-      const auto where = [&] {
-        return concatenate("shape ", index, " of group ", *points.item,
-                           images > 1 ? concatenate(" in image ", image) : "");
-      };
-      const auto length = static_cast<int32_t>(all.lengths(image, index));
-      if (length < 0 || length > all.point_count) {
-        throw Error(Code::kInvalidArgument, "lengths must be from 0 to the ", all.point_count,
-                    " points, got ", length, " for ", where(), "; pad the points to the longest");
-      }
-      const auto first = static_cast<int32_t>(all.channel(image, index));
-      if (length > 0 && (first < 0 || first > channels - all.color_count)) {
-        throw Error(Code::kInvalidArgument, "channel must leave room for ", all.color_count,
-                    " of the ", channels, " channels, got ", first, " for ", where(),
-                    "; count from 0, or pass more channels");
-      }
-    }
-  }
-}
-
 SceneBuilder::SceneBuilder(const Operation& operation, const Device& device,
-                           std::vector<const Group*> groups, const Argument& transform,
-                           bool with_gradient)
+                           std::vector<ShapeGroup> groups, int images, kernels::ImageSize size,
+                           const Purpose& purpose)
     : operation_(operation),
       device_(device),
       groups_(std::move(groups)),
-      transform_(transform),
-      with_gradient_(with_gradient) {
-  for (const Group* group : groups_) {
-    Room room = room_for(group->kind.get(), group->point_count());
-    room.vertices = round_up(room.vertices, kernels::kBlockEdges);
-    const int64_t count = group->shape_count();
-    const auto narrow = [](int64_t value) { return static_cast<int>(value); };
-    placements_.push_back({narrow(shapes_), narrow(vertices_), narrow(nodes_), narrow(colors_),
-                           narrow(room.vertices), narrow(room.nodes)});
-    shapes_ += count;
-    vertices_ += count * room.vertices;
-    nodes_ += count * room.nodes;
-    colors_ += count * group->color_count();
-    if (std::max(vertices_, colors_) > INT32_MAX / 2) {
-      throw Error(Code::kInvalidArgument, "the shapes of one image need room for ", vertices_,
-                  " vertices and ", colors_,
-                  " colour values, and the limit of each is 2^30; pad less, or draw "
-                  "them in several calls, each with the last image as its background");
-    }
-  }
-  colors_ = round_up(colors_, 4);
-  if (device.is_gpu() && !with_gradient)
+      size_(size),
+      purpose_(purpose),
+      surveyed_(operation, device, with_spare_vertices(groups_, size), images, /*takes_all=*/false),
+      most_images_(std::min(images, purpose.most_images)) {
+  if (device.is_gpu() && !purpose.has_gradient)
     bad_ = {watch_for(Bad::kLength, operation), watch_for(Bad::kChannel, operation)};
+  bound_needs();
   // A GPU wants all images at once. The CPU wants few enough to reuse memory that it has cached.
-  const int64_t images = operation.extent("B");
-  const int64_t picture =
-      4 * images * operation.extent("H") * operation.extent("W") * operation.extent("C");
-  const int64_t budget = device.is_gpu() ? std::max<int64_t>(picture, 64 << 20) : 8 << 20;
-  const int64_t each = std::max<int64_t>(lay_out(nullptr, 1), 1);
-  most_images_ = static_cast<int>(std::clamp<int64_t>(budget / each, 1, images));
-  memory_ = static_cast<char*>(operation.scratch(device, most_images_ * each));
+  const int64_t budget = device.is_gpu() ? 256 << 20 : 8 << 20;
+  if (lay_out(nullptr, most_images_).bytes > budget) {
+    count_needs(images);
+    const int64_t each = lay_out(nullptr, 1).bytes;
+    most_images_ = static_cast<int>(std::clamp<int64_t>(budget / each, 1, most_images_));
+  }
+  if (!can_be_indexed(of_each_image_)) {
+    throw Error(Code::kInvalidArgument, "the shapes of one image need room for ",
+                of_each_image_.blocks * kernels::kBlockEdges, " vertices and ",
+                of_each_image_.paints,
+                " colour values, and the limit of each is 2^30; draw them in several calls, each "
+                "with the last image as its background");
+  }
+  memory_ = operation.scratch(device, lay_out(nullptr, most_images_).bytes);
 }
 
-int64_t SceneBuilder::lay_out(char* memory, int images) {
-  int64_t bytes = 0;
-  const auto place = [&](auto& array, int64_t count) {
-    using Pointer = decltype(array.data);
-    array = {memory ? reinterpret_cast<Pointer>(memory + bytes) : nullptr, count};
-    bytes += images * count * int64_t{sizeof *array.data};
-  };
-  scene_.shape_count = static_cast<int>(shapes_);
-  place(scene_.footprints, shapes_);
-  place(scene_.shapes, shapes_);
-  place(scene_.blocks, vertices_ / kernels::kBlockEdges);
-  place(scene_.vertices, vertices_);
-  place(scene_.colors, colors_);
-  scene_bytes_ = bytes / images;
-  place(node_memory_, nodes_);
-  if (with_gradient_) {
-    place(node_gradients_, nodes_);
-    place(gradient_.vertices, vertices_);
-    place(gradient_.colors, colors_);
-    place(gradient_.opacities, shapes_);
+// As if every shape were in view.
+void SceneBuilder::bound_needs() {
+  for (const ShapeGroup& group : groups_) {
+    shape_count_ += group.shape_count;
+    const bool may_stroke = group.kind >= kernels::ShapeKind::kPolylines;
+    const Needs whole = kernels::needs_of(group, may_stroke, group.point_count);
+    if (!is_ragged(group) || group.points.strides[1]) {
+      of_each_image_ = of_each_image_ + times(whole, group.shape_count);
+      continue;
+    }
+    const Needs least = kernels::needs_of(group, may_stroke, 1);
+    of_each_image_ = of_each_image_ + times(least, group.shape_count);
+    Needs& of_points =
+        group.firsts.is_batched() && !group.points.is_batched() ? of_all_images_ : of_each_image_;
+    of_points = of_points + Needs{0, whole.spans, whole.blocks, 0};
   }
-  return bytes;
+}
+
+// On a GPU this waits for the stream, which only a large scene is worth.
+void SceneBuilder::count_needs(int images) {
+  const kernels::Batch<Needs> counted = operation_.zeroed_scratch<Needs>(device_, images, 1);
+  place(0, images, counted, {});
+  std::vector<Needs> needs(images);
+  copy_to_host(device_, needs.data(), counted.data, images * int64_t{sizeof(Needs)});
+  Needs& most = of_each_image_ = of_all_images_ = {};
+  for (const Needs& each : needs) {
+    most = {std::max(most.shapes, each.shapes), std::max(most.spans, each.spans),
+            std::max(most.blocks, each.blocks), std::max(most.paints, each.paints)};
+  }
+}
+
+SceneBuilder::Layout SceneBuilder::lay_out(void* memory, int images) const {
+  Layout layout{};
+  const Needs room = layout.room = times(of_each_image_, images) + of_all_images_;
+  kernels::Scene& scene = layout.scene;
+  Carver carver(memory, 1);
+  const auto place = [&](auto*& pointer, uint64_t count) {
+    kernels::Batch<std::remove_reference_t<decltype(*pointer)>> array;
+    carver.place(array, static_cast<int64_t>(count));
+    pointer = array.data;
+  };
+  kernels::Bins& bins = scene.bins;
+  bins.tile_side = device_.is_gpu() ? kernels::GpuTiling::kSide : kernels::HostTiling::kSide;
+  bins.words = static_cast<int>((shape_count_ + 31) / 32);
+  const kernels::Grid tiles = kernels::tiles_of({size_.width, size_.height}, bins.tile_side);
+  bins.columns = tiles.x;
+
+  // What has to start as zeros stands together.
+  place(layout.taken, 1);
+  const int64_t start = carver.place(bins.bits, images, int64_t{bins.words} * (tiles.x + tiles.y));
+  carver.place(scene.places, images, shape_count_);
+  place(scene.shapes, room.shapes);
+  place(scene.spans, room.spans);
+  place(scene.blocks, room.blocks);
+  place(scene.vertices, room.blocks * kernels::kBlockEdges);
+  place(scene.paints, room.paints);
+  layout.shader_bytes = carver.bytes() - start;
+  if (purpose_.needs_boundaries) place(scene.cuts, room.blocks * kernels::Block::kMostCuts);
+  if (purpose_.has_gradient) {
+    place(layout.vertex_gradients, room.blocks * kernels::kBlockEdges);
+    place(layout.paint_gradients, room.paints);
+  }
+  layout.bytes = carver.bytes();
+  return layout;
+}
+
+int64_t SceneBuilder::shader_bytes(int images) const {
+  return lay_out(nullptr, images).shader_bytes;
+}
+
+void SceneBuilder::place(int first_image, int count, kernels::Batch<Needs> taken,
+                         const kernels::Scene& scene) const {
+  const int lanes = device_.is_gpu() ? kernels::kChunkShapes : 1;
+  launch(device_, {lanes, surveyed_.chunks, count},
+         kernels::PlaceShapes{surveyed_.table, surveyed_.extents, size_, first_image, lanes, bad_,
+                              taken, layout_.room, scene},
+         Effort::kHeavy);
 }
 
 kernels::Scene SceneBuilder::build(int first_image, int count) {
-  first_image_ = first_image;
-  images_ = count;
-  lay_out(memory_, count);
-  if (with_gradient_) {
-    const Totals<float> totals = gradient_totals();
-    fill_with_zeros(device_, totals.data, totals.count * int64_t{sizeof(float)});
+  layout_ = lay_out(memory_, count);
+  const kernels::Scene& scene = layout_.scene;
+  const void* zeros_end = purpose_.is_for_gl ? static_cast<void*>(scene.shapes) : scene.places.data;
+  fill_with_zeros(device_, memory_,
+                  static_cast<const char*>(zeros_end) - static_cast<char*>(memory_));
+  place(first_image, count, {layout_.taken, 0}, scene);
+
+  placed_ = {surveyed_.table, scene, layout_.taken, size_, first_image};
+  if (!device_.is_gpu()) {
+    layout_.room.shapes = std::min(layout_.room.shapes, layout_.taken->shapes);
+    layout_.room.spans = std::min(layout_.room.spans, layout_.taken->spans);
   }
-  const kernels::ImageSize size = operation_.image_size();
-  const int channels = operation_.extent("C");
-  for (size_t group = 0; group < groups_.size(); ++group) {
-    launch(device_, {groups_[group]->shape_count(), 1, count},
-           kernels::BuildOutlines{groups_[group]->view(transform_, first_image), placements_[group],
-                                  scene_, node_memory_, size, channels, bad_},
+  const auto spans = static_cast<int>(layout_.room.spans);
+  launch(device_, {spans}, kernels::TraceSpans{placed_}, Effort::kHeavy);
+  launch(device_, {static_cast<int>(layout_.room.shapes)}, kernels::BinShapes{placed_},
+         Effort::kHeavy);
+  if (purpose_.needs_boundaries) {
+    const int lanes = device_.is_gpu() ? 8 : 1;
+    launch(device_, {spans * lanes}, kernels::FindBoundaries{placed_, lanes}, Effort::kHeavy);
+  }
+  if (purpose_.has_gradient) {
+    launch(device_, {spans}, kernels::ClearVertexGradients{placed_, layout_.vertex_gradients},
            Effort::kHeavy);
+    fill_with_zeros(device_, layout_.paint_gradients, layout_.room.paints * sizeof(float));
   }
-  return scene_;
+  return scene;
 }
 
 Totals<float> SceneBuilder::gradient_totals() const {
-  auto* first = reinterpret_cast<float*>(gradient_.vertices.data);
-  return {first, gradient_.opacities[images_] - first};
+  auto* first = reinterpret_cast<float*>(layout_.vertex_gradients);
+  return {first, layout_.paint_gradients + layout_.room.paints - first};
 }
 
-void SceneBuilder::pass_on_gradient(int group, const kernels::GroupGradient& result) const {
-  launch(device_, {groups_[group]->shape_count(), 1, images_},
-         kernels::GatherOutlineGradient{groups_[group]->view(transform_, first_image_),
-                                        placements_[group], scene_, node_memory_, node_gradients_,
-                                        gradient_, result, operation_.image_size()},
-         Effort::kHeavy);
+kernels::SceneGradient SceneBuilder::gradient(const kernels::Adder<float>& add) const {
+  return {layout_.vertex_gradients, layout_.paint_gradients, add};
+}
+
+void SceneBuilder::pass_on_gradient(const std::vector<kernels::GroupGradient>& results) const {
+  operation_.with_own_scratch([&] {
+    const kernels::GroupGradient* table = upload(operation_, device_, results);
+    launch(device_, {static_cast<int>(layout_.room.spans)},
+           kernels::GatherOutlineGradient{placed_, layout_.vertex_gradients, table},
+           Effort::kHeavy);
+    launch(device_, {static_cast<int>(layout_.room.shapes)},
+           kernels::GatherPaintGradient{placed_, layout_.paint_gradients, table}, Effort::kHeavy);
+  });
 }
 
 }  // namespace glr::shapes

@@ -33,6 +33,17 @@ GLR_INLINE uint32_t atomic_count_together(uint32_t* address) {
   return __shfl_sync(present, first, __ffs(present) - 1) + before;
 }
 
+// Adds any amount, and returns what was there. A whole warp must make the call, with one address.
+GLR_INLINE uint64_t atomic_take_together(uint64_t* address, uint64_t amount) {
+  uint64_t running = amount;
+  for (unsigned distance = 1; distance < 32; distance *= 2) {
+    const uint64_t earlier = __shfl_up_sync(~0u, running, distance);
+    if (threadIdx.x % 32 >= distance) running += earlier;
+  }
+  const uint64_t first = threadIdx.x % 32 == 31 && running ? atomicAdd(address, running) : 0;
+  return __shfl_sync(~0u, first, 31) + running - amount;
+}
+
 GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {
   return atomicExch(address, value);
 }
@@ -86,6 +97,10 @@ GLR_INLINE uint32_t atomic_count(uint32_t* address) {
 }
 
 GLR_INLINE uint32_t atomic_count_together(uint32_t* address) { return atomic_count(address); }
+
+GLR_INLINE uint64_t atomic_take_together(uint64_t* address, uint64_t amount) {
+  return amount ? __atomic_fetch_add(address, amount, __ATOMIC_RELAXED) : 0;
+}
 
 GLR_INLINE uint32_t atomic_exchange(uint32_t* address, uint32_t value) {
   return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);

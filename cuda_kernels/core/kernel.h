@@ -118,6 +118,7 @@ GLR_INLINE float unfused(float a, float b) { return __fmul_rn(a, b); }
 GLR_INLINE double unfused(double a, double b) { return __dmul_rn(a, b); }
 // a * b + c, with the same rounding wherever a device computes it.
 GLR_INLINE float product_plus(float a, float b, float c) { return fmaf(a, b, c); }
+GLR_INLINE double product_plus(double a, double b, double c) { return fma(a, b, c); }
 // These three are one instruction each, and take a subnormal number for 0.
 #define GLR_APPROXIMATE(name, instruction)                                 \
   GLR_INLINE float name(float value) {                                     \
@@ -145,6 +146,7 @@ GLR_INLINE float reciprocal(float value) { return 1 / value; }
 GLR_INLINE float unfused(float a, float b) { return a * b; }
 GLR_INLINE double unfused(double a, double b) { return a * b; }
 GLR_INLINE float product_plus(float a, float b, float c) { return a * b + c; }
+GLR_INLINE double product_plus(double a, double b, double c) { return a * b + c; }
 GLR_INLINE float inverse_root(float value) { return 1 / sqrtf(value); }
 GLR_INLINE float binary_log(float value) { return log2f(value); }
 GLR_INLINE float two_to_the(float value) { return exp2f(value); }

@@ -63,7 +63,7 @@ struct Team {
   template <int kMost, class Test>
   GLR_INLINE int select(int count, const Test& test, uint16_t (&list)[kMost]) const {
     constexpr int kRounds = kMost / kSize;
-    static_assert(kMost == 32 * 32);
+    static_assert(kMost % kSize == 0 && kMost <= 32 * 32);
     __shared__ uint8_t votes[32];
     const int warp = lane() / 32, seat = lane() % 32;
     uint32_t ballots[kRounds];
@@ -73,7 +73,7 @@ struct Team {
       if (seat == 0) votes[round * (kSize / 32) + warp] = __popc(ballots[round]);
     }
     sync();
-    int running = votes[seat];
+    int running = seat < kMost / 32 ? votes[seat] : 0;
     for (int distance = 1; distance < 32; distance *= 2) {
       const int earlier = __shfl_up_sync(~0u, running, distance);
       if (seat >= distance) running += earlier;

@@ -1,8 +1,11 @@
-// A 2D scene once every shape has become an outline: closed polygons, in pixels.
+// Some images of a 2D scene, once every shape in view has become an outline, in pixels.
 // cc/shapes/shaders/scene.glsl reads the same records.
+//
+// An outline is a closed set of directed edges, in no particular order. A few points of a shape
+// make a span of them, so that one thread can build each span without the others.
 #pragma once
 
-#include "cuda_kernels/core/vectors.h"
+#include "cuda_kernels/shapes/groups.h"
 
 namespace glr::shapes::kernels {
 
@@ -12,6 +15,10 @@ struct alignas(16) Rectangle {
   float left, top, right, bottom;
 
   static GLR_INLINE Rectangle empty() { return {3e38f, 3e38f, -3e38f, -3e38f}; }
+
+  static GLR_INLINE Rectangle around(Vector2 a, Vector2 b) {
+    return {smaller(a.x, b.x), smaller(a.y, b.y), larger(a.x, b.x), larger(a.y, b.y)};
+  }
 
   // A NaN changes nothing.
   GLR_INLINE void include(Vector2 v) {
@@ -29,109 +36,201 @@ struct alignas(16) Rectangle {
   }
 };
 
-// Half-open ranges of pixels and channels. All zero for a shape that draws nothing.
-struct alignas(16) Footprint {
-  uint16_t left, top, right, bottom;
-  int first_channel, end_channel;
-
-  GLR_INLINE bool meets(const Footprint& other) const {
-    return (top < other.bottom) & (bottom > other.top) & (left < other.right) &
-           (right > other.left) & (first_channel < other.end_channel) &
-           (end_channel > other.first_channel);
-  }
-};
-
-enum class Blend : int { kOver, kAdd, kMax };
-
 struct alignas(16) Shape {
+  // What is known of its edges.
+  static constexpr uint32_t kHasForward = 1, kHasBackward = 2, kHasHidden = 4;
+  static constexpr uint32_t kTangled = 8;    // The blocks do not say which are boundary.
+  static constexpr uint32_t kSettled = 16;   // No edge needs to be compared with the others.
+  static constexpr uint32_t kNotDrawn = 32;  // It has a vertex that is not finite.
+
   // A tight box: x is dot(axis, point), and y is cross(axis, point).
   Rectangle turned_bounds;
+  uint16_t left, top, right, bottom;  // Half-open, like the channels. Zeros if it draws nothing.
+  int first_channel, end_channel;
   Vector2 axis;
-  float opacity;
-  // The winding number inside, 1 or -1, if the outline is known not to overlap itself. Else 0.
-  int orientation;
-  int first_vertex;
-  int edge_count;
-  int first_color;
-  int first_channel;
-  int channel_count;
+  uint32_t traits;
+  int first_paint;  // Its opacity, and then its colour or its ramp.
+  int first_span, span_count;
   Blend blend;
   int even_odd;
-  float coarseness;  // What its curves were flattened with.
+  int image, group, index;  // Where it came from.
+  int is_ramp;
 
-  GLR_INLINE bool is_inside(int winding) const { return (even_odd ? winding & 1 : winding) != 0; }
+  // The winding number inside, 1 or -1, if all of its edges are boundary. Else 0.
+  GLR_INLINE int orientation() const {
+    const uint32_t known = traits & (kSettled - 1);
+    return int{known == kHasForward} - int{known == kHasBackward};
+  }
+
+  GLR_INLINE bool is_tangled() const { return traits & kTangled; }
 };
+
+GLR_INLINE bool is_inside(int winding, bool even_odd) {
+  return (even_odd ? winding & 1 : winding) != 0;
+}
 
 constexpr int kBlockEdges = 8;
-constexpr int kRunBlocks = 16;
+constexpr int kBundleSpans = 32;
 
-// The bounds of kBlockEdges edges. Each kRunBlocks-th block also has those of its whole run.
-struct Block {
-  Rectangle own;
-  Rectangle run;
+// Its vertices are chains, with a NaN vertex between one and the next.
+struct alignas(16) Span {
+  Rectangle bounds;
+  Rectangle bundle;  // Each kBundleSpans-th span has the bounds of so many.
+  int first_block, edge_count;
+  uint16_t room;           // For vertices.
+  uint16_t forward_count;  // Of those that come before the second side of a stroke.
+  int shape;
+  Rectangle turned_bounds;
+  int first_point;
+  int contour_first, contour_end;  // Of the contour that this point belongs to.
+  float coarseness;                // What its curves were flattened with.
 };
 
-// Each contour ends with its first vertex again, and a NaN vertex stands between contours.
-struct Outline {
-  const Vector2* vertices;
-  const Block* blocks;
-  int edge_count;
+// kBlockEdges edges. Where the outline overlaps itself, other edges cut them into pieces, each of
+// which has an orientation like a whole shape's, or 0 if it is hidden inside.
+struct alignas(16) Block {
+  static constexpr int kMostCuts = 8;
 
-  // Calls visit(a, b) for every edge that meets `area`, and for some near it.
+  Rectangle bounds;
+  uint32_t cut_counts;    // Four bits for each edge.
+  uint32_t orientations;  // Two bits for each piece, plus 1.
+};
+
+struct Outline {
+  static constexpr bool kIsOneOutline = true;
+
+  const Span* spans;
+  const Block* blocks;
+  const Vector2* vertices;
+  int span_count;
+  bool even_odd;
+
   template <class Visit>
-  GLR_INLINE void for_edges_near(const Rectangle& area, const Visit& visit) const {
-    for (int block = 0; block * kBlockEdges < edge_count; ++block) {
-      if (block % kRunBlocks == 0 && !blocks[block].run.meets(area)) {
-        block += kRunBlocks - 1;
-      } else if (blocks[block].own.meets(area)) {
-        const int end = least((block + 1) * kBlockEdges, edge_count);
-        for (int edge = block * kBlockEdges; edge < end; ++edge) {
-          if (is_edge(edge)) visit(vertices[edge], vertices[edge + 1]);
-        }
+  GLR_INLINE void for_spans_near(const Rectangle& area, const Visit& visit) const {
+    for (int span = 0; span < span_count; ++span) {
+      if (span_count > kBundleSpans && span % kBundleSpans == 0 &&
+          !spans[span].bundle.meets(area)) {
+        span += kBundleSpans - 1;
+      } else if (spans[span].bounds.meets(area)) {
+        visit(spans[span].first_block * kBlockEdges, spans[span].edge_count);
       }
     }
   }
 
-  GLR_INLINE bool is_edge(int edge) const {
-    const float sum = vertices[edge].x + vertices[edge + 1].x;
-    return sum == sum;
+  // Calls visit(edge, a, b) for every edge that meets `area`, and for some near it.
+  template <class Visit>
+  GLR_INLINE void for_edges_near(const Rectangle& area, const Visit& visit) const {
+    for_spans_near(area, [&](int first, int count) GLR_INLINED {
+      for (const int end = first + count; first < end; first += kBlockEdges) {
+        if (!blocks[first / kBlockEdges].bounds.meets(area)) continue;
+        const int stop = least(first + kBlockEdges, end);
+        Vector2 b = vertices[first];
+        for (int edge = first; edge < stop; ++edge) {
+          const Vector2 a = b;
+          b = vertices[edge + 1];
+          if (is_edge(a, b)) visit(edge, a, b);
+        }
+      }
+    });
+  }
+
+  // As a region, it is the union of one outline.
+  template <class Visit>
+  GLR_INLINE void for_outlines_near(const Rectangle&, const Visit& visit) const {
+    visit(*this);
+  }
+
+  static GLR_INLINE bool is_edge(Vector2 a, Vector2 b) { return a.x + b.x == a.x + b.x; }
+};
+
+// Half-open, in painting order.
+struct ShapeRange {
+  int first, end;
+
+  GLR_INLINE int first_word() const { return first / 32; }
+  GLR_INLINE int end_word() const { return first < end ? (end - 1) / 32 + 1 : first / 32; }
+};
+
+// The shapes whose bounds meet one tile, as bits.
+struct TileBits {
+  const uint32_t *of_column, *of_row;
+  ShapeRange range;
+
+  GLR_INLINE uint32_t word(int index) const {
+    const int before = most(range.first - 32 * index, 0),
+              after = most(32 * index + 32 - range.end, 0);
+    return of_column[index] & of_row[index] & (~0u << before) & (~0u >> after);
+  }
+
+  GLR_INLINE bool any() const {
+    for (int index = range.first_word(); index < range.end_word(); ++index) {
+      if (word(index)) return true;
+    }
+    return false;
   }
 };
 
-// Shapes stand in painting order.
+// Each column and each row of tiles has a bit for each shape. That keeps the painting order with no
+// sorting, and takes memory that is known beforehand.
+struct Bins {
+  Batch<uint32_t> bits;
+  int words;  // Of one column or row.
+  int columns;
+  int tile_side;
+
+  GLR_INLINE uint32_t* column(int image, int x) const { return bits[image] + int64_t{x} * words; }
+  GLR_INLINE uint32_t* row(int image, int y) const { return column(image, columns + y); }
+
+  GLR_INLINE TileBits of(int image, int x, int y, ShapeRange range) const {
+    return {column(image, x), row(image, y), range};
+  }
+};
+
 struct Scene {
-  int shape_count;
-  Batch<Footprint> footprints;
-  Batch<Shape> shapes;
-  Batch<Vector2> vertices;
-  Batch<Block> blocks;
-  Batch<float> colors;
+  Bins bins;
+  Batch<int> places;  // For each shape that is in the bins, where its record is, plus 1.
+  Shape* shapes;
+  Span* spans;
+  Block* blocks;
+  Vector2* vertices;
+  Vector2* cuts;  // Block::kMostCuts for each block.
+  float* paints;
 
-  GLR_INLINE Outline outline(int image, const Shape& shape) const {
-    return {vertices[image] + shape.first_vertex, blocks[image] + shape.first_vertex / kBlockEdges,
-            shape.edge_count};
+  GLR_INLINE int place_of(int image, int order) const { return places[image][order] - 1; }
+
+  GLR_INLINE Outline outline(const Shape& shape) const {
+    return {spans + shape.first_span, blocks, vertices, shape.span_count, shape.even_odd != 0};
+  }
+
+  // Calls visit(from, to, orientation) for the pieces of an edge that are boundary. The shape must
+  // not be tangled. All points are relative to `origin`.
+  template <class Visit>
+  GLR_INLINE void for_pieces(int orientation, int edge, Vector2 a, Vector2 b, Vector2 origin,
+                             const Visit& visit) const {
+    uint32_t codes = orientation + 1;
+    int count = 0;
+    const Vector2* cut = cuts;
+    if (orientation == 0) {
+      const Block& block = blocks[edge / kBlockEdges];
+      const int shift = edge % kBlockEdges * 4;
+      const int earlier = (block.cut_counts & ((1u << shift) - 1)) * 0x11111111u >> 28;
+      count = block.cut_counts >> shift & 15;
+      codes = block.orientations >> (shift / 2 + 2 * earlier);
+      cut += int64_t{edge / kBlockEdges} * Block::kMostCuts + earlier;
+    }
+    GLR_ROLLED for (; count >= 0; --count, codes >>= 2) {
+      const Vector2 to = count ? *cut++ - origin : b;
+      if ((codes & 3) != 1) visit(a, to, static_cast<int>(codes & 3) - 1);
+      a = to;
+    }
   }
 };
 
-// The gradient of what a Scene holds.
+// The gradient of what a Scene holds. Both arrays are added to by one Adder.
 struct SceneGradient {
-  Batch<Vector2> vertices;
-  Batch<float> colors;
-  Batch<float> opacities;
-};
-
-// An array of [image][i][j][k] in which any axis may be shared, with a stride of 0.
-template <class T>
-struct Strided {
-  T* data;
-  int64_t strides[4];
-
-  // Also where the later axes are empty.
-  GLR_INLINE T* row(int image, int i) const { return data + image * strides[0] + i * strides[1]; }
-
-  GLR_INLINE T& operator()(int image, int i, int j = 0, int k = 0) const {
-    return data[image * strides[0] + i * strides[1] + j * strides[2] + k * strides[3]];
-  }
+  Vector2* vertices;
+  float* paints;
+  Adder<float> add;
 };
 
 }  // namespace glr::shapes::kernels

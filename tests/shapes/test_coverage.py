@@ -203,6 +203,74 @@ def test_a_stroked_curve(paint):
     assert_covers(image, reference.stroke(weights @ controls, 5, "square"), 0.03)
 
 
+def along(controls, count=200):
+    """The points of a chain of curves, in as many columns as the controls have."""
+    t = np.linspace(0, 1, count)[:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    curves = [weights @ controls[at : at + 4] for at in range(0, len(controls) - 3, 3)]
+    return np.concatenate([controls[:1], *(each[1:] for each in curves)])
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_curves_that_bend_more_tightly_than_their_width(paint, closed):
+    chains = 20 + np.cumsum(np.random.default_rng(0).normal(0, 4, (8, 1, 7, 2)), 2)
+    images = paint(glr.Paths, chains, (40, 40), width=7, cap="round", closed=closed)
+    for image, (chain,) in zip(images, chains, strict=True):
+        # Shapely's buffer of a small closed line can have a false hole.
+        lines = [shapely.LineString(x) for x in (along(chain), chain[[-1, closed - 1]])]
+        assert_covers(image, shapely.union_all(shapely.buffer(lines, 3.5, quad_segs=32)), 0.03)
+
+
+@pytest.mark.parametrize("cap", ["butt", "square"])
+def test_the_caps_of_a_wide_curve_are_square_to_it(paint, cap):
+    arch = np.array([[15, 30], [15, 5], [60, 5], [60, 30.0]])
+    image = paint(glr.Paths, [arch], width=16, cap=cap)
+    assert_covers(image, reference.stroke(along(arch, 1000), 16, cap), 0.04)
+
+
+@pytest.mark.parametrize("zoom", [1e3, 1e6])
+def test_a_curve_stays_exact_at_any_zoom(paint, zoom):
+    # The middle of this arch is its top, with a curvature of 8 / 3.
+    arch = zoom * np.array([[-0.5, 0.75], [-0.5, -0.25], [0.5, -0.25], [0.5, 0.75]]) + (37, 10.3)
+    x = np.linspace(-1, 76, 200)
+    top = np.stack([x, 10.3 + 4 / 3 * (x - 37) ** 2 / zoom], -1)
+    assert_covers(paint(glr.Paths, [arch]), shapely.Polygon([*top, (76, 41), (-1, 41)]), 0.02)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_long_shapes_of_several_contours(paint, closed):
+    angles = np.linspace(0, 6, 130)
+    rings = [(20 + 15j + r * (1 + 0.2 * np.sin(9 * angles)) * np.exp(1j * angles)) for r in (7, 17)]
+    rings = [np.stack([ring.real, ring.imag], -1) for ring in rings]
+    rings[0][40:100] = rings[0][40]  # More repeats than one thread takes points.
+    points, starts = [np.concatenate(rings)], np.arange(260) == 130
+    filled = paint(glr.Polygons, points, starts=starts, fill_rule="evenodd")
+    assert_covers(filled, reference.fill(rings, "evenodd"))
+    rings[0] = np.delete(rings[0], np.s_[41:100], 0)
+    regions = [reference.stroke(ring, 2, join="bevel", closed=closed) for ring in rings]
+    stroked = paint(glr.Polylines, points, starts=starts, width=2, join="bevel", closed=closed)
+    assert_covers(stroked, shapely.union_all(regions), 5e-4)
+
+
+def test_very_many_tiny_steps_make_a_line(run):
+    line = np.linspace((2, 2), (6, 5), 20_001)
+    image = run(lambda points: glr.draw(glr.Polylines(points), (8, 8)), line[None])
+    assert image.sum() == pytest.approx(5, abs=0.02)
+
+
+def test_point_widths_taper_a_line(paint):
+    image = paint(glr.Polylines, [[[10, 20], [40, 20], [70, 20]]], point_widths=[[2, 12, 0]])
+    assert_covers(image, shapely.Polygon([(10, 19), (40, 14), (70, 20), (40, 26), (10, 21)]))
+
+
+def test_the_widths_of_controls_are_controls_too(paint):
+    line = np.linspace((10, 20), (70, 20), 4)
+    side = along(np.column_stack([line[:, 0], [1, 12, 0, 3]]))
+    image = paint(glr.Paths, [line], point_widths=[[2, 24, 0, 6]])
+    outline = np.concatenate([side, side[::-1] * (1, -1)]) + (0, 20)
+    assert_covers(image, shapely.Polygon(outline), 0.02)
+
+
 def test_a_large_dot_outgrows_its_room_and_stays_round(paint):
     image = paint(glr.Polylines, [[[200, 200]]], (400, 400), width=390, cap="round")
     assert image.sum() == pytest.approx(np.pi * 195**2, rel=1e-3)

@@ -22,9 +22,9 @@ BOXES, POINTS = np.ones((3, 5)), np.ones((3, 4, 2))
         (lambda: glr.Polylines(POINTS, cap=["butt", "flat"]), ValueError, "got 'flat'"),
         (lambda: glr.Paths(POINTS, miter_limit=0.5), ValueError, "miter_limit must be at least 1"),
         (
-            lambda: glr.Paths(POINTS, pen=tf.Variable(np.eye(2))),
+            lambda: glr.Paths(POINTS, miter_limit=tf.Variable(2.0)),
             TypeError,
-            "pen must be a constant",
+            "miter_limit must be a constant",
         ),
         (
             lambda: glr.layers.ShapeRenderer([glr.Boxes(BOXES)], (8, 8)),
@@ -130,7 +130,7 @@ def test_counts_that_tracing_cannot_see_are_compared_when_it_runs():
         [tf.TensorSpec([None, 5], tf.float64), tf.TensorSpec([None])],
     )
     with pytest.raises(
-        tf.errors.InvalidArgumentError, match=r"is \[3, 1, 5\], but opacity.* is \[2\]"
+        tf.errors.InvalidArgumentError, match=r"is \[0, 3\], but opacity.* is \[2\]"
     ):
         function(BOXES, [1.0, 1.0])
 

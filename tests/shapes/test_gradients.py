@@ -20,27 +20,6 @@ def draw(engine):
     return lambda shapes, size=SIZE, **options: glr.draw(shapes, size, engine=engine, **options)
 
 
-@pytest.fixture
-def check(run):
-    """Compares the gradient of a weighted sum with central differences, taken as one batch."""
-
-    def call(function, *inputs, step=2e-3, tolerance=0.01):
-        weights = np.random.default_rng(0).normal(1, 1, function(*inputs).shape).astype(np.float32)
-        actual = run(gradients(lambda *tensors: function(*tensors) * weights), *inputs)
-        for index, value in enumerate(inputs):
-            # A transform's first columns move far points far.
-            steps = step * (np.array([0.03, 0.03, 1]) if value is TRANSFORM else 1)
-            moves = np.eye(value.size).reshape(-1, *value.shape) * steps
-            images = [
-                np.float64(function(*inputs[:index], value + sign * moves, *inputs[index + 1 :]))
-                for sign in (1, -1)
-            ]
-            rises = np.sum((images[0] - images[1]) * weights, (1, 2, 3)).reshape(value.shape)
-            assert_close(actual[index], rises / (2 * steps), tolerance)
-
-    return call
-
-
 def test_stroke_gradient(run, draw):
     angles = np.arange(128) * 2 * np.pi / 128
     circle = np.stack([np.cos(angles), np.sin(angles)], -1)[None]
@@ -99,6 +78,39 @@ def test_paths(check, draw, style):
         return draw(glr.Paths(points, starts=np.arange(10) == 4, **style), transform=transform)
 
     check(function, scatter(4, 1, 10), TRANSFORM, step=0.02, tolerance=0.03)
+
+
+@pytest.mark.parametrize("kind", [glr.Polylines, glr.Paths])
+@pytest.mark.parametrize("style", [{"cap": "round"}, {"join": "miter", "units": "scene"}], ids=str)
+def test_point_widths(check, draw, kind, style):
+    def function(points, widths):
+        return draw(kind(points, point_widths=widths, **style), transform=TRANSFORM)
+
+    widths = np.random.default_rng(0).uniform(1, 6, (1, 7))
+    check(function, scatter(5, 1, 7), widths, step=0.02, tolerance=0.03)
+
+
+def test_a_fill_and_its_outline_move_together(check, draw):
+    def function(points, width, outline, opacity):
+        style = {"outline": outline, "outline_opacity": opacity, "width": width}
+        return draw(glr.Paths(points, color=[1.0, 0.2], **style))
+
+    inputs = np.array([3, 2.0]), np.array([[0.1, 2], [-1, 0.5]]), np.array([0.6, 1])
+    check(function, scatter(6, 2, 6), *inputs, step=0.02, tolerance=0.03)
+
+
+def test_the_pen(check, draw):
+    def function(pen):
+        return draw(glr.Paths(scatter(7, 1, 4), width=3, units="scene", cap="square", pen=pen))
+
+    check(function, np.array([[[1.5, 0.4], [-0.2, 0.8]]]), step=0.01, tolerance=0.02)
+
+
+@pytest.mark.parametrize("style", [{}, {"closed": True, "join": "bevel"}], ids=str)
+def test_a_line_of_several_spans(check, draw, style):
+    x = np.linspace(2, 66, 110)
+    points = np.stack([x, 12 + 8 * np.sin(x / 3)], -1)[None]
+    check(lambda p: draw(glr.Polylines(p, width=1.5, **style)), points, tolerance=0.02)
 
 
 def test_the_controls_of_a_straight_curve_have_a_gradient(run, draw):

@@ -97,6 +97,11 @@ class Tensors(Protocol):
         For a ragged tensor whose last axis should be `width`, also return which rows are there.
         """
 
+    def flatten_ragged(self, value: Any, width: int, /) -> tuple[Tensor, Tensor, Tensor] | None:
+        """For [N,P] or [B,N,P] that is ragged in P, return all values, and where each row starts
+        among them, and its length. With a `width`, each value is so many numbers. Else None.
+        """
+
     def known_value(self, tensor: Tensor, /) -> np.ndarray | None:
         """Return None for one that is only traced. Reading any other may wait for its device."""
 

@@ -1,5 +1,6 @@
 """`draw` as a layer."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,11 +12,11 @@ from tf_glrender._core.checks import check_pixel_type
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import FieldLayer, flatten
+from tf_glrender._layers.shape_fields import assemble, by_owner, required_fields, take_apart
 from tf_glrender._shapes.draw import draw
-from tf_glrender._shapes.groups import Boxes, Group, Paths, Polygons, Polylines
-from tf_glrender._shapes.inputs import CONVERTERS, pad
+from tf_glrender._shapes.fields import CONVERTERS
+from tf_glrender._shapes.groups import Group, Sheet
 
-_KINDS: dict[str, type[Group]] = {each._kind: each for each in (Boxes, Polygons, Polylines, Paths)}
 _OWN_FIELDS = ("transform", "background")
 
 
@@ -29,11 +30,14 @@ class ShapeRenderer(FieldLayer):
         renderer = glr.layers.ShapeRenderer({"road": lanes, "cars": glr.Boxes(None)}, (224, 224))
         images = renderer({"cars": {"boxes": boxes}, "transform": transforms})
 
+    A gradient's fields stand under "color" or "outline", as in {"sky": {"color": {"end": end}}}. A
+    sheet's parts are numbered, as in {"art": {"shapes": {0: {"points": points}}, "opacity": x}}.
+
     Constants become non-trainable weights, and a `keras.Variable` is trained. A field that every
     call supplies may be None. Geometry keeps its precision under any dtype policy.
 
     Args:
-        shapes: the groups by name, in painting order.
+        shapes: the groups and sheets by name, in painting order.
         size: (height, width).
         channels: by default, just enough for the groups and the background given here.
         transform, background, antialias, engine: as for `draw`.
@@ -43,7 +47,7 @@ class ShapeRenderer(FieldLayer):
 
     def __init__(
         self,
-        shapes: Mapping[str, Group],
+        shapes: Mapping[str, Group | Sheet],
         size: Sequence[int],
         *,
         channels: int | None = None,
@@ -56,42 +60,38 @@ class ShapeRenderer(FieldLayer):
     ) -> None:
         _check_groups(shapes)
         fields = {"transform": transform, "background": background}
-        for name, group in shapes.items():
-            padded = pad(group._tensor_fields(), f"ShapeRenderer: {name}.")
-            fields |= {f"{name}.{field}": value for field, value in padded.items()}
+        groups = [{"name": name} | take_apart(name, x, fields) for name, x in shapes.items()]
         super().__init__(fields, lambda name: CONVERTERS[name.rpartition(".")[2]], **kwargs)
-        # Tuples, because Keras would wrap and track lists and dicts.
-        self._groups = tuple(
-            (name, group._kind, tuple(group._static_fields().items()))
-            for name, group in shapes.items()
-        )
+        self._groups = json.dumps(groups)  # Keras would wrap and track lists and dicts.
         self._size = as_size("ShapeRenderer: size", size)
-        self._channels = self._count_channels(shapes) if channels is None else channels
+        self._channels = self._count_channels(groups) if channels is None else channels
         self._antialias = antialias
         self._image_dtype = check_pixel_type("ShapeRenderer: dtype", dtype)
         self._engine = engine
 
-    def _count_channels(self, shapes: Mapping[str, Group]) -> int:
+    def _count_channels(self, groups: list[dict[str, Any]]) -> int:
         def last_axis(name: str) -> int:
             return [1, *self._stored[name].shape][-1] if name in self._stored else 1
 
-        def last_start(name: str) -> int:
+        def count(name: str, description: dict[str, Any]) -> int:
+            if description["kind"] == "sheet":
+                parts = enumerate(description["style"]["shapes"])
+                return max((count(f"{name}.shapes.{i}", each) for i, each in parts), default=1)
             with backend.outside_of_tracing():
                 starts = np.asarray(self._stored.get(f"{name}.channel", 0)).astype(np.int32)
-            return int(starts.max(initial=0))
+            colors = ("color", "outline", "color.colors", "outline.colors")
+            return int(starts.max(initial=0)) + max(last_axis(f"{name}.{x}") for x in colors)
 
-        return max(
-            last_axis("background"), *(last_start(n) + last_axis(f"{n}.color") for n in shapes)
-        )
+        return max([last_axis("background"), *(count(each["name"], each) for each in groups)])
 
     @entry_point
     def call(self, inputs: Mapping[str, Any]) -> Tensor:
-        geometry = [
-            f"{name}.{'boxes' if kind == 'boxes' else 'points'}" for name, kind, _ in self._groups
-        ]
-        fields = self._merge(_flatten(inputs), required=geometry)
+        groups = json.loads(self._groups)
+        required = [field for each in groups for field in required_fields(each["name"], each)]
+        fields = self._merge(_flatten(inputs), required)
+        owners = by_owner(fields)
         return draw(
-            [_assemble(*description, fields) for description in self._groups],
+            [assemble(each["name"], each, owners) for each in groups],
             self._size,
             channels=self._channels,
             transform=fields["transform"],
@@ -103,10 +103,7 @@ class ShapeRenderer(FieldLayer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
-            "groups": [
-                {"name": name, "kind": kind, "style": dict(style)}
-                for name, kind, style in self._groups
-            ],
+            "groups": json.loads(self._groups),
             "size": list(self._size),
             "channels": self._channels,
             "antialias": self._antialias,
@@ -117,9 +114,9 @@ class ShapeRenderer(FieldLayer):
     @classmethod
     def _from_fields(cls, fields: dict[str, Any], config: dict[str, Any]) -> "ShapeRenderer":
         config = keras.saving.deserialize_keras_object(config)
+        owners = by_owner(fields)
         shapes = {
-            each["name"]: _assemble(each["name"], each["kind"], each["style"], fields)
-            for each in config.pop("groups")
+            each["name"]: assemble(each["name"], each, owners) for each in config.pop("groups")
         }
         config.update({name: fields.get(name) for name in _OWN_FIELDS})
         return cls(shapes, **config)
@@ -127,10 +124,10 @@ class ShapeRenderer(FieldLayer):
 
 def _check_groups(shapes: Any) -> None:
     if not isinstance(shapes, Mapping) or not all(
-        isinstance(each, Group) for each in shapes.values()
+        isinstance(each, Group | Sheet) for each in shapes.values()
     ):
         raise TypeError(
-            "ShapeRenderer: shapes must be a dict of Boxes, Polygons, Polylines or Paths, got "
+            "ShapeRenderer: shapes must be a dict of Boxes, Polygons, Polylines, Paths or Sheets, got "
             f"{type(shapes).__name__}; name each group, as in {{'cars': glr.Boxes(boxes)}}"
         )
     for name in shapes:
@@ -149,11 +146,3 @@ def _flatten(inputs: Any) -> Any:
         if group and field in ("value", "color"):
             flat = {f"{group}.value": None, f"{group}.color": None} | flat
     return flat
-
-
-def _assemble(name: str, kind: str, style: Any, fields: Mapping[str, Any]) -> Group:
-    own = {
-        key.partition(".")[2]: value for key, value in fields.items() if key.startswith(f"{name}.")
-    }
-    own.setdefault("boxes" if kind == "boxes" else "points", None)
-    return _KINDS[kind](**own, **dict(style))

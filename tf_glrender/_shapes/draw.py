@@ -8,22 +8,21 @@ import numpy as np
 
 from tf_glrender._core import operations
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.batches import check_batches
-from tf_glrender._core.checks import check_background, check_flag, check_pixel_type, check_shape
-from tf_glrender._core.conversion import as_color, as_double
+from tf_glrender._core.checks import check_background, check_flag, check_pixel_type
+from tf_glrender._core.conversion import as_color
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.library import native
 from tf_glrender._core.sizes import as_size, size_carrier
-from tf_glrender._shapes.groups import Boxes, Group
-from tf_glrender._shapes.inputs import GroupInputs
+from tf_glrender._shapes.groups import Group, Sheet
+from tf_glrender._shapes.plan import Plan
 
-_OPERATIONS = {"float32": "Draw", "float16": "DrawFloat16", "uint8": "DrawUint8"}
+_OPERATIONS = {"float32": "DrawScene", "float16": "DrawSceneFloat16", "uint8": "DrawSceneUint8"}
 _MOST_CHANNELS = native.MOST_DRAWN_CHANNELS
 
 
 @entry_point
 def draw(
-    shapes: Group | Sequence[Group],
+    shapes: Group | Sheet | Sequence[Group | Sheet],
     size: Any,
     *,
     channels: int | None = None,
@@ -38,20 +37,21 @@ def draw(
     A shape's amount at a pixel, a, is its opacity times the share of the pixel's square that it
     covers, however it overlaps itself. Every group takes this paint:
 
-    - `value=1.0` for one channel, or `color=` [K], [N,K] or [B,N,K] for K channels.
+    - `value=1.0` for one channel, or `color=` [K], [N,K] or [B,N,K] for K channels. A
+      colour may also be a `LinearGradient` or a `RadialGradient`.
     - `channel=0`: the first one painted. The others are left alone.
     - `opacity=1.0`.
     - `valid=True`: False leaves a shape out, and its other entries may then hold NaN.
     - `blend="over"` gives below + a (value - below), "add" gives below + a value, and "max" gives
-      max(below, a value) where a > 0.
+      max(below, a value) where a > 0. "union" covers each pixel once, with the group's mean paint.
 
     `value`, `channel`, `opacity` and `valid` are each one number, [N] or [B,N].
 
-    A float image is differentiable with respect to value, colour, opacity and background, and
-    through the shapes' edges to points, boxes, widths and the transform.
+    A float image is differentiable with respect to all paint and the background, and through the
+    shapes' edges to points, boxes, widths and the transforms.
 
     Args:
-        shapes: `Boxes`, `Polygons`, `Polylines` or `Paths`, or a list of them.
+        shapes: `Boxes`, `Polygons`, `Polylines`, `Paths` or a `Sheet`, or a list of them.
         size: (height, width), as ints or a tensor.
         channels: C. By default just enough, if every `channel` is known while tracing.
         transform: [B,2,3] from the scene's (x, y) to pixels, where x is right and y is down. In
@@ -60,32 +60,22 @@ def draw(
         antialias: if False, coverage is 0 or 1, as at the pixel's centre. Edges still get the
             gradient of their area.
         dtype: float32, float16, or uint8, for which 0 to 1 becomes 0 to 255.
-        engine: "compute", "gl" or "auto".
+        engine: "compute", "gl" or "auto". "gl" draws no gradient paints, sheets or unions.
     """
     operation = _OPERATIONS[check_pixel_type("draw: dtype", dtype)]
     smoothing = check_flag("draw: antialias", antialias)
     size = as_size("draw: size", size)
-    groups = _name_groups(shapes)
-    inputs = {name: GroupInputs(f"draw: {name}.", group) for name, group in groups.items()}
-    transform = as_double("draw: transform", np.eye(2, 3) if transform is None else transform)
-    check_shape(
-        "draw: transform", transform, 2, 3, remedy="of a 3 x 3 matrix, give the top two rows"
-    )
+    plan = Plan(shapes, np.eye(2, 3) if transform is None else transform)
     background = as_color("draw: background", background)
-    channels = _count_channels(channels, inputs, background)
+    channels = _count_channels(channels, plan, background)
     check_background("draw", background, (*size, channels))
     if len(background.shape) < 3:
         background = backend.reshape(background, [1, 1, -1])
-    _check_batches(inputs, transform, background)
-
-    tensors = [each.tensors for each in inputs.values()]
+    plan.check_batches(background)
     results = operations.call(
         operation,
-        gradient_name="DrawGradient",
-        **{name: [each[name] for each in tensors] for name in tensors[0]},
-        kind=",".join(group._kind for group in groups.values()),
-        blend=",".join(group.blend for group in groups.values()),
-        transform=transform,
+        gradient_name="DrawSceneGradient",
+        **plan.arguments(),
         background=background,
         size=size_carrier(*size, channels),
         antialias=smoothing,
@@ -94,23 +84,7 @@ def draw(
     return results["image"]
 
 
-def _name_groups(shapes: Any) -> dict[str, Group]:
-    if isinstance(shapes, Group):
-        return {"shapes": shapes}
-    if not isinstance(shapes, list | tuple) or not all(isinstance(each, Group) for each in shapes):
-        parts = shapes if isinstance(shapes, list | tuple) else [shapes]
-        stray = next(type(part).__name__ for part in parts if not isinstance(part, Group))
-        raise TypeError(
-            f"draw: shapes must be Boxes, Polygons, Polylines or Paths, or a list of them, got "
-            f"{stray}; wrap it, as in glr.Polygons(points)"
-        )
-    groups = {f"shapes[{index}]": group for index, group in enumerate(shapes)}
-    return groups or {"shapes": Boxes(np.zeros((0, 5)))}
-
-
-def _count_channels(
-    channels: int | None, inputs: dict[str, GroupInputs], background: Tensor
-) -> int:
+def _count_channels(channels: int | None, plan: Plan, background: Tensor) -> int:
     """Return `channels` if the shapes fit into it, or as many as they need if it is None."""
     if channels is not None:
         if not isinstance(channels, numbers.Integral) or isinstance(channels, bool):
@@ -118,7 +92,7 @@ def _count_channels(
         if channels < 1:
             raise ValueError(f"draw: channels must be at least 1, got {channels}")
     most = (background.shape[-1] or 1) if len(background.shape) else 1
-    for name, each in inputs.items():
+    for name, each in plan.painted:
         needed = each.channels_needed(may_read_tensors=channels is None)
         if channels is None and needed is None:
             raise ValueError(
@@ -134,12 +108,3 @@ def _count_channels(
     if channels > _MOST_CHANNELS:
         raise ValueError(f"draw: channels must be at most {_MOST_CHANNELS}, got {channels}")
     return channels
-
-
-def _check_batches(inputs: dict[str, GroupInputs], transform: Tensor, background: Tensor) -> None:
-    batches = {f"{g}.{name}": n for g, each in inputs.items() for name, n in each.batches.items()}
-    if len(transform.shape) == 3:
-        batches["transform"] = transform.shape[0]
-    if len(background.shape) == 4:
-        batches["background"] = background.shape[0]
-    check_batches("draw", batches)

@@ -48,25 +48,15 @@ class Group(FlatRecord):
         if given["value"] is not None and given["color"] is not None:
             raise ValueError(f"{name}: give value for one channel or color for several, not both")
         check_choice(f"{name}: blend", given["blend"], BLENDS)
+        if backend.is_variable(given.get("miter_limit")):
+            raise TypeError(f"{name}: miter_limit must be a constant, got a variable")
         for field in ("miter_limit", "stroked", "pen"):
-            if backend.is_variable(given.get(field)):
-                raise TypeError(f"{name}: {field} must be a constant, got a variable")
             if is_list(given.get(field)) and is_on_host(given[field]):
                 given[field] = np.array(given[field])
         limit = given.get("miter_limit", 1)
         if is_on_host(limit) and not np.all(np.asarray(limit) >= 1):
             raise ValueError(f"{name}: miter_limit must be at least 1, got {limit!r}")
         return cls._holding(**given)
-
-    def _static_fields(self) -> dict[str, Any]:
-        names = ("blend", "fill_rule", "units", "cap", "join", "miter_limit", "stroked", "pen")
-        found = {name: getattr(self, name) for name in names if name in [*self[0], "blend"]}
-        return {name: np.asarray(x).tolist() for name, x in found.items()}
-
-    def _tensor_fields(self) -> dict[str, Any]:
-        names = ("blend", "fill_rule", "units", "cap", "join", "miter_limit", "stroked", "pen")
-        later = ("point_widths", "outline", "outline_opacity")
-        return {name: getattr(self, name) for name in self._defaults if name not in names + later}
 
     def _held(self, name: str) -> Any:
         value = super()._held(name)
@@ -187,8 +177,8 @@ class Paths(Group):
         outline: a paint like `color`. Each shape is then filled, and stroked with this.
         outline_opacity: the outline's. `opacity` is then the fill's alone.
         stroked: a list of N bools, to mix fills and strokes in one painting order.
-        pen: a constant [2,2] or [N,2,2] matrix that stretches the round pen of a stroke whose width
-            is in scene units.
+        pen: [2,2] or [B,N,2,2], which stretches the round pen of a stroke whose width is in scene
+            units. Differentiable.
         value, color, channel, opacity, valid, blend: the paint; see `draw`.
     """
 
@@ -220,7 +210,9 @@ class Paths(Group):
         blend: str = "over",
     ) -> "Paths":
         if outline is not None and stroked is not None:
-            raise ValueError("Paths: give outline or stroked, not both; a width of 0 strokes nothing")
+            raise ValueError(
+                "Paths: give outline or stroked, not both; a width of 0 strokes nothing"
+            )
         if width is not None and point_widths is not None:
             raise ValueError("Paths: give width or point_widths, not both")
         return cls._checked(locals())

@@ -36,7 +36,9 @@ class FlatRecord(Record):
     @classmethod
     def _holding(cls: type[_Kind], **arguments: Any) -> _Kind:
         held = {
-            name: _encode(f"{cls.__name__}: {name}", x, CHOICES[name]) if name in CHOICES else x
+            name: _encode(f"{cls.__name__}: {name}", x, CHOICES[name])
+            if name in CHOICES
+            else _as_leaf(x)
             for name, x in arguments.items()
             if x is not None and name not in cls._options
         }
@@ -47,7 +49,7 @@ class FlatRecord(Record):
         if name not in self._defaults or name in self._options:
             return super().__getattr__(name)
         value = self._held(name)
-        if name in CHOICES and isinstance(value, int | np.ndarray):
+        if name in CHOICES and isinstance(value, np.ndarray):
             names = np.array(CHOICES[name])[value].tolist()
             return tuple(names) if isinstance(names, list) else names
         return value
@@ -60,11 +62,19 @@ class FlatRecord(Record):
                 value = value[:, None]
         return value
 
+    def _all_held(self) -> dict[str, Any]:
+        return {name: self._held(name) for name in self._defaults if name not in self._options}
+
+
+def _as_leaf(value: Any) -> Any:
+    """A dataset would take a tuple of numbers apart, and batch each of them."""
+    return list(value) if type(value) is tuple and value and is_on_host(value) else value
+
 
 def _encode(label: str, value: Any, choices: Sequence[str]) -> Any:
     if isinstance(value, str):
         check_choice(label, value, choices)
-        return choices.index(value)
+        return np.array(choices.index(value), np.uint8)
     if hasattr(value, "dtype") and not is_on_host(value):
         if "int" not in str(value.dtype):
             raise TypeError(f"{label} as a tensor must hold integers, its places in {choices}")

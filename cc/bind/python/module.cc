@@ -11,7 +11,6 @@
 #include "cc/op/engines.h"
 #include "cc/op/lent_texts.h"
 #include "cc/op/limits.h"
-#include "cc/shapes/styles.h"
 #include "cuda_kernels/mesh/scene/placed_meshes.h"
 
 namespace glr::bind {
@@ -70,9 +69,7 @@ void define_operations(py::module_& module) {
   module.attr("DEEPEST_SCENE") = kDeepestScene;
   module.attr("MOST_BLENDED_LAYERS") = mesh::kernels::kMostBlendedLayers;
   module.attr("MOST_DRAWN_CHANNELS") = kMostDrawnChannels;
-  module.attr("SHAPE_STYLES") =
-      py::dict(py::arg("fill_rule") = shapes::kFillRules, py::arg("units") = shapes::kUnits,
-               py::arg("cap") = shapes::kCaps, py::arg("join") = shapes::kJoins);
+  module.attr("DEEPEST_SHEETS") = kDeepestSheets;
   module.def("lend_text", lend_text);
   module.def("take_back_text", take_back_text);
 

@@ -1,6 +1,6 @@
 // The coverage of one pixel, by the mathematics of cuda_kernels/shapes/paint/coverage.h and row_sweep.h.
 
-layout(location = 0) flat in ivec4 outline;
+layout(location = 0) flat in ivec3 outline;
 layout(location = 1) flat in ivec3 rules;
 layout(location = 2) flat in vec4 color;
 layout(location = 3) flat in float opacity;
@@ -41,24 +41,30 @@ bool is_near(int record) {
 }
 
 // Runs BODY for each `slope` between the height Y and the pixel's bottom, apart from some at its right.
-#define FOR_SLOPES_BELOW(Y, BODY)                                             \
-  for (int block = 0; block * kBlockEdges < outline.z; ++block) {             \
-    ++work;                                                                   \
-    if (!is_near(outline.y + 2 * block)) {                                    \
-      if (block % kRunBlocks == 0 && !is_near(outline.y + 2 * block + 1)) block += kRunBlocks - 1; \
-      continue;                                                               \
-    }                                                                         \
-    work += kBlockEdges;                                                      \
-    const int stop = min((block + 1) * kBlockEdges, outline.z);               \
-    vec2 b = vertices[outline.x + block * kBlockEdges] - origin;              \
-    for (int edge = block * kBlockEdges; edge < stop; ++edge) {               \
-      const vec2 a = b;                                                       \
-      b = vertices[outline.x + edge + 1] - origin;                            \
-      if ((a.y > Y && b.y < 1) || (b.y > Y && a.y < 1)) {                     \
-        const Slope slope = a.y < b.y ? Slope(a, b, 1) : Slope(b, a, -1);     \
-        BODY;                                                                 \
-      }                                                                       \
-    }                                                                         \
+#define FOR_SLOPES_BELOW(Y, BODY)                                                            \
+  for (int span = 0; span < outline.y; ++span) {                                             \
+    ++work;                                                                                  \
+    const int record = outline.x + kSpanRecords * span;                                      \
+    if (!is_near(record)) {                                                                  \
+      if (span % kBundleSpans == 0 && !is_near(record + 1)) span += kBundleSpans - 1;        \
+      continue;                                                                              \
+    }                                                                                        \
+    const ivec2 own = records[record + 2].xy;                                                \
+    for (int first = 0; first < own.y; first += kBlockEdges) {                               \
+      ++work;                                                                                \
+      if (!is_near(records_at.z + kBlockRecords * (own.x + first / kBlockEdges))) continue;  \
+      work += kBlockEdges;                                                                   \
+      const int start = vertices_at + own.x * kBlockEdges + first;                           \
+      vec2 b = vertices[start] - origin;                                                     \
+      for (int edge = 0; edge < min(kBlockEdges, own.y - first); ++edge) {                   \
+        const vec2 a = b;                                                                    \
+        b = vertices[start + edge + 1] - origin;                                             \
+        if ((a.y > Y && b.y < 1) || (b.y > Y && a.y < 1)) {                                  \
+          const Slope slope = a.y < b.y ? Slope(a, b, 1) : Slope(b, a, -1);                  \
+          BODY;                                                                              \
+        }                                                                                    \
+      }                                                                                      \
+    }                                                                                        \
   }
 
 bool is_inside(int winding) { return (rules.y != 0 ? winding & 1 : winding) != 0; }
@@ -80,7 +86,7 @@ float signed_area(Slope slope) {
 float simple_coverage() {
   float area = 0;
   FOR_SLOPES_BELOW(0, area += signed_area(slope))
-  return outline.w * area;
+  return outline.z * area;
 }
 
 // The change in winding from far left up to (x, y).
@@ -184,10 +190,10 @@ layout(location = 10) uniform bool checks_loops;
 void main() {
   work = 0;
   origin = floor(gl_FragCoord.xy);
-  float coverage = !antialias ? centre_coverage() : outline.w != 0 ? simple_coverage() : general_coverage();
+  float coverage = !antialias ? centre_coverage() : outline.z != 0 ? simple_coverage() : general_coverage();
   if (checks_loops) {
     int turns = 0;
-    for (int rest = min(outline.z, 3); rest > 0; rest >>= 1) ++turns;
+    for (int rest = min(outline.y + 2, 3); rest > 0; rest >>= 1) ++turns;
     if (turns < 2) was_cut_short = 1;
   }
   // Sums of floats leave a residue outside and inside the shape.

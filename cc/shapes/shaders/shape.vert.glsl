@@ -1,4 +1,4 @@
-layout(location = 0) flat out ivec4 outline;  // First vertex, first block, edges, orientation.
+layout(location = 0) flat out ivec3 outline;  // The first span's record, the spans, the orientation.
 layout(location = 1) flat out ivec3 rules;    // Blend, even-odd, a bit for each channel written.
 layout(location = 2) flat out vec4 color;
 layout(location = 3) flat out float opacity;
@@ -6,23 +6,24 @@ layout(location = 3) flat out float opacity;
 void main() {
   const int quad = gl_VertexID / 6;
   const int image = quad / run.z / run.y, index = run.x + quad / run.z % run.y;
-  const ivec4 footprint = records[start_of(footprints_at, image) + index];
-  const int layer = footprint.z / 4 + quad % run.z;
+  const int order = image * places_of_image + index, place = records[order / 4][order % 4] - 1;
   gl_Position = vec4(2, 2, 2, 1);
+  if (place < 0) return;
+  const int at = records_at.x + kShapeRecords * place;
+  const ivec4 footprint = records[at + 1], head = records[at + 2], parts = records[at + 3];
+  const int layer = footprint.z / 4 + quad % run.z;
   if (4 * layer >= footprint.w) return;
 
-  const int at = start_of(shapes_at, image) + 4 * index;
   const vec4 turned = intBitsToFloat(records[at]);
-  const ivec4 head = records[at + 1], parts = records[at + 2], tail = records[at + 3];
   const vec2 axis = intBitsToFloat(head.xy);
-  opacity = intBitsToFloat(head.z);
-  outline = ivec4(start_of(vertices_at, image) + parts.x,
-                  start_of(blocks_at, image) + 2 * (parts.x / kBlockEdges), parts.y, head.w);
-  rules = ivec3(tail.yz, 0);
+  const int traits = head.z & 15, paint = paints_at + head.w;
+  opacity = numbers[paint];
+  outline = ivec3(records_at.y + kSpanRecords * parts.x, parts.y, int(traits == 1) - int(traits == 2));
+  rules = ivec3(parts.zw, 0);
   for (int i = 0; i < 4; ++i) {
-    const int k = 4 * layer + i - parts.w;
-    const bool written = k >= 0 && k < tail.x;
-    color[i] = written ? numbers[start_of(colors_at, image) + parts.z + k] : 0;
+    const int channel = 4 * layer + i;
+    const bool written = channel >= footprint.z && channel < footprint.w;
+    color[i] = written ? numbers[paint + 1 + channel - footprint.z] : 0;
     rules.z |= int(written) << i;
   }
 

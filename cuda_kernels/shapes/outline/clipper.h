@@ -10,6 +10,9 @@ namespace glr::shapes::kernels {
 
 using namespace glr::kernels;
 
+// Wide enough that few edges are cut, and narrow enough to cost float32 little precision.
+constexpr float kFrameMargin = 512;
+
 // The line through two vertices. Each is a node and an offset, which adding could round away.
 struct LongEdge {
   Point from, to;
@@ -31,60 +34,56 @@ struct LongEdge {
   }
 };
 
-// Takes a Tracer's corners. For each vertex it calls sink.place(vertex, position), and then
-// sink.follow(vertex, contour, corner, weight) for the corners that move it. Between contours it
-// calls sink.separate(vertex).
+// Takes a Tracer's corners. For each vertex it calls sink.place(side, number, position), and then
+// sink.follow(side, number, corner, weight) for the corners that move it. Each side counts its own
+// vertices, and has one of NaN between two chains.
 template <class Sink>
 class Clipper {
  public:
-  // Wide enough that few edges are cut, and narrow enough to cost float32 little precision.
-  static constexpr float kMargin = 512;
-
-  GLR_INLINE Clipper(const ShapeReader& reader, float radius, ImageSize size, Sink& sink)
+  GLR_INLINE Clipper(const ShapeReader& reader, ImageSize size, Sink& sink)
       : reader_(reader),
-        to_pixels_(reader.from_pen * Matrix2{radius, 0, 0, radius}),
-        frame_{-kMargin, -kMargin, size.width + kMargin, size.height + kMargin},
+        frame_{-kFrameMargin, -kFrameMargin, size.width + kFrameMargin, size.height + kFrameMargin},
         sink_(sink) {}
 
-  GLR_INLINE int vertex_count() const { return count_; }
+  GLR_INLINE int vertex_count(int side) const { return chains_[side].count; }
   GLR_INLINE bool is_finite() const { return is_finite_; }
 
-  GLR_INLINE void add(const Contour& contour, const Corner& corner, bool is_first) {
-    const Vector2 v = contour.nodes[corner.node].pixel + offset_of(corner);
-    const int sides = sides_of(v);
-    is_finite_ &= kernels::is_finite(v.x) & kernels::is_finite(v.y);
-    if (is_first) {
-      is_open_ = false;
-    } else if ((sides | last_sides_) && !(sides & last_sides_)) {
-      cut(contour, corner, sides);
+  GLR_INLINE void add(int side, const Corner& corner) {
+    Chain& chain = chains_[side];
+    const Vector2 v = reader_.is_stroke ? corner.pixel() + corner.arm(reader_) : corner.pixel();
+    const bool is_within =
+        (v.x >= frame_.left) & (v.x <= frame_.right) & (v.y >= frame_.top) & (v.y <= frame_.bottom);
+    if (is_within && chain.is_open && !chain.last_sides) {
+      sink_.follow(side, place(side, v), corner, 1);
+    } else {
+      add_with_care(side, corner, v);
     }
-    if (sides == 0) {
-      sink_.follow(place(v), contour, corner, 1);
-    } else if ((sides & kBeside) && (sides & ~kBeside)) {
-      place_corner(clamped(v.x, v.y));
-    }
-    last_ = corner;
-    last_sides_ = sides;
+    chain.last = corner;
   }
 
-  // After the first corner has been added again.
   GLR_INLINE void close() {
-    if (is_open_ && last_sides_) place(start_);
+    for (int side = 0; side < 2; ++side) {
+      Chain& chain = chains_[side];
+      if (chain.is_open && chain.last_sides) place_once(side, chain.last_on_frame);
+      chain.is_open = false;
+    }
   }
+
+  GLR_INLINE void retire(const Chord& chord) { sink_.retire(chord); }
 
  private:
   static constexpr int kLeft = 1, kRight = 2, kAbove = 4, kBelow = 8, kBeside = kLeft | kRight;
 
+  struct Chain {
+    Corner last;
+    Vector2 last_on_frame, end;
+    int last_sides, count;
+    bool is_open;
+  };
+
   GLR_INLINE int sides_of(Vector2 v) const {
     return kLeft * (v.x < frame_.left) | kRight * (v.x > frame_.right) |
            kAbove * (v.y < frame_.top) | kBelow * (v.y > frame_.bottom);
-  }
-
-  // The gradient's kernel must come to the same bits.
-  GLR_INLINE Vector2 offset_of(const Corner& corner) const {
-    const Vector2 v = corner.offset;
-    return {unfused(to_pixels_.xx, v.x) + unfused(to_pixels_.xy, v.y),
-            unfused(to_pixels_.yx, v.x) + unfused(to_pixels_.yy, v.y)};
   }
 
   GLR_INLINE Vector2 clamped(double x, double y) const {
@@ -92,18 +91,34 @@ class Clipper {
             clamp(static_cast<float>(y), frame_.top, frame_.bottom)};
   }
 
-  GLR_INLINE int place(Vector2 v) {
-    if (!is_open_) {
-      if (count_ > 0) sink_.separate(count_++);
-      start_ = v;
-      is_open_ = true;
-    }
-    sink_.place(count_, end_ = v);
-    return count_++;
+  GLR_INLINE int place(int side, Vector2 v) {
+    sink_.place(side, chains_[side].count, chains_[side].end = v);
+    return chains_[side].count++;
   }
 
-  GLR_INLINE void place_corner(Vector2 v) {
-    if (!is_open_ || v.x != end_.x || v.y != end_.y) place(v);
+  GLR_INLINE void place_once(int side, Vector2 v) {
+    if (v.x != chains_[side].end.x || v.y != chains_[side].end.y) place(side, v);
+  }
+
+  GLR_OUT_OF_LINE void add_with_care(int side, const Corner& corner, Vector2 v) {
+    Chain& chain = chains_[side];
+    const int sides = sides_of(v);
+    is_finite_ &= kernels::is_finite(v.x) & kernels::is_finite(v.y);
+    if (!chain.is_open) {
+      if (chain.count > 0) place(side, {nanf(""), nanf("")});
+    } else if ((sides | chain.last_sides) && !(sides & chain.last_sides)) {
+      cut(side, corner, sides);
+    }
+    chain.last_on_frame = clamped(v.x, v.y);
+    if (sides == 0) {
+      sink_.follow(side, place(side, v), corner, 1);
+    } else if (!chain.is_open) {
+      place(side, chain.last_on_frame);
+    } else if ((sides & kBeside) && (sides & ~kBeside)) {
+      place_once(side, chain.last_on_frame);
+    }
+    chain.last_sides = sides;
+    chain.is_open = true;
   }
 
   // Where an edge meets the frame, coming from an end that lies beyond these sides.
@@ -117,39 +132,32 @@ class Clipper {
     return clamped(edge.x_at(y), y);
   }
 
-  GLR_INLINE void cut(const Contour& contour, const Corner& corner, int sides) {
-    const auto exactly = [&](const Corner& each) GLR_INLINED {
-      const Node& node = contour.nodes[each.node];
-      return reader_.to_exact_pixels(reader_.locate(contour, node.source, node.time));
-    };
-    const LongEdge edge(exactly(last_), offset_of(last_), exactly(corner), offset_of(corner));
+  GLR_INLINE void cut(int side, const Corner& corner, int sides) {
+    const Chain& chain = chains_[side];
+    const LongEdge edge(reader_.transform * chain.last.point(), chain.last.arm(reader_),
+                        reader_.transform * corner.point(), corner.arm(reader_));
     const Point step = {edge.to.x - edge.from.x, edge.to.y - edge.from.y};
     GLR_ROLLED for (int end = 0; end < 2; ++end) {
-      const int beyond = end == 0 ? last_sides_ : sides;
+      const int beyond = end == 0 ? chain.last_sides : sides;
       if (beyond == 0) continue;
       const Vector2 v = meeting(edge, beyond);
-      if (is_open_ && v.x == end_.x && v.y == end_.y && end == 1 && last_sides_)
-        continue;  // A miss.
+      const bool is_miss = v.x == chain.end.x && v.y == chain.end.y && end == 1 && chain.last_sides;
+      if (is_miss) continue;
       const auto share_from = [&](Point p) GLR_INLINED {
         const double along = (v.x - p.x) * step.x + (v.y - p.y) * step.y;
         return clamp(static_cast<float>(fabs(along) / (step.x * step.x + step.y * step.y)), 0, 1);
       };
-      const int vertex = place(v);
-      sink_.follow(vertex, contour, last_, share_from(edge.to));
-      sink_.follow(vertex, contour, corner, share_from(edge.from));
+      const int vertex = place(side, v);
+      sink_.follow(side, vertex, chain.last, share_from(edge.to));
+      sink_.follow(side, vertex, corner, share_from(edge.from));
     }
   }
 
   const ShapeReader& reader_;
-  Matrix2 to_pixels_;  // From a corner's offset.
   Rectangle frame_;
   Sink& sink_;
-  int count_ = 0;
+  Chain chains_[2] = {};
   bool is_finite_ = true;
-  bool is_open_ = false;  // Whether the contour has a vertex yet.
-  Vector2 start_ = {}, end_ = {};
-  Corner last_ = {};
-  int last_sides_ = 0;
 };
 
 }  // namespace glr::shapes::kernels

@@ -1,157 +1,186 @@
-// Builds the records of a Scene, one shape to a thread.
+// Builds the outlines of a Scene, a span to a thread, and enters the shapes into the bins.
 #pragma once
 
-#include "cuda_kernels/core/bad_values.h"
 #include "cuda_kernels/shapes/outline/clipper.h"
 #include "cuda_kernels/shapes/outline/orientation.h"
+#include "cuda_kernels/shapes/outline/placement.h"
 
 namespace glr::shapes::kernels {
 
 using namespace glr::kernels;
 
-// Where a group's shapes lie in a Scene. Each has the same room, so that no count has to be known.
-struct Placement {
-  int first_shape, first_vertex, first_node, first_color;
-  int vertex_room, node_room;
-};
-
-struct BadShapeValues {
-  BadValue length, channel;
-};
-
-// Grid: (shapes, 1, images).
-struct BuildOutlines {
-  ShapeGroup group;
-  Placement placement;
+// What the kernels after PlaceShapes start from. Their grids are as large as the room.
+struct PlacedScene {
+  GroupTable table;
   Scene scene;
-  Batch<Node> nodes;
+  const Needs* taken;
   ImageSize size;
-  int channels;
-  BadShapeValues bad;
+  int first_image;
 
+  // Vertices are multiples of its inverse, so that integers can tell exactly where edges cross. It
+  // is the largest power of two for which the product of two edges fits into 62 bits.
+  GLR_INLINE float grid() const {
+    const float reach = static_cast<float>(most(size.width, size.height)) + 2 * kFrameMargin;
+    return float_of(bits_of(1.2e9f / reach) & 0x7F800000u);
+  }
+
+  GLR_INLINE bool has_span(int span) const {
+    return static_cast<uint64_t>(span) < taken->spans && scene.spans[span].room > 0;
+  }
+
+  GLR_INLINE bool has_shape(int place) const {
+    return static_cast<uint64_t>(place) < taken->shapes && scene.shapes[place].span_count > 0;
+  }
+
+  GLR_INLINE ShapeReader reader(const Shape& shape) const {
+    const ShapeGroup& group = table.groups[shape.group];
+    const int image = first_image + shape.image;
+    return {group, image, shape.index, Affine::of(group.transform, image)};
+  }
+
+  template <class Sink>
+  GLR_INLINE void trace(const ShapeReader& reader, const Span& span, Clipper<Sink>& clipper) const {
+    const View view = {{0, 0, static_cast<float>(size.width), static_cast<float>(size.height)}, 2};
+    const int end = least(span.first_point + points_per_span(reader.group.kind), reader.count);
+    Tracer<Clipper<Sink>>(reader, view, span.coarseness, clipper)
+        .trace(span.first_point, end, span.contour_first, span.contour_end);
+  }
+};
+
+// Grid: (spans, 1, 1).
+struct TraceSpans {
+  PlacedScene placed;
+
+  // Side 1 fills the room from its end, and so stands in the order in which it runs.
   struct Writer {
     Vector2* vertices;
     int room;
-    bool is_one_contour = true;
-    Rectangle bounds = Rectangle::empty();
+    float grid, step;
 
-    GLR_INLINE void follow(int, const Contour&, const Corner&, float) {}
+    GLR_INLINE void follow(int, int, const Corner&, float) {}
+    GLR_INLINE void retire(const Chord&) {}
 
-    GLR_INLINE void place(int vertex, Vector2 v) {
-      bounds.include(v);
-      if (vertex < room) vertices[vertex] = v;
-    }
-
-    GLR_INLINE void separate(int vertex) {
-      is_one_contour = false;
-      if (vertex < room) vertices[vertex] = {nanf(""), nanf("")};
+    GLR_INLINE void place(int side, int number, Vector2 v) {
+      if (number < room)
+        vertices[side ? room - 1 - number : number] = {step * rintf(grid * v.x),
+                                                       step * rintf(grid * v.y)};
     }
   };
 
-  GLR_INLINE void operator()(int index, int, int image) const {
-    scene.footprints[image][placement.first_shape + index] = build(index, image);
+  GLR_INLINE void operator()(int number, int, int) const {
+    if (!placed.has_span(number)) return;
+    const Scene& scene = placed.scene;
+    Span span = scene.spans[number];
+    Shape& shape = scene.shapes[span.shape];
+    const ShapeReader reader = placed.reader(shape);
+    Writer writer{scene.vertices + span.first_block * kBlockEdges, span.room, placed.grid(),
+                  1 / placed.grid()};
+
+    // Curves and arcs that outgrow their room are flattened again, more coarsely.
+    int counts[2];
+    GLR_ROLLED for (span.coarseness = 1;; span.coarseness *= 1.5f) {
+      Clipper<Writer> clipper(reader, placed.size, writer);
+      placed.trace(reader, span, clipper);
+      for (int side = 0; side < 2; ++side) counts[side] = clipper.vertex_count(side);
+      if (clipper.is_finite() && counts[0] + counts[1] < span.room) break;
+      if (!clipper.is_finite() || span.coarseness >= CentreLine::kCoarsest) {
+        return atomic_or(&shape.traits, Shape::kNotDrawn);
+      }
+    }
+    span.forward_count = static_cast<uint16_t>(counts[0]);
+    span.edge_count = most(join_sides(writer, counts[0], counts[1]) - 1, 0);
+    measure(span, shape, writer.vertices);
+    scene.spans[number] = span;
   }
 
-  GLR_INLINE Footprint build(int index, int image) const {
-    if (!group.valid(image, index)) return {};
-    Shape shape;
-    shape.opacity = group.opacity(image, index);
-    const uint32_t channel = group.channel(image, index);
-    report_bad_values(image, index);
-    if (!is_finite(shape.opacity) || channel >= static_cast<uint32_t>(channels)) return {};
-    const ShapeReader reader(group, image, index);
-    const float radius = reader.is_stroke ? 0.5f * group.width(image, index) : 0;
-    if (reader.is_stroke && !(radius > 0)) return {};
+  // Moves side 1 up to side 0, and returns the number of vertices.
+  static GLR_INLINE int join_sides(const Writer& writer, int count, int other_count) {
+    if (other_count == 0) return count;
+    Vector2* vertices = writer.vertices;
+    const Vector2* other = vertices + writer.room - other_count;
+    const bool do_meet = vertices[count - 1].x == other->x && vertices[count - 1].y == other->y;
+    if (!do_meet) vertices[count++] = {nanf(""), nanf("")};
+    for (int i = do_meet; i < other_count; ++i) vertices[count++] = other[i];
+    return count;
+  }
 
-    // Curves and arcs that outgrow their room are flattened again, more coarsely. At the last
-    // coarseness each has one or two chords, which always fit.
-    shape.first_vertex = placement.first_vertex + index * placement.vertex_room;
-    Vector2* vertices = scene.vertices[image] + shape.first_vertex;
-    Node* own_nodes = nodes[image] + placement.first_node + index * placement.node_room;
-    const Writer blank{vertices, placement.vertex_room};
-    Writer writer = blank;
-    for (shape.coarseness = 1;; shape.coarseness *= 1.5f, writer = blank) {
-      Clipper<Writer> clipper(reader, radius, size, writer);
-      Tracer<Clipper<Writer>> tracer(group, image, index, reader, shape.coarseness, clipper);
-      const bool fits = reader.for_each_contour(own_nodes, placement.node_room, shape.coarseness,
-                                                [&](const Contour& each) { tracer.trace(each); });
-      shape.edge_count = clipper.vertex_count() - 1;
-      if (!clipper.is_finite() || shape.coarseness > 2048) return {};
-      if (fits && shape.edge_count < placement.vertex_room) break;
+  GLR_INLINE void measure(Span& span, Shape& shape, const Vector2* vertices) const {
+    const Vector2 axis = shape.axis;
+    span.bounds = span.turned_bounds = Rectangle::empty();
+    int lowest = 0;
+    bool is_one_chain = true;
+    for (int first = 0; first < span.edge_count; first += kBlockEdges) {
+      Rectangle bounds = Rectangle::empty();
+      for (int i = first; i <= least(first + kBlockEdges, span.edge_count); ++i) {
+        const Vector2 v = vertices[i], turned = {dot(axis, v), cross(axis, v)};
+        if (turned.x < span.turned_bounds.left) lowest = i;
+        is_one_chain &= v.x == v.x;
+        bounds.include(v);
+        span.turned_bounds.include(turned);
+      }
+      span.bounds.include(bounds);
+      placed.scene.blocks[span.first_block + first / kBlockEdges].bounds = bounds;
+    }
+    if (shape.span_count > 1 || !is_one_chain || span.edge_count == 0) return;
+    const int orientation =
+        orient_monotone(vertices, span.edge_count, axis, lowest % span.edge_count);
+    if (orientation == 0) return;
+    shape.traits = Shape::kSettled | (orientation > 0 ? Shape::kHasForward : Shape::kHasBackward);
+  }
+};
+GLR_KERNEL(TraceSpans)
+
+// Grid: (shapes, 1, 1).
+struct BinShapes {
+  PlacedScene placed;
+
+  GLR_INLINE void operator()(int place, int, int) const {
+    if (!placed.has_shape(place)) return;
+    const Scene& scene = placed.scene;
+    Shape& shape = scene.shapes[place];
+    if (shape.traits & Shape::kNotDrawn) return;
+    Span* spans = scene.spans + shape.first_span;
+    Rectangle bounds = Rectangle::empty(), turned = bounds;
+    for (int first = 0; first < shape.span_count; first += kBundleSpans) {
+      Rectangle bundle = Rectangle::empty();
+      for (int i = first; i < least(first + kBundleSpans, shape.span_count); ++i) {
+        bundle.include(spans[i].bounds);
+        turned.include(spans[i].turned_bounds);
+      }
+      bounds.include(spans[first].bundle = bundle);
     }
 
     // An edge on the border between two pixels has a gradient from both.
     const auto pixel = [](float value, int limit) {
       return static_cast<uint16_t>(clamp(value, 0, static_cast<float>(limit)));
     };
-    const Rectangle& bounds = writer.bounds;
-    shape.first_channel = static_cast<int>(channel);
-    shape.channel_count = least(group.color_count, channels - shape.first_channel);
-    const Footprint footprint = {pixel(bounds.left - 1e-2f, size.width),
-                                 pixel(bounds.top - 1e-2f, size.height),
-                                 pixel(bounds.right + 1, size.width),
-                                 pixel(bounds.bottom + 1, size.height),
-                                 shape.first_channel,
-                                 shape.first_channel + shape.channel_count};
-    if (footprint.left >= footprint.right || footprint.top >= footprint.bottom) return {};
-
-    measure(shape, vertices, writer.is_one_contour);
-    bound_blocks(vertices, shape.edge_count,
-                 scene.blocks[image] + shape.first_vertex / kBlockEdges);
-    if (shape.orientation == 0 && writer.is_one_contour) {
-      shape.orientation = orient_untangled(scene.outline(image, shape));
-    }
-    shape.first_color = placement.first_color + index * group.color_count;
-    for (int k = 0; k < shape.channel_count; ++k) {
-      scene.colors[image][shape.first_color + k] = group.color(image, index, k);
-    }
-    shape.blend = group.blend;
-    shape.even_odd = reader.mode == Mode::kEvenOdd;
-    scene.shapes[image][placement.first_shape + index] = shape;
-    return footprint;
-  }
-
-  GLR_INLINE void report_bad_values(int image, int index) const {
-    const uint32_t length = group.lengths(image, index), channel = group.channel(image, index);
-    if (length > static_cast<uint32_t>(group.point_count))
-      bad.length.report(length, group.point_count);
-    const auto first = static_cast<int>(channel);
-    if (length > 0 && (first < 0 || first > channels - group.color_count))
-      bad.channel.report(channel, channels);
-  }
-
-  static GLR_INLINE void measure(Shape& shape, const Vector2* vertices, bool is_one_contour) {
-    // Halfway round a stroke or a ribbon lies its other end.
-    const int count = shape.edge_count;
-    const Vector2 chord = vertices[count > 4 ? count / 2 : 1] - vertices[0];
-    const float span = length(chord);
-    shape.axis = span > 1e-6f ? (1 / span) * chord : Vector2{1, 0};
-    Rectangle bounds = Rectangle::empty();
-    int lowest = 0;
-    for (int index = 0; index < count; ++index) {
-      const Vector2 v = {dot(shape.axis, vertices[index]), cross(shape.axis, vertices[index])};
-      if (v.x < bounds.left) lowest = index;
-      bounds.include(v);
-    }
+    const ImageSize size = placed.size;
+    const uint16_t left = pixel(bounds.left - 1e-2f, size.width),
+                   top = pixel(bounds.top - 1e-2f, size.height),
+                   right = pixel(bounds.right + 1, size.width),
+                   bottom = pixel(bounds.bottom + 1, size.height);
+    if (left >= right || top >= bottom) return;
     const float noise =
-        1e-2f + 1e-6f * (larger(-bounds.left, bounds.right) + larger(-bounds.top, bounds.bottom));
-    shape.turned_bounds = {bounds.left - noise, bounds.top - noise, bounds.right + noise,
-                           bounds.bottom + noise};
-    shape.orientation = is_one_contour ? orient_monotone(vertices, count, shape.axis, lowest) : 0;
-  }
+        1e-2f + 1e-6f * (larger(-turned.left, turned.right) + larger(-turned.top, turned.bottom));
+    shape.turned_bounds = {turned.left - noise, turned.top - noise, turned.right + noise,
+                           turned.bottom + noise};
+    shape.left = left;
+    shape.top = top;
+    shape.right = right;
+    shape.bottom = bottom;
 
-  static GLR_INLINE void bound_blocks(const Vector2* vertices, int edge_count, Block* blocks) {
-    Rectangle run = Rectangle::empty();
-    for (int block = (edge_count - 1) / kBlockEdges; block >= 0; --block) {
-      Rectangle own = Rectangle::empty();
-      const int last = least((block + 1) * kBlockEdges, edge_count);
-      for (int index = block * kBlockEdges; index <= last; ++index) own.include(vertices[index]);
-      run.include(own);
-      blocks[block] = {own, run};
-      if (block % kRunBlocks == 0) run = Rectangle::empty();
+    const ShapeGroup& group = placed.table.groups[shape.group];
+    const int order = group.first_shape + shape.index * group.shape_step, image = shape.image;
+    const Bins& bins = scene.bins;
+    scene.places[image][order] = place + 1;
+    for (int x = left / bins.tile_side; x * bins.tile_side < right; ++x) {
+      atomic_or(bins.column(image, x) + order / 32, 1u << order % 32);
+    }
+    for (int y = top / bins.tile_side; y * bins.tile_side < bottom; ++y) {
+      atomic_or(bins.row(image, y) + order / 32, 1u << order % 32);
     }
   }
 };
-GLR_KERNEL(BuildOutlines)
+GLR_KERNEL(BinShapes)
 
 }  // namespace glr::shapes::kernels

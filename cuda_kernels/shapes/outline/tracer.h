@@ -1,5 +1,7 @@
-// From contours to the corners of an outline. A fill is its own outline. A stroke's runs up one
-// side and back down the other, and may overlap itself: the nonzero rule then gives the union.
+// From some of a shape's points to the corners of its outline. A fill is its own outline. A
+// stroke's runs up one side and back down the other, and may overlap itself: the nonzero rule then
+// gives the union. Two spans of a stroke meet halfway along a chord, which is all that both need to
+// know.
 #pragma once
 
 #include "cuda_kernels/shapes/outline/centre_line.h"
@@ -8,142 +10,261 @@ namespace glr::shapes::kernels {
 
 using namespace glr::kernels;
 
-// A vertex of the outline: `offset` half-widths away from a node.
+// A vertex of the outline: `offset` radii away from a point of the chord `after`.
 //
-// Between segments at the angles a and b, the offset has the angle (1 - share) a + share b, plus a
+// Between chords at the angles a and b, the offset has the angle (1 - share) a + share b, plus a
 // constant, and the logarithm of its length grows by `spread` with b - a. That is all that the
 // gradient needs to know about caps and joins.
 struct Corner {
-  int node;
-  int before, after;  // The nodes whose segments those are.
+  const Chord *before, *after;
+  float along;  // 0, 0.5 or 1.
   Vector2 offset;
   float share;
   float spread;
+
+  GLR_INLINE float radius() const { return between(after->from.radius, after->to.radius); }
+
+  GLR_INLINE Vector2 pixel() const {
+    return {between(after->from.pixel.x, after->to.pixel.x),
+            between(after->from.pixel.y, after->to.pixel.y)};
+  }
+
+  GLR_INLINE Point point() const {
+    return {between(after->from.point.x, after->to.point.x),
+            between(after->from.point.y, after->to.point.y)};
+  }
+
+  // From that point to the vertex, in pixels.
+  GLR_INLINE Vector2 arm(const ShapeReader& reader) const {
+    const Vector2 unit = repeatably(reader.from_pen, offset);
+    return {unfused(radius(), unit.x), unfused(radius(), unit.y)};
+  }
+
+ private:
+  template <class Real>
+  GLR_INLINE Real between(Real from, Real to) const {
+    return along == 0 ? from : along == 1 ? to : unfused(Real{0.5}, from + to);
+  }
 };
 
-// Calls sink.add(contour, corner, is_first) for each corner, and for the first one again at the end
-// of each loop, and then sink.close().
+constexpr int kHeldChords = 3;
+
+// Calls sink.add(side, corner) along each side, and sink.close() where both chains end. Side 1 is
+// traced forward too, but runs backward. No corner that is still in use refers to a chord once
+// sink.retire(chord) has been called.
 template <class Sink>
 class Tracer {
  public:
-  GLR_INLINE Tracer(const ShapeGroup& group, int image, int index, const ShapeReader& reader,
-                    float coarseness, Sink& sink)
-      : sink_(sink),
-        is_stroke_(reader.is_stroke),
-        cap_(static_cast<Cap>(group.style(image, index, 1))),
-        join_(static_cast<Join>(group.style(image, index, 2))),
-        miter_limit_(group.miter_limit(image, index)),
-        radius_(0.5f * group.width(image, index)) {
-    if (!is_stroke_) return;
-    // Tangents that turn by an angle a stray r a^2 / 8 from a circle, and r a^2 / 24 on average.
-    const float step = sqrtf(16 * ShapeReader::kTolerance / (radius_ * reader.from_pen.stretch()));
-    arc_step_ = smaller(clamp(step, 0.005f, 0.2f) * coarseness, 1.58f);
-    arc_cosine_ = cosf(arc_step_);
+  GLR_INLINE Tracer(const ShapeReader& reader, const View& view, float coarseness, Sink& sink)
+      : reader_(reader), line_(reader, view, coarseness), sink_(sink), coarseness_(coarseness) {
+    if (!reader.is_stroke) return;
+    cap_ = reader.cap();
+    join_ = reader.join();
+    miter_limit_ = reader.group.miter_limit(reader.image, reader.index);
+    has_one_width_ = reader.has_one_width();
+    set_arcs(reader.radius(0));
   }
 
-  GLR_INLINE void trace(const Contour& contour) {
-    const int count = contour.count;
-    if (!is_stroke_) {
-      if (count < 3) return;
-      for (int node = 0; node < count; ++node) emit(contour, {node, node, node, {0, 0}, 0, 0});
-      return close(contour);
+  // Traces the segments that start at these points. The first belongs to the given contour.
+  GLR_INLINE void trace(int point, int end, int contour_first, int contour_end) {
+    GLR_ROLLED while (point < end) {
+      if (point == contour_end) contour_end = reader_.end_of_contour(contour_first = point);
+      const Contour contour = reader_.contour(contour_first, contour_end);
+      const int stop = least(end, contour_end);
+      reader_.is_stroke ? stroke(contour, point, stop) : fill(contour, point, stop);
+      point = stop;
     }
-    if (count == 1 && cap_ == Cap::kButt) return;
-    const bool is_loop = contour.closed && count > 1;
-    const int margin = is_loop ? 0 : 1;
-    for (int side = 0; side < 2; ++side) {
-      const float sign = side == 0 ? 1.0f : -1.0f;
-      for (int step = margin; step < count - margin; ++step) {
-        const int node = side == 0 ? step : count - 1 - step;
-        const int previous = node == 0 ? count - 1 : node - 1;
-        add_join(contour, node, side == 0 ? previous : node, side == 0 ? node : previous, sign);
-      }
-      if (!is_loop)
-        add_cap(contour, side == 0 ? count - 1 : 0, side == 0 ? most(count - 2, 0) : 0, sign);
-      if (is_loop || side == 1) close(contour);
+    GLR_ROLLED for (int age = least(held_, kHeldChords); age > 0; --age) {
+      sink_.retire(chords_[(held_ - age) % kHeldChords]);
     }
   }
 
  private:
-  GLR_INLINE void emit(const Contour& contour, const Corner& corner) {
-    if (!is_open_) first_ = corner;
-    sink_.add(contour, corner, !is_open_);
-    is_open_ = true;
+  GLR_INLINE const Chord& hold(const Segment& segment, const Node& from, const Node& to) {
+    const int slot = held_ % kHeldChords;
+    Chord& chord = chords_[slot];
+    if (held_++ >= kHeldChords) sink_.retire(chord);
+    chord = {from, to, {1, 0}, 0, segment, slot};
+    if (reader_.is_stroke) line_.aim(chord);
+    return chord;
   }
 
-  GLR_INLINE void close(const Contour& contour) {
-    sink_.add(contour, first_, false);
+  GLR_INLINE void fill(const Contour& contour, int point, int end) {
+    if (contour.end - contour.first < 3) return;
+    bool is_open = false;
+    GLR_ROLLED for (Segment segment; point < end; ++point) {
+      if (!line_.find_segment(contour, point, segment)) continue;
+      line_.for_each_chord(segment, false, [&](const Node& from, const Node& to) GLR_INLINED {
+        const Chord& chord = hold(segment, from, to);
+        if (!is_open) sink_.add(0, {&chord, &chord, 0, {0, 0}, 0, 0});
+        sink_.add(0, {&chord, &chord, 1, {0, 0}, 0, 0});
+        is_open = true;
+      });
+    }
+    if (is_open) sink_.close();
+  }
+
+  // Looks from a point on, forward or backward, and around the end if `may_wrap`.
+  GLR_OUT_OF_LINE bool seek(const Contour& contour, int point, int step, bool may_wrap,
+                            Segment& segment) const {
+    for (int tries = contour.end - contour.first; tries > 0; --tries, point += step) {
+      if (point < contour.first && may_wrap) point = contour.end - 1;
+      if (point < contour.first || point >= contour.end) return false;
+      if (line_.find_segment(contour, point, segment)) return true;
+    }
+    return false;
+  }
+
+  GLR_INLINE void stroke(const Contour& contour, int first, int end) {
+    const Chord* last = nullptr;
+    Segment segment;
+    GLR_ROLLED for (int point = first; point < end;) {
+      if (!line_.find_segment(contour, point, segment)) {
+        ++point;
+        continue;
+      }
+      // It starts with the last chord of the segment before, if there is one.
+      Segment before;
+      const bool is_seam = !last && seek(contour, point - 1, -1, contour.closed, before);
+      if (is_seam) segment = before;
+      if (segment.is_curve) find_sharp_ends(contour, segment);
+      bool is_corner = true;
+      line_.for_each_chord(segment, is_seam, [&](const Node& from, const Node& to) GLR_INLINED {
+        const Chord& chord = hold(segment, from, to);
+        last ? add_joins(*last, chord, is_corner) : add_end(chord, is_seam ? 0.5f : 0);
+        last = &chord;
+        is_corner = false;
+      });
+      point += !is_seam;
+    }
+    if (last) {
+      add_end(*last, contour.closed || seek(contour, end, 1, false, segment) ? 0.5f : 1);
+    } else if (first == contour.first && cap_ != Cap::kButt &&
+               !seek(contour, end, 1, false, segment)) {
+      const Node node = reader_.node(first, 0);
+      const Chord& chord = hold({first, first, false}, node, node);
+      add_end(chord, 0);
+      add_end(chord, 1);
+    } else {
+      return;
+    }
     sink_.close();
-    is_open_ = false;
   }
 
   static GLR_INLINE Vector2 normal_of(Vector2 direction) { return {direction.y, -direction.x}; }
 
+  // Tangents that turn by an angle a stray r a^2 / 8 from a circle, and r a^2 / 24 on average.
+  GLR_INLINE void set_arcs(float radius) {
+    const float step = sqrtf(16 * kTolerance / (radius * reader_.from_pen.stretch()));
+    arc_step_ = smaller(clamp(step, 0.005f, 0.2f) * coarseness_, 1.58f);
+    arc_cosine_ = 1 - 0.5f * arc_step_ * arc_step_ * (1 - arc_step_ * arc_step_ / 12);
+  }
+
   // A round corner is several miters, each of which turns by at most `arc_step_`.
-  GLR_INLINE void add_arc(const Contour& contour, const Corner& start, float angle) {
-    const float parts = ceilf(clamp(angle / arc_step_, 1, 1024)), step = angle / parts;
-    const float tangent = tanf(0.5f * step), cosine = cosf(step), sine = sinf(step);
+  GLR_OUT_OF_LINE void add_arc(int side, const Corner& start, float angle) {
+    const float parts = ceilf(clamp(angle / arc_step_, 1, 1024));
+    const float step = (side ? -angle : angle) / parts;
+    const float tangent = tanf(0.5f * step), scale = 1 / (1 + tangent * tangent);
+    const float cosine = 2 * scale - 1, sine = 2 * scale * tangent;
     Corner corner = start;
     corner.offset = start.offset + tangent * quarter_turn(start.offset);
     corner.spread = 0.5f * tangent / parts;
     for (float part = 0.5f; part < parts; ++part) {
       corner.share = part / parts;
-      emit(contour, corner);
+      sink_.add(side, corner);
       corner.offset = cosine * corner.offset + sine * quarter_turn(corner.offset);
     }
   }
 
-  GLR_INLINE void add_cap(const Contour& contour, int node, int segment, float sign) {
-    const Vector2 outward = sign * contour.nodes[segment].direction, normal = normal_of(outward);
-    if (cap_ == Cap::kRound) {
-      return add_arc(contour, {node, segment, segment, normal, 0, 0}, 3.14159265f);
-    }
-    const Vector2 beyond = cap_ == Cap::kSquare ? outward : Vector2{0, 0};
-    emit(contour, {node, segment, segment, beyond + normal, 0, 0});
-    emit(contour, {node, segment, segment, beyond - normal, 0, 0});
-  }
-
-  GLR_INLINE void add_join(const Contour& contour, int node, int before, int after, float sign) {
-    const Node &in = contour.nodes[before], &out = contour.nodes[after];
-    const Vector2 from = normal_of(sign * in.direction), to = normal_of(sign * out.direction);
-    const float cosine = dot(from, to), sine = cross(from, to);
-    // Both sides of a line that doubles back are outer ones.
-    const bool is_outer = sine >= (cosine < 0 ? -1e-6f : 0);
-    const Join join = contour.nodes[node].is_corner ? join_ : Join::kRound;
-    bool is_miter;
-    if (!is_outer) {
-      // Where the two sides cross, if that is before the middle of both segments. In a hairpin
-      // turn, rounding would put that point off both.
-      is_miter = cosine > -0.99f &&
-                 -sine * radius_ <= 0.5f * (1 + cosine) * smaller(in.length, out.length);
-    } else if (join == Join::kMiter) {
-      is_miter = miter_limit_ * miter_limit_ * (1 + cosine) >= 2;
-    } else {
-      is_miter = join == Join::kRound && cosine >= arc_cosine_;
-    }
-    const Corner start = {node, before, after, from, 0, 0};
-    if (is_miter && cosine > -0.999999f) {
-      const float scale = 1 / (1 + cosine);
-      emit(contour, {node, before, after, scale * (from + to), 0.5f, 0.5f * sine * scale});
-    } else if (is_outer && join == Join::kRound) {
-      add_arc(contour, start, atan2f(fabsf(sine), cosine));
-    } else {
-      emit(contour, start);
-      if (!is_outer) emit(contour, {node, before, after, {0, 0}, 0, 0});
-      emit(contour, {node, before, after, to, 1, 0});
+  // A cap at the chord's start or end, or else where two spans meet. A cap is on side 0, from one
+  // end of side 1 or to the other.
+  GLR_OUT_OF_LINE void add_end(const Chord& chord, float along) {
+    const Vector2 outward = along == 0 ? -1 * chord.direction : chord.direction;
+    const Vector2 normal = normal_of(outward);
+    const bool is_cap = along != 0.5f;
+    const Vector2 beyond = is_cap && cap_ == Cap::kSquare ? outward : Vector2{0, 0};
+    GLR_ROLLED for (int turn = 0; turn < 3; ++turn) {
+      const bool is_first = turn == 0 || (turn == 2 && along == 0);
+      const Corner corner = {&chord, &chord, along, is_first ? beyond + normal : beyond - normal,
+                             0,      0};
+      if (is_cap || turn != 1) sink_.add(turn / 2, corner);
+      if (turn == 0 && is_cap && cap_ == Cap::kRound) {
+        if (!has_one_width_) set_arcs(corner.radius());
+        add_arc(0, corner, 3.14159265f);
+      }
     }
   }
 
+  // An inner side that passes through the centre line is always right, but crosses its neighbours
+  // again and again. Without that, the winding number counts the stretches of the centre line that
+  // lie within the radius. So it is only needed near where the pen may not be a whole disc.
+  GLR_INLINE void find_sharp_ends(const Contour& contour, const Segment& segment) {
+    const bool is_smooth = join_ == Join::kRound;
+    sharp_ends_[0] = reader_.locate(is_smooth ? contour.first : segment.first);
+    sharp_ends_[1] = reader_.locate(is_smooth ? contour.end - 1 : segment.last);
+    has_sharp_ends_ = !is_smooth || cap_ != Cap::kRound || contour.closed;
+  }
+
+  GLR_INLINE bool needs_pivot(const Node& node) const {
+    bool is_near = !has_one_width_;
+    for (const Point& end : sharp_ends_) {
+      const Vector2 step = reader_.to_pen * step_between(node.point, end);
+      is_near |= has_sharp_ends_ && !(dot(step, step) > 4.1f * node.radius * node.radius);
+    }
+    return is_near;
+  }
+
+  GLR_INLINE void add_joins(const Chord& in, const Chord& out, bool is_corner) {
+    const float cosine = dot(in.direction, out.direction),
+                sine = cross(in.direction, out.direction);
+    const Join join = is_corner ? join_ : Join::kRound;
+    const float radius = out.from.radius;
+    if (!has_one_width_) set_arcs(radius);
+    GLR_ROLLED for (int side = 0; side < 2; ++side) {
+      const float sign = side ? -1 : 1;
+      const Vector2 from = sign * normal_of(in.direction), to = sign * normal_of(out.direction);
+      // Both sides of a line that doubles back are outer ones.
+      const bool is_outer = sign * sine >= (cosine < 0 ? -1e-6f : 0);
+      bool is_miter, has_pivot = false;
+      if (!is_outer) {
+        // Where the two sides cross, if that is before the middle of both chords. In a hairpin
+        // turn, rounding would put that point off both.
+        is_miter = cosine > -0.99f &&
+                   fabsf(sine) * radius <= 0.5f * (1 + cosine) * smaller(in.length, out.length);
+        has_pivot = !is_miter && (is_corner || needs_pivot(out.from));
+        is_miter |= !has_pivot && cosine >= arc_cosine_;
+      } else if (join == Join::kMiter) {
+        is_miter = miter_limit_ * miter_limit_ * (1 + cosine) >= 2;
+      } else {
+        is_miter = join == Join::kRound && cosine >= arc_cosine_;
+      }
+      if (is_miter && cosine > -0.999999f) {
+        const float scale = 1 / (1 + cosine);
+        sink_.add(side, {&in, &out, 0, scale * (from + to), 0.5f, 0.5f * sine * scale});
+      } else if (is_outer && join == Join::kRound) {
+        add_arc(side, {&in, &out, 0, from, 0, 0}, atan2f(fabsf(sine), cosine));
+      } else {
+        GLR_ROLLED for (int turn = 0; turn < 3; turn += has_pivot ? 1 : 2) {
+          const Vector2 offset = turn == 0 ? from : turn == 2 ? to : Vector2{0, 0};
+          sink_.add(side, {&in, &out, 0, offset, turn == 2 ? 1.0f : 0, 0});
+        }
+      }
+    }
+  }
+
+  const ShapeReader& reader_;
+  const CentreLine line_;
   Sink& sink_;
-  bool is_stroke_;
-  Cap cap_;
-  Join join_;
-  float miter_limit_;
-  float radius_;
-  float arc_step_ = 1;
-  float arc_cosine_ = 1;
-  bool is_open_ = false;
-  Corner first_ = {};
+  float coarseness_;
+  Cap cap_ = Cap::kButt;
+  Join join_ = Join::kRound;
+  float miter_limit_ = 1;
+  bool has_one_width_ = true;
+  float arc_step_ = 1, arc_cosine_ = 1;
+  Point sharp_ends_[2] = {};
+  bool has_sharp_ends_ = false;
+  Chord chords_[kHeldChords];
+  int held_ = 0;
 };
 
 }  // namespace glr::shapes::kernels

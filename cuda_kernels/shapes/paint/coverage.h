@@ -15,6 +15,11 @@ using namespace glr::kernels;
 
 constexpr int kWholePixel = 1 << 22;
 
+GLR_INLINE float coverage_of(uint32_t sum) {
+  return static_cast<float>(least(most(static_cast<int>(sum), 0), kWholePixel)) *
+         (1.0f / kWholePixel);
+}
+
 // An edge that is not level, relative to some origin.
 struct Slope {
   Vector2 top, bottom;

@@ -76,13 +76,15 @@ struct Stretch {
   }
 };
 
-// Which parts of one edge are true boundary. The stretch is relative to `origin`.
+// Which parts of one edge are the true boundary of a region, where the blocks do not say. The
+// stretch is relative to `origin`.
+template <class Region>
 class Exposure {
  public:
-  GLR_INLINE Exposure(const Shape& shape, const Outline& outline, Vector2 origin,
+  GLR_INLINE Exposure(const Region& region, const Outline& own, Vector2 origin,
                       const Stretch& stretch)
-      : shape_(shape),
-        outline_(outline),
+      : region_(region),
+        own_(own.spans),
         origin_(origin),
         stretch_(stretch),
         noise_(1e-4f + 2e-7f * (origin.x + origin.y)) {}
@@ -102,7 +104,7 @@ class Exposure {
       const float s = dot(step, point) / (span * span);
       if (s > from + noise_ / span) next = smaller(next, larger(s, soonest));
     };
-    outline_.for_edges_near(area, [&](Vector2 a, Vector2 b) {
+    const auto compare = [&](int, Vector2 a, Vector2 b) {
       a = a - origin_ - stretch_.start;
       b = b - origin_ - stretch_.start;
       const float side_a = cross(step, a), side_b = cross(step, b);
@@ -110,7 +112,9 @@ class Exposure {
       if (smaller(side_a, side_b) < -reach && larger(side_a, side_b) > reach) {
         consider(a + (side_a / (side_a - side_b)) * (b - a));
       }
-    });
+    };
+    region_.for_outlines_near(area,
+                              [&](const Outline& each) { each.for_edges_near(area, compare); });
     return next > from ? next : stretch_.end;
   }
 
@@ -124,33 +128,113 @@ class Exposure {
     const Vector2 near = far - Vector2{2 * noise_, 2 * noise_};
     const Rectangle area = {goes_up ? near.x : -3e38f, goes_up ? -3e38f : near.y, far.x, far.y};
     const int own = turned(direction).y > 0 ? 1 : -1;
-    int before = 0, here = 0, alike = 0;
-    outline_.for_edges_near(area, [&](Vector2 a, Vector2 b) {
-      a = turned(a - origin_ - point);
-      b = turned(b - origin_ - point);
-      if ((a.y <= 0) == (b.y <= 0)) return;
-      const Vector2 nearer = fabsf(a.y) < fabsf(b.y) ? a : b;
-      const float x = nearer.x - nearer.y * (b.x - a.x) / (b.y - a.y);
-      const float slack = noise_ + 4e-7f * (fabsf(nearer.x) + fabsf(nearer.y));
-      const int sense = a.y < b.y ? 1 : -1;
-      if (x < -slack) {
-        before += sense;
-      } else if (x <= slack) {
-        here += sense;
-        alike += sense == own;
-      }
+    // Of all outlines: whether one holds the point before the edge, or after it, and how many edges
+    // here enter one, or leave one.
+    bool was_inside = false, is_now_inside = false;
+    int entering = 0, leaving = 0, own_change = 0;
+    region_.for_outlines_near({near.x, near.y, far.x, far.y}, [&](const Outline& outline) {
+      int before = 0, down = 0, up = 0;
+      outline.for_edges_near(area, [&](int, Vector2 a, Vector2 b) {
+        a = turned(a - origin_ - point);
+        b = turned(b - origin_ - point);
+        if ((a.y <= 0) == (b.y <= 0)) return;
+        const Vector2 nearer = fabsf(a.y) < fabsf(b.y) ? a : b;
+        const float x = nearer.x - nearer.y * (b.x - a.x) / (b.y - a.y);
+        const float slack = noise_ + 4e-7f * (fabsf(nearer.x) + fabsf(nearer.y));
+        if (x < -slack) {
+          before += a.y < b.y ? 1 : -1;
+        } else if (x <= slack) {
+          ++(a.y < b.y ? down : up);
+        }
+      });
+      const bool was = is_inside(before, outline.even_odd),
+                 is = is_inside(before + down - up, outline.even_odd);
+      was_inside |= was;
+      is_now_inside |= is;
+      if (was != is) (is ? entering : leaving) += most(down, up);
+      if (outline.spans == own_ && own * (down - up) > 0) own_change = int{is} - int{was};
     });
-    if (own * here <= 0) return 0;
-    const int change = int{shape_.is_inside(before + here)} - int{shape_.is_inside(before)};
-    return static_cast<float>((goes_up ? -own : own) * change) / static_cast<float>(alike);
+    if (own_change == 0 || own_change != int{is_now_inside} - int{was_inside}) return 0;
+    return static_cast<float>((goes_up ? -own : own) * own_change) /
+           static_cast<float>(own_change > 0 ? entering : leaving);
   }
 
  private:
-  const Shape& shape_;
-  Outline outline_;
+  Region region_;
+  const Span* own_;
   Vector2 origin_;
   Stretch stretch_;
   float noise_;
+};
+
+// The gradient of one edge's ends, from the pixels of one tile. gain(row, column) is the gradient
+// of a pixel's coverage. The point at s along an edge moves with its ends in the ratio 1 - s to s.
+template <int kSide>
+class EdgeIntegral {
+ public:
+  // It starts from the nearer end, where float is precise.
+  GLR_INLINE EdgeIntegral(Vector2 a, Vector2 b)
+      : step_(b - a),
+        is_reversed_(dot(a, a) > dot(b, b)),
+        whole_(is_reversed_ ? Stretch{b, a - b, 0, 1} : Stretch{a, b - a, 0, 1}) {}
+
+  // This comes first. False if the edge misses the tile.
+  GLR_INLINE bool clip() { return (step_.x != 0 || step_.y != 0) && whole_.clip(kSide, kSide); }
+
+  GLR_INLINE const Stretch& stretch() const { return whole_; }
+
+  template <class Gain>
+  GLR_INLINE void add_piece(Vector2 from, Vector2 to, int orientation, const Gain& gain) {
+    const float scale = 1 / dot(step_, step_);
+    const float a = scale * dot(from - whole_.start, whole_.step),
+                b = scale * dot(to - whole_.start, whole_.step);
+    add({whole_.start, whole_.step, larger(smaller(a, b), whole_.begin),
+         smaller(larger(a, b), whole_.end)},
+        static_cast<float>(orientation), gain);
+  }
+
+  // No boundary runs through a pixel that is wholly inside, which spares most tests of exposure.
+  template <class Region, class IsSolid, class Gain>
+  GLR_INLINE void add_exposed(const Region& region, const Outline& own, Vector2 origin,
+                              const IsSolid& is_solid, const Gain& gain) {
+    Stretch open = {whole_.start, whole_.step, whole_.end, whole_.begin};
+    whole_.for_each_pixel(kSide, kSide,
+                          [&](int row, int column, float from, float to, float weight) {
+                            if (weight == 1 && is_solid(row, column)) return;
+                            open.begin = smaller(from, open.begin);
+                            open.end = larger(to, open.end);
+                          });
+    for (Stretch part = open; part.begin < open.end; part.begin = part.end) {
+      const Exposure<Region> exposure(region, own, origin, open);
+      part.end = exposure.next_change(part.begin);
+      const float orientation = exposure.orientation_at(0.5f * (part.begin + part.end), step_);
+      if (orientation != 0) add(part, orientation, gain);
+    }
+  }
+
+  GLR_INLINE void pass_on(const SceneGradient& result, int edge) const {
+    const Vector2 outward = quarter_turn(step_);
+    for (int end = 0; end < 2; ++end) {
+      const float gained = (end == 1) != is_reversed_ ? of_end_ : of_start_;
+      result.add(result.vertices[edge + end].x, gained * outward.x);
+      result.add(result.vertices[edge + end].y, gained * outward.y);
+    }
+  }
+
+ private:
+  template <class Gain>
+  GLR_INLINE void add(const Stretch& part, float orientation, const Gain& gain) {
+    part.for_each_pixel(kSide, kSide, [&](int row, int column, float from, float to, float weight) {
+      const float gained = orientation * weight * (to - from) * gain(row, column);
+      of_start_ += gained * (1 - 0.5f * (from + to));
+      of_end_ += gained * 0.5f * (from + to);
+    });
+  }
+
+  Vector2 step_;
+  bool is_reversed_;
+  Stretch whole_;
+  float of_start_ = 0, of_end_ = 0;
 };
 
 }  // namespace glr::shapes::kernels

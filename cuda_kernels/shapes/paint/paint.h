@@ -13,7 +13,7 @@ template <class Tiling>
 GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
                                 const Strided<const float>& background, float* values,
                                 int64_t gap = 0) {
-  constexpr int kWidth = Tiling::kWidth;
+  constexpr int kWidth = Tiling::kSide;
   if (!background.strides[1] && !background.strides[2] && !background.strides[3]) {
     const float value = background(tile.image, 0);
     const int runs = gap ? tile.height : 1, count = tile.height / runs * kWidth * tile.channels;
@@ -32,7 +32,7 @@ GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
   });
 }
 
-template <class Tiling>
+template <class Tiling, bool kHasRamps>
 struct PaintTiles {
   static constexpr int kFixedBytes = sizeof(typename Tile<Tiling>::Memory);
   static constexpr int kBytesPerChannel =
@@ -45,15 +45,17 @@ struct PaintTiles {
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     Tile<Tiling> tile(team, scene, canvas, range_channels, x, y, image);
+    if (canvas.is_in_place && !tile.may_have_shapes()) return;
     const int64_t corner =
         tile.first_channel + canvas.channels * (image * canvas.size.offset(canvas.size.height, 0) +
                                                 canvas.size.offset(tile.top, tile.left));
     // A CPU's cache holds a tile of the picture as well as it holds a copy.
     const bool in_place = Team::kSize == 1 && picture.pixel_bytes == 4 &&
-                          tile.width == Tiling::kWidth && tile.channels == canvas.channels;
+                          tile.width == Tiling::kSide && tile.channels == canvas.channels;
     float* values = in_place ? static_cast<float*>(picture.data) + corner : tile.own_arrays();
     const int64_t gap = in_place ? int64_t{canvas.size.width - tile.width} * canvas.channels : 0;
-    fill_background(team, tile, canvas.background, values, gap);
+    if (!in_place || !canvas.is_in_place)
+      fill_background(team, tile, canvas.background, values, gap);
     team.sync();
     tile.for_each_shape(/*backward=*/false, [&](int slot) { paint(tile, slot, values, gap); });
     if (!in_place)
@@ -61,7 +63,8 @@ struct PaintTiles {
   }
 
   GLR_INLINE void paint(const Tile<Tiling>& tile, int slot, float* values, int64_t gap) const {
-    const auto paint = tile.paint_of(slot);
+    const Paint paint = tile.paint_of(slot);
+    if (kHasRamps && paint.ramp) return paint_ramp(tile, slot, paint, values, gap);
     const float opacity = paint.opacity;
     const Blend how = paint.blend;
     const int stride = tile.channels, count = paint.end - paint.begin;
@@ -70,8 +73,7 @@ struct PaintTiles {
     const auto paint_with = [&](Blend known_how, int known_count) GLR_INLINED {
       tile.take_coverage(slot, [&](int pixel, float coverage) {
         if (opacity == 0) return;
-        float* below =
-            values + pixel * stride + static_cast<unsigned>(pixel) / Tiling::kWidth * gap;
+        float* below = values + pixel * stride + static_cast<unsigned>(pixel) / Tiling::kSide * gap;
         for (int c = 0; c < known_count; ++c) {
           below[c] = blend(known_how, below[c], color[c], opacity * coverage);
         }
@@ -83,6 +85,19 @@ struct PaintTiles {
     paint_with(how, count);
   }
 
+  static GLR_INLINE void paint_ramp(const Tile<Tiling>& tile, int slot, const Paint& paint,
+                                    float* values, int64_t gap) {
+    tile.take_coverage(slot, [&](int pixel, float coverage) {
+      const Ink<true> ink(paint, tile.centre_of(pixel));
+      const float amount = ink.opacity() * coverage;
+      if (amount == 0) return;
+      float* below = values + pixel * tile.channels + pixel / Tiling::kSide * gap;
+      for (int c = paint.begin; c < paint.end; ++c) {
+        below[c] = blend(paint.blend, below[c], ink.value(c), amount);
+      }
+    });
+  }
+
   template <class Pixel>
   GLR_INLINE void write(const Team& team, const Tile<Tiling>& tile, const float* values,
                         Pixel* pixels) const {
@@ -91,7 +106,7 @@ struct PaintTiles {
     constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
     const int count = tile.width * tile.channels, own = tile.channels;
     team.for_each(tile.height * kLanes, [&](int item) {
-      const float* from = values + item / kLanes * Tiling::kWidth * own;
+      const float* from = values + item / kLanes * Tiling::kSide * own;
       Pixel* to = pixels + canvas.size.offset(item / kLanes, 0) * channels;
       if (own == channels) {
         for (int i = item % kLanes; i < count; i += kLanes) store(to[i], from[i]);
@@ -103,7 +118,9 @@ struct PaintTiles {
   }
 };
 
-using PaintGpuTiles = PaintTiles<GpuTiling>;
+using PaintGpuTiles = PaintTiles<GpuTiling, false>;
+using PaintGpuRamps = PaintTiles<GpuTiling, true>;
 GLR_TEAM_KERNEL(PaintGpuTiles)
+GLR_TEAM_KERNEL(PaintGpuRamps)
 
 }  // namespace glr::shapes::kernels

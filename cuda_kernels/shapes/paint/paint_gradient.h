@@ -10,16 +10,16 @@
 #include "cuda_kernels/core/sums.h"
 #include "cuda_kernels/shapes/paint/edge_walk.h"
 #include "cuda_kernels/shapes/paint/paint.h"
+#include "cuda_kernels/shapes/paint/ramp_gradient.h"
 
 namespace glr::shapes::kernels {
 
 using namespace glr::kernels;
 
-template <class Tiling>
+template <class Tiling, bool kHasRamps>
 struct PaintTilesBackward {
   using OwnTile = Tile<Tiling>;
   using Mask = typename Tiling::Mask;
-  using Paint = typename OwnTile::Paint;
 
   // One term for each neighbourhood of lanes.
   struct Sum {
@@ -35,8 +35,8 @@ struct PaintTilesBackward {
     }
   };
 
-  static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kWidth;
-  static constexpr int kSolidMasks = Tiling::kSlots * Tiling::kHeight;
+  static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kSide;
+  static constexpr int kSolidMasks = Tiling::kSlots * Tiling::kSide;
   // The masks follow the slots' colours, and may have to skip a float to be aligned.
   static constexpr int kMayPad = Tiling::kSlots % 2;
   static constexpr int kFixedBytes = sizeof(typename OwnTile::Memory) + 4 * kMayPad +
@@ -51,8 +51,7 @@ struct PaintTilesBackward {
   bool moves_edges;  // Whether the outlines' gradient is wanted.
   Batch<const float> picture_gradient;
   SceneGradient result;
-  Adder<float> add;
-  Strided<float> background_gradient;
+  Strided<float> background_gradient;  // In place, it is the picture's, and is overwritten.
   Adder<float> add_to_background;
 
   // All but the last are [pixel][channel].
@@ -65,6 +64,7 @@ struct PaintTilesBackward {
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     OwnTile tile(team, scene, canvas, range_channels, x, y, image);
+    if (canvas.is_in_place && !tile.may_have_shapes()) return;
     const int count = kPixels * tile.channels;
     auto* solid = reinterpret_cast<Mask*>(tile.own_arrays() + (kMayPad & tile.channels));
     auto* arrays = reinterpret_cast<float*>(solid + kSolidMasks);
@@ -93,7 +93,7 @@ struct PaintTilesBackward {
       team.sync();
       tile.for_slot_lanes(slots, [&](int slot, int lane) {
         pass_on_paint(tile, slot, lane, state);
-        if (moves_edges) integrate_boundary(tile, slot, lane, solid + slot * Tiling::kHeight);
+        if (moves_edges) integrate_boundary(tile, slot, lane, solid + slot * Tiling::kSide);
       });
       team.sync_neighbours();
       tile.clear(slots);
@@ -105,10 +105,11 @@ struct PaintTilesBackward {
   static GLR_INLINE void for_painted_values(const OwnTile& tile, int slot, const Paint& paint,
                                             const Visit& visit) {
     tile.take_coverage(slot, [&](int pixel, float coverage) {
-      const float amount = paint.opacity * coverage;
+      const Ink<kHasRamps> ink(paint, tile.centre_of(pixel));
+      const float amount = ink.opacity() * coverage;
       if (amount == 0) return;
       for (int c = paint.begin; c < paint.end; ++c)
-        visit(pixel * tile.channels + c, paint.color[c], amount);
+        visit(pixel * tile.channels + c, ink.value(c), amount);
     });
   }
 
@@ -116,7 +117,7 @@ struct PaintTilesBackward {
     const Paint paint = tile.paint_of(slot);
     for_painted_values(tile, slot, paint, [&](int i, float value, float amount) {
       const float blended = blend(paint.blend, state.values[i], value, amount);
-      if (paint.blend == Blend::kMax && blended > state.values[i]) state.lowest[i] = paint.index;
+      if (paint.blend == Blend::kMax && blended > state.values[i]) state.lowest[i] = paint.order;
       state.values[i] = blended;
     });
   }
@@ -124,10 +125,10 @@ struct PaintTilesBackward {
   static GLR_INLINE void find_transmittance(const OwnTile& tile, int slot, const State& state) {
     const Paint paint = tile.paint_of(slot);
     for_painted_values(tile, slot, paint, [&](int i, float, float amount) {
-      if (paint.blend != Blend::kOver || paint.index < state.lowest[i]) return;
+      if (paint.blend != Blend::kOver || paint.order < state.lowest[i]) return;
       const float shown = state.shown[i] * (1 - amount);
       if (fabsf(shown) < 1e-10f) {
-        state.lowest[i] = paint.index;
+        state.lowest[i] = paint.order;
       } else {
         state.shown[i] = shown;
       }
@@ -137,7 +138,8 @@ struct PaintTilesBackward {
   // Multiplies the picture's gradient in, and gives the background its share.
   GLR_INLINE void take_gradient(const Team& team, const OwnTile& tile, const State& state) const {
     const int64_t* strides = background_gradient.strides;
-    const bool is_image = strides[1] || strides[2], is_one_value = !is_image && !strides[3];
+    const bool is_image = strides[1] || strides[2] || canvas.is_in_place,
+               is_one_value = !is_image && !strides[3];
     const int channels = tile.channels;
     team.for_each(kPixels, [&](int pixel) {
       const int row = tile.top + pixel / kWidth, column = tile.left + pixel % kWidth;
@@ -148,7 +150,7 @@ struct PaintTilesBackward {
       const int* lowest = state.lowest + pixel * channels;
       float sum = 0;
       for (int c = 0; c < channels; ++c) {
-        shown[c] = is_inside ? shown[c] * read_only(incoming[c]) : 0;
+        shown[c] = is_inside ? shown[c] * incoming[c] : 0;
         sum += lowest[c] < 0 ? shown[c] : 0;
       }
       if (is_one_value) return team.add_from_neighbours(state.sums[0].terms, sum);
@@ -157,8 +159,8 @@ struct PaintTilesBackward {
         if (!is_image) {
           team.add_from_neighbours(state.sums[c].terms, share);
         } else if (is_inside) {
-          add_to_background(background_gradient(tile.image, row, column, tile.first_channel + c),
-                            share);
+          float& total = background_gradient(tile.image, row, column, tile.first_channel + c);
+          canvas.is_in_place ? void(total = share) : add_to_background(total, share);
         }
       }
     });
@@ -170,111 +172,104 @@ struct PaintTilesBackward {
   }
 
   // Paints a slot, and replaces the coverage in its cells with the gradient of that coverage.
+  GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot,
+                          const State& state) const {
+    if constexpr (kHasRamps) {
+      if (const Ramp* ramp = tile.paint_of(slot).ramp) {
+        RampSums sums(ramp, result.paints + tile.memory.slots[slot].first_paint + 1, result.add);
+        repaint<true>(team, tile, slot, state, &sums);
+        return sums.flush();
+      }
+    }
+    repaint<false>(team, tile, slot, state, nullptr);
+  }
+
+  template <bool kIsRamp>
   static GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot,
-                                 const State& state) {
+                                 const State& state, RampSums* ramp) {
     tile.for_touched_pixels(slot, [&](int pixel, uint32_t& cell, bool is_touched) {
       const Paint paint = tile.paint_of(slot);
+      const Ink<kIsRamp> ink(paint, tile.centre_of(pixel));
+      if (kIsRamp) ramp->start(ink.sample);
       const bool is_over = paint.blend == Blend::kOver;
-      const float coverage = float_of(cell), amount = paint.opacity * coverage;
+      const float coverage = float_of(cell), amount = ink.opacity() * coverage;
       const float unhide = is_over ? 1 / (1 - amount) : 1;
       float amount_gradient = 0;
       for (int c = paint.begin; c < paint.end; ++c) {
         const int i = pixel * tile.channels + c, lowest = state.lowest[i];
-        const float below = state.values[i], value = paint.color[c];
+        const float below = state.values[i], value = ink.value(c);
         float shown = state.shown[i];
-        if (paint.index > lowest) state.shown[i] = shown *= unhide;
+        if (paint.order > lowest) state.shown[i] = shown *= unhide;
         // With an amount of 0, a "max" shape is about to win only over a value of 0.
-        const bool wins = amount == 0 ? (below == 0) & (value > 0) : paint.index == lowest;
-        if ((paint.index < lowest) | !is_touched | ((paint.blend == Blend::kMax) & !wins))
+        const bool wins = amount == 0 ? (below == 0) & (value > 0) : paint.order == lowest;
+        if ((paint.order < lowest) | !is_touched | ((paint.blend == Blend::kMax) & !wins))
           shown = 0;
         if (shown != 0) amount_gradient += shown * (is_over ? value - below : value);
         if (amount != 0) state.values[i] = blend(paint.blend, below, value, amount);
-        team.add_from_neighbours(state.sums[slot * tile.channels + c].terms, shown * amount);
+        if (!kIsRamp) {
+          team.add_from_neighbours(state.sums[slot * tile.channels + c].terms, shown * amount);
+        } else if (paint.has_own_colors) {
+          ramp->add(ink.sample, paint.first_field + c, shown * amount);
+        }
+      }
+      if (kIsRamp) {
+        ramp->add(ink.sample, Ramp::kOpacity, amount_gradient * coverage * paint.opacity);
+        ramp->finish(ink.sample, tile.centre_of(pixel));
       }
       team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot].terms,
-                               amount_gradient * coverage);
-      if (is_touched) cell = bits_of(amount_gradient * paint.opacity);
+                               amount_gradient * coverage * ink.ramp_opacity);
+      if (is_touched) cell = bits_of(amount_gradient * ink.opacity());
     });
   }
 
   GLR_INLINE void pass_on_paint(const OwnTile& tile, int slot, int lane, const State& state) const {
-    tile.for_colors(tile.memory.shapes[slot], lane, [&](int c, int at) {
-      add(result.colors[tile.image][at], state.sums[slot * tile.channels + c].take());
+    const auto& own = tile.memory.slots[slot];
+    tile.for_colors(own, lane, [&](int c, int at) {
+      const float sum = state.sums[slot * tile.channels + c].take();
+      if (canvas.plane == Plane::kColor) result.add(result.paints[at], sum);
     });
     if (lane > 0) return;
-    add(result.opacities[tile.image][tile.memory.indices[slot]],
-        state.sums[Tiling::kSlots * tile.channels + slot].take());
-  }
-
-  // It starts from the nearer end, where float is precise.
-  static GLR_INLINE Stretch stretch_of(Vector2 a, Vector2 b, bool& is_reversed) {
-    is_reversed = dot(a, a) > dot(b, b);
-    return is_reversed ? Stretch{b, a - b, 0, 1} : Stretch{a, b - a, 0, 1};
+    const float sum = state.sums[Tiling::kSlots * tile.channels + slot].take();
+    if (canvas.plane != Plane::kCoverage) result.add(result.paints[own.first_paint], sum);
   }
 
   // A pixel needs a gradient wherever an edge runs, also where that left no coverage.
   static GLR_INLINE void touch_edge(const OwnTile& tile, int slot, Vector2 a, Vector2 b) {
-    bool is_reversed;
-    Stretch stretch = stretch_of(a, b, is_reversed);
-    if ((a.x == b.x && a.y == b.y) || !stretch.clip(kWidth, Tiling::kHeight)) return;
-    stretch.for_each_pixel(kWidth, Tiling::kHeight, [&](int row, int column, float, float, float) {
+    EdgeIntegral<kWidth> edge(a, b);
+    if (!edge.clip()) return;
+    edge.stretch().for_each_pixel(kWidth, kWidth, [&](int row, int column, float, float, float) {
       Team::set_bits(tile.memory.touched[slot][row], static_cast<Mask>(Mask{1} << column));
     });
   }
 
-  // No boundary runs through a pixel that is wholly inside, which spares most tests of exposure.
-  static GLR_INLINE bool trim_hidden_ends(Stretch& stretch, const Mask* solid) {
-    float begin = stretch.end, end = stretch.begin;
-    stretch.for_each_pixel(kWidth, Tiling::kHeight,
-                           [&](int row, int column, float from, float to, float weight) {
-                             if (weight == 1 && (solid[row] >> column & 1)) return;
-                             begin = smaller(from, begin);
-                             end = larger(to, end);
-                           });
-    stretch.begin = begin;
-    stretch.end = end;
-    return begin < end;
-  }
-
-  // The point at s along an edge moves with its ends in the ratio 1 - s to s.
   GLR_INLINE void integrate_boundary(const OwnTile& tile, int slot, int lane,
                                      const Mask* solid) const {
-    const Shape& shape = tile.memory.shapes[slot];
-    tile.for_edges(shape, lane, [&](int edge, Vector2 a, Vector2 b) {
-      if (larger(a.x, b.x) < 0 || (a.x == b.x && a.y == b.y)) return;
-      bool is_reversed;
-      Stretch whole = stretch_of(a, b, is_reversed);
-      if (!whole.clip(kWidth, Tiling::kHeight)) return;
-      if (shape.orientation == 0 && !trim_hidden_ends(whole, solid)) return;
-      float of_start = 0, of_end = 0;
-      for (Stretch part = whole; part.begin < whole.end; part.begin = part.end) {
-        auto orientation = static_cast<float>(shape.orientation);
-        if (shape.orientation == 0) {
-          const Exposure exposure(shape, scene.outline(tile.image, shape), tile.origin(), whole);
-          part.end = exposure.next_change(part.begin);
-          orientation = exposure.orientation_at(0.5f * (part.begin + part.end), b - a);
-          if (orientation == 0) continue;
-        }
-        part.for_each_pixel(kWidth, Tiling::kHeight,
-                            [&](int row, int column, float from, float to, float weight) {
-                              const float gained = orientation * weight * (to - from) *
-                                                   float_of(tile.memory.cells[slot][row][column]);
-                              of_start += gained * (1 - 0.5f * (from + to));
-                              of_end += gained * 0.5f * (from + to);
-                            });
+    const Shape& shape = tile.shape_of(slot);
+    const int known = shape.orientation();
+    const bool is_tangled = shape.is_tangled();
+    const auto gain = [&](int row, int column) {
+      return float_of(tile.memory.cells[slot][row][column]);
+    };
+    const auto is_solid = [&](int row, int column) { return solid[row] >> column & 1; };
+    tile.for_edges(shape, lane, /*from_the_left=*/false, [&](int edge, Vector2 a, Vector2 b) {
+      EdgeIntegral<kWidth> integral(a, b);
+      if (!integral.clip()) return;
+      if (is_tangled) {
+        const Outline outline = scene.outline(shape);
+        integral.add_exposed(outline, outline, tile.origin(), is_solid, gain);
+      } else {
+        scene.for_pieces(known, edge, a, b, tile.origin(),
+                         [&](Vector2 from, Vector2 to, int orientation)
+                             GLR_INLINED { integral.add_piece(from, to, orientation, gain); });
       }
-      Vector2* ends = result.vertices[tile.image] + shape.first_vertex + edge;
-      const Vector2 outward = quarter_turn(b - a);
-      for (int end = 0; end < 2; ++end) {
-        const float gained = (end == 1) != is_reversed ? of_end : of_start;
-        add(ends[end].x, gained * outward.x);
-        add(ends[end].y, gained * outward.y);
-      }
+      integral.pass_on(result, edge);
     });
   }
 };
 
-using PaintGpuTilesBackward = PaintTilesBackward<GpuTiling>;
+using PaintGpuTilesBackward = PaintTilesBackward<GpuTiling, false>;
+using PaintGpuRampsBackward = PaintTilesBackward<GpuTiling, true>;
 GLR_TEAM_KERNEL(PaintGpuTilesBackward)
+GLR_TEAM_KERNEL_FOR(2, PaintGpuRampsBackward)
 
 }  // namespace glr::shapes::kernels

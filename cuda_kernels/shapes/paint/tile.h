@@ -4,52 +4,38 @@
 // which some lanes work out its coverage. Then every lane goes through the slots for its own pixel.
 #pragma once
 
+#include "cuda_kernels/shapes/paint/canvas.h"
 #include "cuda_kernels/shapes/paint/row_sweep.h"
 
 namespace glr::shapes::kernels {
 
 using namespace glr::kernels;
 
-// A lane for each pixel, and 16 for each slot.
-struct GpuTiling {
-  static constexpr int kHeight = 16, kWidth = 16, kSlots = 16, kSlotLanes = 16;
-  static constexpr int kNeighbourhoods = kGpuTeamSize / 32;
-  static constexpr int kBytes = kGpuTeamBytes;
-  using Mask = uint32_t;
-};
-
-// One thread reads each edge as few times as it can, and stays within its core's cache.
-struct HostTiling {
-  static constexpr int kHeight = 64, kWidth = 64, kSlots = 1, kSlotLanes = 1;
-  static constexpr int kNeighbourhoods = 1;
-  static constexpr int kBytes = 1 << 20;
-  using Mask = uint64_t;
-};
-
-// What every way of painting a Scene needs to know.
-struct Canvas {
-  ImageSize size;
-  int channels;
-  bool antialias;
-  Strided<const float> background;
-};
-
 // Grid: (tiles across * ranges of channels, tiles down, images).
 template <class Tiling>
 class Tile {
  public:
-  static constexpr int kHeight = Tiling::kHeight, kWidth = Tiling::kWidth;
+  static constexpr int kHeight = Tiling::kSide, kWidth = Tiling::kSide;
   static constexpr int kPixels = kHeight * kWidth, kSlots = Tiling::kSlots;
   static constexpr int kBytesPerChannel = 4 * kSlots;
   using Mask = typename Tiling::Mask;
 
+  struct Slot {
+    int order, place;  // Of the shape.
+    int first_channel, end_channel;
+    int first_paint;
+    float opacity;
+    Blend blend;
+    bool even_odd, is_ramp;
+  };
+
   // The start of the team's memory. The slots' colours follow it, and then the kernel's arrays.
   struct alignas(16) Memory {
-    Shape shapes[kSlots];
-    int indices[kSlots];
+    Slot slots[kSlots];
     Mask touched[kSlots][kHeight];
     uint32_t cells[kSlots][kHeight][kWidth + 1];
-    uint16_t found[1024];
+    uint16_t words[256];   // Of the bins, that have a bit set,
+    uint16_t found[1024];  // and the bits of 32 of those.
   };
 
   GLR_INLINE Tile(const Team& team, const Scene& scene, const Canvas& canvas, int range_channels,
@@ -64,7 +50,9 @@ class Tile {
         memory(*static_cast<Memory*>(team.memory)),
         team_(team),
         scene_(scene),
-        antialias_(canvas.antialias) {
+        bits_(scene.bins.of(image, left / kWidth, y, canvas.shapes)),
+        antialias_(canvas.antialias),
+        plane_(canvas.plane) {
     team.for_each(kSlots * kHeight, [&](int item) {
       memory.touched[item / kHeight][item % kHeight] = 0;
       for (uint32_t& cell : memory.cells[item / kHeight][item % kHeight]) cell = 0;
@@ -75,6 +63,10 @@ class Tile {
     return (channels - 1) / range_channels + 1;
   }
 
+  GLR_INLINE bool may_have_shapes() const { return bits_.any(); }
+  GLR_INLINE const Shape& shape_of(int slot) const {
+    return scene_.shapes[memory.slots[slot].place];
+  }
   GLR_INLINE float* own_arrays() const { return colors_of(kSlots); }
   GLR_INLINE Vector2 origin() const { return {static_cast<float>(left), static_cast<float>(top)}; }
 
@@ -105,9 +97,9 @@ class Tile {
       cell = 0;
       visit(pixel, coverage);
     } else {
-      const Footprint& footprint = scene_.footprints[image][memory.indices[slot]];
-      const int end = least(footprint.bottom - top, kHeight);
-      for (int row = most(footprint.top - top, 0); row < end; ++row) {
+      const Shape& shape = shape_of(slot);
+      const int end = least(shape.bottom - top, kHeight);
+      for (int row = most(shape.top - top, 0); row < end; ++row) {
         sum_row(slot, row, [&](int column, uint32_t& cell, float coverage) {
           cell = 0;
           if (coverage != 0) visit(row * kWidth + column, coverage);
@@ -164,16 +156,10 @@ class Tile {
 
   // Calls visit(edge, a, b) for a lane's share of the edges, relative to the tile.
   template <class Visit>
-  GLR_INLINE void for_edges(const Shape& shape, int lane, const Visit& visit) const {
-    const Outline outline = scene_.outline(image, shape);
-    for (int edge = lane; edge < shape.edge_count; edge += Tiling::kSlotLanes) {
-      const Vector2 a = outline.vertices[edge] - origin(),
-                    b = outline.vertices[edge + 1] - origin();
-      // False for the NaN between contours.
-      const bool is_near = (a.y + b.y == a.y + b.y) & (larger(a.y, b.y) >= 0) &
-                           (smaller(a.y, b.y) <= kHeight) & (smaller(a.x, b.x) <= kWidth);
-      if (is_near) visit(edge, a, b);
-    }
+  GLR_INLINE void for_edges(const Shape& shape, int lane, bool from_the_left,
+                            const Visit& visit) const {
+    for_tile_edges<kWidth, Tiling::kSlotLanes>(scene_.outline(shape), origin(), lane, from_the_left,
+                                               visit);
   }
 
   // Empties the slots, once a visit has no more use for their cells.
@@ -185,30 +171,32 @@ class Tile {
     });
   }
 
-  // How a slot's shape paints. Channels count from the tile's first, and end within the tile.
-  struct Paint {
-    int begin, end;
-    const float* color;  // Indexed like them.
-    float opacity;
-    Blend blend;
-    int index;  // Of the shape.
-  };
-
   GLR_INLINE Paint paint_of(int slot) const {
-    const Shape& shape = memory.shapes[slot];
-    const int offset = shape.first_channel - first_channel;
-    return {most(offset, 0), least(offset + shape.channel_count, channels),
-            colors_of(slot), shape.opacity,
-            shape.blend,     memory.indices[slot]};
+    const Slot& own = memory.slots[slot];
+    const float* ramp = own.is_ramp ? scene_.paints + own.first_paint + 1 : nullptr;
+    return {most(own.first_channel - first_channel, 0),
+            least(own.end_channel - first_channel, channels),
+            colors_of(slot),
+            own.opacity,
+            own.blend,
+            own.order,
+            reinterpret_cast<const Ramp*>(ramp),
+            Ramp::kColor + first_channel - own.first_channel,
+            plane_ == Plane::kColor};
   }
 
-  // Calls visit(channel, index into the scene's colours) for a lane's share of a shape's channels.
-  template <class Visit>
-  GLR_INLINE void for_colors(const Shape& shape, int lane, const Visit& visit) const {
+  GLR_INLINE Vector2 centre_of(int pixel) const {
+    return origin() + Vector2{static_cast<float>(pixel % kWidth) + 0.5f,
+                              static_cast<float>(pixel / kWidth) + 0.5f};
+  }
+
+  // Calls visit(channel, index into the scene's paints) for a lane's share of a shape's channels.
+  template <class Record, class Visit>
+  GLR_INLINE void for_colors(const Record& shape, int lane, const Visit& visit) const {
     const int offset = shape.first_channel - first_channel;
-    const int end = least(offset + shape.channel_count, channels);
+    const int end = least(shape.end_channel - first_channel, channels);
     for (int c = most(offset, 0) + lane; c < end; c += Tiling::kSlotLanes) {
-      visit(c, shape.first_color + c - offset);
+      visit(c, shape.first_paint + 1 + c - offset);
     }
   }
 
@@ -222,56 +210,97 @@ class Tile {
     return reinterpret_cast<float*>(&memory + 1) + slot * channels;
   }
 
+  static constexpr int kPageWords = sizeof(Memory::words) / sizeof(uint16_t), kPartWords = 32;
+
   template <class Mark, class Sum, class Visit>
   GLR_INLINE void fill_slots(bool backward, const Mark& mark, const Sum& sum, const Visit& visit) {
-    constexpr int kPage = sizeof memory.found / sizeof memory.found[0];
-    const int pages = (scene_.shape_count + kPage - 1) / kPage;
-    for (int turn = 0; turn < pages; ++turn) {
-      const int first = (backward ? pages - 1 - turn : turn) * kPage;
-      if (first != listed_from_) list_shapes(first, least(kPage, scene_.shape_count - first));
-      for (int done = 0; done < listed_; done += kSlots) {
-        const int slots = least(kSlots, listed_ - done);
-        for_slot_lanes(slots, [&](int slot, int lane) {
-          const int index =
-              first + memory.found[backward ? listed_ - 1 - done - slot : done + slot];
-          const Shape& shape = scene_.shapes[image][index];
-          if (lane == 0) {
-            memory.indices[slot] = index;
-            memory.shapes[slot] = shape;
-          }
-          for_colors(shape, lane,
-                     [&](int c, int at) { colors_of(slot)[c] = scene_.colors[image][at]; });
-          add_outline(shape, index, slot, lane, mark);
-        });
-        team_.sync_neighbours();
-        for_slot_rows(slots, sum);
-        team_.sync();
-        visit(slots);
-        team_.sync();
+    const auto in_order = [&](int turn, int count) { return backward ? count - 1 - turn : turn; };
+    const int pages = (count_words() + kPageWords - 1) / kPageWords;
+    for (int page = 0; page < pages; ++page) {
+      list_words(in_order(page, pages));
+      const int parts = (word_count_ + kPartWords - 1) / kPartWords;
+      for (int part = 0; part < parts; ++part) {
+        list_shapes(in_order(part, parts));
+        for (int done = 0; done < found_count_; done += kSlots) {
+          const int slots = least(kSlots, found_count_ - done);
+          for_slot_lanes(slots, [&](int slot, int lane) {
+            const int item = memory.found[in_order(done + slot, found_count_)];
+            fill_slot(slot, lane, 32 * word_of(item) + item % 32, mark);
+          });
+          team_.sync_neighbours();
+          for_slot_rows(slots, sum);
+          team_.sync();
+          visit(slots);
+          team_.sync();
+        }
       }
     }
   }
 
-  GLR_INLINE void list_shapes(int first, int count) {
-    const Footprint own = {static_cast<uint16_t>(left),
-                           static_cast<uint16_t>(top),
-                           static_cast<uint16_t>(left + width),
-                           static_cast<uint16_t>(top + height),
-                           first_channel,
-                           first_channel + channels};
+  GLR_INLINE int count_words() const { return bits_.range.end_word() - bits_.range.first_word(); }
+
+  GLR_INLINE int word_of(int item) const {
+    const int listed = listed_part_ * kPartWords + item / 32;
+    return bits_.range.first_word() + (count_words() <= kPartWords
+                                           ? listed
+                                           : listed_page_ * kPageWords + memory.words[listed]);
+  }
+
+  GLR_INLINE void list_words(int page) {
+    if (page == listed_page_) return;
+    listed_page_ = page;
+    listed_part_ = -1;
+    word_count_ = least(count_words() - page * kPageWords, kPageWords);
+    if (count_words() <= kPartWords) return;
+    const int first = bits_.range.first_word() + page * kPageWords;
+    const auto has_shapes = [&](int word) { return bits_.word(first + word) != 0; };
+    team_.sync();
+    word_count_ = team_.select(word_count_, has_shapes, memory.words);
+    team_.sync();
+  }
+
+  GLR_INLINE void list_shapes(int part) {
+    if (part == listed_part_) return;
+    if (listed_part_ >= 0) team_.sync();
+    listed_part_ = part;
     const Vector2 half = {0.5f * kWidth, 0.5f * kHeight}, centre = origin() + half;
-    const auto touches = [&](int item) {
-      const Footprint footprint = scene_.footprints[image][first + item];
-      if (!footprint.meets(own)) return false;
-      const Shape& shape = scene_.shapes[image][first + item];
+    const auto touches = [&](int item) -> bool {
+      const int word = word_of(item);
+      if (!(bits_.word(word) >> item % 32 & 1)) return false;
+      const Shape& shape = scene_.shapes[scene_.place_of(image, 32 * word + item % 32)];
       const Vector2 axis = shape.axis, turned = {dot(axis, centre), cross(axis, centre)};
       const float along = fabsf(axis.x) * half.x + fabsf(axis.y) * half.y;
       const float across = fabsf(axis.y) * half.x + fabsf(axis.x) * half.y;
-      return shape.turned_bounds.meets(
-          {turned.x - along, turned.y - across, turned.x + along, turned.y + across});
+      return (shape.first_channel < first_channel + channels) &
+             (shape.end_channel > first_channel) &
+             shape.turned_bounds.meets(
+                 {turned.x - along, turned.y - across, turned.x + along, turned.y + across});
     };
-    listed_ = team_.select(count, touches, memory.found);
-    listed_from_ = first;
+    const int words = least(kPartWords, word_count_ - part * kPartWords);
+    found_count_ = team_.select(32 * words, touches, memory.found);
+  }
+
+  template <class Mark>
+  GLR_INLINE void fill_slot(int slot, int lane, int order, const Mark& mark) const {
+    const int place = scene_.place_of(image, order);
+    const Shape& shape = scene_.shapes[place];
+    const bool has_opacity = plane_ != Plane::kCoverage;
+    if (lane == 0) {
+      memory.slots[slot] = {order,
+                            place,
+                            shape.first_channel,
+                            shape.end_channel,
+                            shape.first_paint,
+                            has_opacity ? scene_.paints[shape.first_paint] : 1,
+                            shape.blend == Blend::kUnion ? Blend::kAdd : shape.blend,
+                            shape.even_odd != 0,
+                            shape.is_ramp && has_opacity};
+    }
+    const float plain = plane_ == Plane::kAlpha && shape.blend == Blend::kAdd ? 0 : 1;
+    for_colors(shape, lane, [&](int c, int at) {
+      colors_of(slot)[c] = plane_ == Plane::kColor ? scene_.paints[at] : plain;
+    });
+    add_outline(shape, slot, lane, mark);
   }
 
   template <class Visit>
@@ -284,24 +313,24 @@ class Tile {
   }
 
   template <class Mark>
-  GLR_INLINE void add_outline(const Shape& shape, int index, int slot, int lane,
-                              const Mark& mark) const {
-    const int orientation = shape.orientation;
-    const bool needs_sweep = antialias_ && orientation == 0;
+  GLR_INLINE void add_outline(const Shape& shape, int slot, int lane, const Mark& mark) const {
+    const bool needs_sweep = antialias_ && shape.is_tangled();
     if (needs_sweep) {
-      const Outline outline = scene_.outline(image, shape);
-      const Footprint& footprint = scene_.footprints[image][index];
-      const int end = least(footprint.bottom - top, height);
-      for (int row = most(footprint.top - top, 0) + lane; row < end; row += Tiling::kSlotLanes) {
+      const int end = least(shape.bottom - top, height);
+      for (int row = most(shape.top - top, 0) + lane; row < end; row += Tiling::kSlotLanes) {
         const Vector2 corner = origin() + Vector2{0, static_cast<float>(row)};
-        RowSweep<kWidth, Mask>::run(outline, shape.even_odd, corner, row_of(slot, row));
+        RowSweep<kWidth, Mask, Outline>::run(scene_.outline(shape), true, corner,
+                                             row_of(slot, row));
       }
     }
-    for_edges(shape, lane, [&](int, Vector2 a, Vector2 b) {
+    const int known = shape.orientation();
+    for_edges(shape, lane, !needs_sweep, [&](int edge, Vector2 a, Vector2 b) GLR_INLINED {
       if (needs_sweep || !antialias_ || a.x == b.x || a.y == b.y) mark(slot, a, b);
       if (needs_sweep || a.y == b.y) return;
-      const Slope slope(a, b);
-      antialias_ ? add_area(slope, orientation, slot) : add_winding(slope, slot);
+      if (!antialias_) return add_winding(Slope(a, b), slot);
+      scene_.for_pieces(known, edge, a, b, origin(),
+                        [&](Vector2 from, Vector2 to, int orientation)
+                            GLR_INLINED { add_area(Slope(from, to), orientation, slot); });
     });
   }
 
@@ -343,25 +372,21 @@ class Tile {
         cells[column] = 0;
         break;
       }
-      const auto amount = static_cast<int>(sum);
       visit(column, cells[column],
-            antialias
-                ? static_cast<float>(least(most(amount, 0), kWholePixel)) * (1.0f / kWholePixel)
-                : static_cast<float>(memory.shapes[slot].is_inside(amount)));
+            antialias ? coverage_of(sum)
+                      : static_cast<float>(
+                            is_inside(static_cast<int>(sum), memory.slots[slot].even_odd)));
     }
   }
 
   const Team& team_;
   const Scene& scene_;
+  TileBits bits_;
   bool antialias_;
-  int listed_from_ = -1;
-  int listed_ = 0;
+  Plane plane_;
+  // What the lists hold, which the next pass often needs again.
+  int listed_page_ = -1, listed_part_ = -1;
+  int word_count_ = 0, found_count_ = 0;
 };
-
-// `amount` is opacity times coverage, and is not 0.
-GLR_INLINE float blend(Blend how, float below, float value, float amount) {
-  if (how == Blend::kMax) return amount > 0 && amount * value > below ? amount * value : below;
-  return (how == Blend::kOver ? 1 - amount : 1) * below + amount * value;
-}
 
 }  // namespace glr::shapes::kernels

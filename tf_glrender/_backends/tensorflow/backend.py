@@ -23,6 +23,7 @@ without_gradient = gradients.without_gradient
 stop_gradient = tf.stop_gradient
 
 pad_ragged = ragged.pad
+flatten_ragged = ragged.flatten
 shape = hooks.shape_tuple
 
 bitcast = tf.bitcast
