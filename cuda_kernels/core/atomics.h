@@ -62,6 +62,15 @@ GLR_INLINE void atomic_add(Real* address, Real value) {
   atomicAdd(address, value);
 }
 
+GLR_INLINE void atomic_add_pair(float* address, float a, float b) {
+#if __CUDA_ARCH__ >= 900
+  atomicAdd(reinterpret_cast<float2*>(address), float2{a, b});
+#else
+  atomicAdd(address, a);
+  atomicAdd(address + 1, b);
+#endif
+}
+
 #else
 
 template <class Value>
@@ -120,6 +129,15 @@ template <class Real>
 GLR_INLINE void atomic_add(Real* address, Real value) {
   Real seen = atomic_load(address);
   while (!replace(address, seen, seen + value)) continue;
+}
+
+GLR_INLINE void atomic_add_pair(float* address, float a, float b) {
+  struct alignas(8) Pair {
+    float a, b;
+  };
+  auto* pair = reinterpret_cast<Pair*>(address);
+  Pair seen = atomic_load(pair);
+  while (!replace(pair, seen, {seen.a + a, seen.b + b})) continue;
 }
 
 #endif

@@ -58,6 +58,14 @@ struct Adder {
     }
   }
 
+  // To two floats in a row, which are aligned as a pair.
+  GLR_INLINE void two(float* first, float a, float b) const {
+    if (a == 0 && b == 0) return;
+    if (pass == Pass::kAnyOrder) return atomic_add_pair(first, a, b);
+    (*this)(first[0], a);
+    (*this)(first[1], b);
+  }
+
   // To three totals in a row. One whose value is 0 need not exist.
   GLR_INLINE void three(Real* first, Real a, Real b, Real c) const {
 #if __CUDA_ARCH__ >= 900

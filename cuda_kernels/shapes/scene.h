@@ -117,19 +117,26 @@ struct Outline {
     }
   }
 
+  // Calls visit(first edge, end of its edges) for each block that meets `area`.
+  template <class Visit>
+  GLR_INLINE void for_blocks_near(const Rectangle& area, const Visit& visit) const {
+    for_spans_near(area, [&](int first, int count) GLR_INLINED {
+      const Block* block = blocks + first / kBlockEdges;
+      for (const int end = first + count; first < end; first += kBlockEdges, ++block) {
+        if (block->bounds.meets(area)) visit(first, least(first + kBlockEdges, end));
+      }
+    });
+  }
+
   // Calls visit(edge, a, b) for every edge that meets `area`, and for some near it.
   template <class Visit>
   GLR_INLINE void for_edges_near(const Rectangle& area, const Visit& visit) const {
-    for_spans_near(area, [&](int first, int count) GLR_INLINED {
-      for (const int end = first + count; first < end; first += kBlockEdges) {
-        if (!blocks[first / kBlockEdges].bounds.meets(area)) continue;
-        const int stop = least(first + kBlockEdges, end);
-        Vector2 b = vertices[first];
-        for (int edge = first; edge < stop; ++edge) {
-          const Vector2 a = b;
-          b = vertices[edge + 1];
-          if (is_edge(a, b)) visit(edge, a, b);
-        }
+    for_blocks_near(area, [&](int first, int end) GLR_INLINED {
+      Vector2 b = vertices[first];
+      for (int edge = first; edge < end; ++edge) {
+        const Vector2 a = b;
+        b = vertices[edge + 1];
+        if (is_edge(a, b)) visit(edge, a, b);
       }
     });
   }

@@ -267,7 +267,7 @@ def test_the_widths_of_controls_are_controls_too(paint):
     line = np.linspace((10, 20), (70, 20), 4)
     side = along(np.column_stack([line[:, 0], [1, 12, 0, 3]]))
     image = paint(glr.Paths, [line], point_widths=[[2, 24, 0, 6]])
-    outline = np.concatenate([side, side[::-1] * (1, -1)]) + (0, 20)
+    outline = np.concatenate([side, side[::-1] * (1, -1)]) + np.array([0, 20])
     assert_covers(image, shapely.Polygon(outline), 0.02)
 
 

@@ -12,8 +12,8 @@ from tf_glrender._shapes.groups import GROUPS, Group, Sheet
 from tf_glrender._shapes.paints import LinearGradient, MixedPaint, Paint, RadialGradient
 from tf_glrender._shapes.records import CHOICES
 
-_GROUPS = {each._kind: each for each in GROUPS}
-_PAINTS = {"linear": LinearGradient, "radial": RadialGradient, "mixed": MixedPaint}
+_GROUPS: dict[str, Any] = {each._kind: each for each in GROUPS}
+_PAINTS: dict[str, Any] = {"linear": LinearGradient, "radial": RadialGradient, "mixed": MixedPaint}
 _STYLES = (*CHOICES, "blend", "miter_limit", "stroked", "pen")
 _SECTIONS = ("shapes", "clip", "mask")
 
@@ -69,7 +69,7 @@ def assemble(name: str, description: Mapping[str, Any], owners: dict[str, dict[s
             ]
         return Sheet(**own, **style)
     if kind in _PAINTS:
-        paint: Any = _PAINTS[kind]
+        paint = _PAINTS[kind]
         return paint(**dict.fromkeys(paint._required) | own | style)
     for field in ("color", "outline"):
         if field in style:
@@ -78,7 +78,7 @@ def assemble(name: str, description: Mapping[str, Any], owners: dict[str, dict[s
         style.pop("color", None)
     if kind == "paths" and "point_widths" in own:
         own = own | {"width": None}
-    group: Any = _GROUPS[kind]
+    group = _GROUPS[kind]
     return group(**dict.fromkeys(group._required) | style | own)
 
 

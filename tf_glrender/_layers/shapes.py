@@ -127,7 +127,7 @@ def _check_groups(shapes: Any) -> None:
         isinstance(each, Group | Sheet) for each in shapes.values()
     ):
         raise TypeError(
-            "ShapeRenderer: shapes must be a dict of Boxes, Polygons, Polylines, Paths or Sheets, got "
+            "ShapeRenderer: shapes must be a dict of groups, such as Boxes, or of Sheets, got "
             f"{type(shapes).__name__}; name each group, as in {{'cars': glr.Boxes(boxes)}}"
         )
     for name in shapes:

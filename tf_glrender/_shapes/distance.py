@@ -43,5 +43,5 @@ def distance_to_shapes(shapes: Group | Sequence[Group], points: Any) -> Tensor:
         batches["points"] = queries.shape[0]
     check_batches("distance_to_shapes", {k.removeprefix(_LABEL): n for k, n in batches.items()})
     lists = {name: [part[name] for part in parts] for name in parts[0]}
-    arguments = lists | {"kind": ",".join(lists["kind"]), "queries": queries}
+    arguments: dict[str, Any] = lists | {"kind": ",".join(lists["kind"]), "queries": queries}
     return operations.call("DistanceToShapes", **arguments)["distances"]

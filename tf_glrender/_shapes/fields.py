@@ -57,7 +57,7 @@ class FieldReader:
         return FieldReader(f"{self.label}{field}.", dict(self.counts), self.batches)
 
     def read(self, name: str, value: Any, *later_axes: int | str) -> Tensor:
-        """Return it as [N] or [B,N], and then these axes. One with a letter may be 1, to be shared."""
+        """Return it as [N] or [B,N], and then these axes. A lettered one may be 1, and shared."""
         if isinstance(value, bool | int | float):
             value = np.full([1] * (1 + len(later_axes)), value)  # Saves the ops that add axes.
         return self._checked(name, CONVERTERS[name](self.label + name, value), later_axes)
@@ -68,7 +68,7 @@ class FieldReader:
         return self.read(name, value, 1) if is_number else self.read(name, value)[..., None]
 
     def read_choice(self, name: str, value: Any) -> Any:
-        """Return the numbers of choices as [N,1] or [B,N,1] floats, on the host if they are there."""
+        """Return choices' numbers as [N,1] or [B,N,1] floats, on the host if they are there."""
         if is_on_host(value):
             return self._checked(name, np.asarray(value, np.float32), ())[..., None]
         tensor = backend.cast(as_tensor(self.label + name, value), "float32")

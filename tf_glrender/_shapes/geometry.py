@@ -29,7 +29,7 @@ def pad(fields: dict[str, Any], label: str) -> dict[str, Any]:
 
 
 def _flatten(fields: dict[str, Any], label: str) -> dict[str, Any] | None:
-    """Return the fields with ragged points as one flat list, if all that each point has is ragged."""
+    """Return the fields with the points as one flat list, if all that they have is ragged."""
     points = backend.flatten_ragged(fields.get("points"), 2)
     if points is None:
         return None

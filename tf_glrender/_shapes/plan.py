@@ -125,8 +125,8 @@ class Plan:
             role == "mask" and (group.channels_needed(may_read_tensors=False) or 0) > _MASK_CHANNELS
         ):
             raise ValueError(
-                f"draw: {name} is part of a mask, which has the 4 channels of RGBA, but paints more; "
-                "give it a colour such as [1.0, 1, 1]"
+                f"draw: {name} is part of a mask, which has the 4 channels of RGBA, but paints "
+                "more; give it a colour such as [1.0, 1, 1]"
             )
 
     def _add_sheet(
@@ -134,7 +134,8 @@ class Plan:
     ) -> None:
         if depth > native.DEEPEST_SHEETS:
             raise ValueError(
-                f"draw: sheets may nest {native.DEEPEST_SHEETS} deep; leave out those that change nothing"
+                f"draw: sheets may nest {native.DEEPEST_SHEETS} deep; leave out those that change "
+                "nothing"
             )
         fields = sheet._all_held()
         if fields["transform"] is not None:
@@ -143,8 +144,8 @@ class Plan:
         opacity = as_float(f"draw: {name}.opacity", fields["opacity"])
         if len(opacity.shape) > 1:
             raise ValueError(
-                f"draw: {name}.opacity must be a number or [B], got {shape_of(opacity)}; to vary it "
-                "from shape to shape, give it to their group"
+                f"draw: {name}.opacity must be a number or [B], got {shape_of(opacity)}; to vary "
+                "it from shape to shape, give it to their group"
             )
         if len(opacity.shape):
             self._batches[f"{name}.opacity"] = opacity.shape[0]

@@ -21,7 +21,7 @@ CHOICES: dict[str, Sequence[str]] = {
     "kind": ("solid", "linear", "radial"),
 }
 
-# A number that every record holds. If it has an axis, all fields were stacked along a new first one.
+# A number that every record holds. If it has an axis, all fields were stacked along a new one.
 _WITNESS = "stacked"
 
 
@@ -56,7 +56,7 @@ class FlatRecord(Record):
 
     def _held(self, name: str) -> Any:
         """Return a field, or None. A choice is its number."""
-        value = self[0].get(name)
+        value: Any = self[0].get(name)
         if getattr(self[0][_WITNESS], "shape", ()) != () and hasattr(value, "shape"):
             while len(value.shape) <= self._ranks.get(name, 0):
                 value = value[:, None]

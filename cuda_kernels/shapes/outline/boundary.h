@@ -47,6 +47,7 @@ class BlockBoundary {
     uint32_t cut_counts = 0, orientations = 0, traits = 0;
     int pieces = 0, cut_count = 0, winding = 0;
     bool is_known = false;
+    list_neighbours(first, count, block.bounds);
     for (int i = 0; i < count; ++i) {
       const int edge = first + i;
       const Vector2 a = outline_.vertices[edge], b = outline_.vertices[edge + 1];
@@ -82,7 +83,7 @@ class BlockBoundary {
   }
 
  private:
-  static constexpr int kMostCrossings = 64;
+  static constexpr int kMostCrossings = 64, kMostNeighbours = 64;
   static constexpr int kMostWork = 1 << 14;  // Edges looked at.
 
   struct Crossing {
@@ -101,13 +102,45 @@ class BlockBoundary {
     return ((a > 0) & (b > 0)) | ((a < 0) & (b < 0));
   }
 
+  // Lists the edges that come near the block's, in a box that is turned along it. That leaves out
+  // even the other side of a thin stroke, and the block's own edges if they only move forward.
+  GLR_INLINE void list_neighbours(int first, int count, const Rectangle& bounds) {
+    const Vector2* vertices = outline_.vertices;
+    const Vector2 origin = vertices[first], chord = vertices[first + count] - origin;
+    const float span = length(chord);
+    const Vector2 axis = span > 1e-6f ? (1 / span) * chord : Vector2{1, 0};
+    const auto turned = [&](Vector2 v) { return Vector2{dot(axis, v - origin), cross(axis, v - origin)}; };
+    Rectangle box = {0, 0, 0, 0};
+    bool moves_forward = true;
+    for (int i = 1; i <= count; ++i) {
+      const Vector2 v = turned(vertices[first + i]);
+      moves_forward &= v.x > box.right + 1e-6f * (span + fabsf(v.y));
+      box.include(v);
+    }
+    constexpr float kNoise = 0.01f;  // Of turning the farthest vertex.
+    box = {box.left - kNoise, box.top - kNoise, box.right + kNoise, box.bottom + kNoise};
+    const auto sides_of = [&](Vector2 v) {
+      return int{!(v.x >= box.left)} | !(v.x <= box.right) << 1 | !(v.y >= box.top) << 2 | !(v.y <= box.bottom) << 3;
+    };
+    outline_.for_blocks_near(bounds, [&](int start, int end) GLR_INLINED {
+      if ((start == first && moves_forward) || neighbour_count_ > kMostNeighbours) return;
+      int before = sides_of(turned(vertices[start]));
+      for (int edge = start; edge < end; ++edge) {
+        const int after = sides_of(turned(vertices[edge + 1]));
+        neighbours_[neighbour_count_] = edge;
+        neighbour_count_ += !(before & after);
+        before = after;
+      }
+    });
+  }
+
   GLR_INLINE void find_crossings(int edge, Vector2 a, Vector2 b) {
     const Rectangle area = Rectangle::around(a, b);
     const ExactEdge own(a, b, grid_);
     crossing_count_ = 0;
-    outline_.for_edges_near(area, [&](int index, Vector2 c, Vector2 d) GLR_INLINED {
+    const auto compare = [&](int index, Vector2 c, Vector2 d) GLR_INLINED {
       ++work_;
-      if (!Rectangle::around(c, d).meets(area) | (index == edge)) return;
+      if (!Rectangle::around(c, d).meets(area) | (index == edge) | !Outline::is_edge(c, d)) return;
       const ExactEdge other(c, d, grid_);
       const int64_t turn = own.turn_to(other);
       if (own.leads_to(other) | other.leads_to(own)) {
@@ -130,7 +163,11 @@ class BlockBoundary {
       for (; at > 0 && crossings_[at - 1].time > found.time; --at)
         crossings_[at] = crossings_[at - 1];
       crossings_[at] = found;
-    });
+    };
+    if (neighbour_count_ > kMostNeighbours) return outline_.for_edges_near(area, compare);
+    for (int i = 0; i < neighbour_count_; ++i) {
+      compare(neighbours_[i], outline_.vertices[neighbours_[i]], outline_.vertices[neighbours_[i] + 1]);
+    }
   }
 
   // The ray goes left from the middle of the edge, and passes just below any vertex at that height.
@@ -171,7 +208,8 @@ class BlockBoundary {
   const Outline outline_;
   const float grid_;
   Crossing crossings_[kMostCrossings];
-  int crossing_count_ = 0;
+  int neighbours_[kMostNeighbours + kBlockEdges + 1];
+  int crossing_count_ = 0, neighbour_count_ = 0;
   int work_ = 0;
   bool is_tangled_ = false;
 };

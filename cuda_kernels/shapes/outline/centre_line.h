@@ -29,7 +29,7 @@ class CentreLine {
     if (!reader_.find_segment(contour, point, segment)) return false;
     segment.is_curve = segment.is_curve && Curve::is_large_enough(reader_, segment);
     return segment.is_curve || !reader_.is_stroke ||
-           reader_.is_step(reader_.node(segment.first, 0), reader_.node(segment.last, 1));
+           reader_.is_step(reader_.locate(segment.first), reader_.locate(segment.last));
   }
 
   // Calls visit(from, to) for each chord, or only for a stroke's last one.
@@ -51,7 +51,7 @@ class CentreLine {
         time = count < kMostChords ? next_time(curve, from, time, stop.time) : stop.time;
         if (time < stop.time) {
           to = curve.at(time);
-          if (is_stroke && count > 0 && !reader_.is_step(from, to)) continue;
+          if (is_stroke && count > 0 && !reader_.is_step(from.point, to.point)) continue;
         }
       }
       visit(from, to);

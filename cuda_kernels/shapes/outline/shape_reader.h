@@ -116,12 +116,12 @@ class ShapeReader {
 
   // Whether a step is long enough to give a stroke a direction. Of very many shorter ones, those
   // that cross a fine grid are, so that they still make a line. No round number lies on that grid.
-  GLR_INLINE bool is_step(const Node& from, const Node& to) const {
-    const float squared = squared_length(repeatably(linear, step_between(from.point, to.point)));
+  GLR_INLINE bool is_step(Point from, Point to) const {
+    const float squared = squared_length(repeatably(linear, step_between(from, to)));
     if (!(squared < 1e-6f)) return true;
-    const auto cell = [](float value) { return floorf(product_plus(value, 128, 0.381966f)); };
-    return squared > 1e-14f &&
-           (cell(from.pixel.x) != cell(to.pixel.x) || cell(from.pixel.y) != cell(to.pixel.y));
+    const auto cell = [](double value) { return floor(product_plus(value, 128.0, 0.381966)); };
+    const Point a = transform * from, b = transform * to;
+    return squared > 1e-14f && (cell(a.x) != cell(b.x) || cell(a.y) != cell(b.y));
   }
 
   const ShapeGroup& group;

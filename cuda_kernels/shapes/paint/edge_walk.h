@@ -19,6 +19,10 @@ struct Stretch {
 
   // Keeps what lies between 0 and the given sizes. False if that is nothing.
   GLR_INLINE bool clip(float width, float height) {
+    const Vector2 last = start + step;
+    const bool is_within = (smaller(smaller(start.x, last.x), smaller(start.y, last.y)) >= 0) &
+                           (larger(start.x, last.x) <= width) & (larger(start.y, last.y) <= height);
+    if (is_within) return begin < end;
     return clip_axis(start.x, step.x, width) && clip_axis(start.y, step.y, height) && begin < end;
   }
 
@@ -185,12 +189,14 @@ class EdgeIntegral {
 
   template <class Gain>
   GLR_INLINE void add_piece(Vector2 from, Vector2 to, int orientation, const Gain& gain) {
-    const float scale = 1 / dot(step_, step_);
-    const float a = scale * dot(from - whole_.start, whole_.step),
-                b = scale * dot(to - whole_.start, whole_.step);
-    add({whole_.start, whole_.step, larger(smaller(a, b), whole_.begin),
-         smaller(larger(a, b), whole_.end)},
-        static_cast<float>(orientation), gain);
+    Stretch part = whole_;
+    if (to.x - from.x != step_.x || to.y - from.y != step_.y) {
+      const float scale = 1 / dot(step_, step_);
+      const float a = scale * dot(from - part.start, part.step), b = scale * dot(to - part.start, part.step);
+      part.begin = larger(smaller(a, b), part.begin);
+      part.end = smaller(larger(a, b), part.end);
+    }
+    add(part, static_cast<float>(orientation), gain);
   }
 
   // No boundary runs through a pixel that is wholly inside, which spares most tests of exposure.
@@ -216,8 +222,7 @@ class EdgeIntegral {
     const Vector2 outward = quarter_turn(step_);
     for (int end = 0; end < 2; ++end) {
       const float gained = (end == 1) != is_reversed_ ? of_end_ : of_start_;
-      result.add(result.vertices[edge + end].x, gained * outward.x);
-      result.add(result.vertices[edge + end].y, gained * outward.y);
+      result.add.two(&result.vertices[edge + end].x, gained * outward.x, gained * outward.y);
     }
   }
 

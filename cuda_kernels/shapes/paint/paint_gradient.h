@@ -64,7 +64,7 @@ struct PaintTilesBackward {
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
     OwnTile tile(team, scene, canvas, range_channels, x, y, image);
-    if (canvas.is_in_place && !tile.may_have_shapes()) return;
+    if (!add_to_background.is_wanted() && !tile.may_have_shapes()) return;
     const int count = kPixels * tile.channels;
     auto* solid = reinterpret_cast<Mask*>(tile.own_arrays() + (kMayPad & tile.channels));
     auto* arrays = reinterpret_cast<float*>(solid + kSolidMasks);
@@ -85,6 +85,8 @@ struct PaintTilesBackward {
       });
     }
     take_gradient(team, tile, state);
+    team.sync();
+    if (canvas.is_in_place || add_to_background.is_wanted()) pass_on_background(team, tile, state);
     fill_background(team, tile, canvas.background, state.values);
     team.sync();
     const auto mark = [&](int slot, Vector2 a, Vector2 b) { touch_edge(tile, slot, a, b); };
@@ -135,8 +137,26 @@ struct PaintTilesBackward {
     });
   }
 
-  // Multiplies the picture's gradient in, and gives the background its share.
+  // Each group of neighbouring lanes takes a row, and reads neighbouring values.
   GLR_INLINE void take_gradient(const Team& team, const OwnTile& tile, const State& state) const {
+    constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
+    const int own = tile.channels, all = canvas.channels;
+    team.for_each(kWidth * kLanes, [&](int item) {
+      const int row = item / kLanes, count = row < tile.height ? tile.width * own : 0;
+      const float* __restrict__ incoming = picture_gradient[tile.image] + tile.first_channel +
+                              (count ? canvas.size.offset(tile.top + row, tile.left) * all : 0);
+      float* __restrict__ shown = state.shown + row * kWidth * own;
+      int i = item % kLanes;
+      if (own == all) {
+        for (; i < count; i += kLanes) shown[i] *= incoming[i];
+      } else {
+        for (; i < count; i += kLanes) shown[i] *= incoming[i / own * all + i % own];
+      }
+      for (; i < kWidth * own; i += kLanes) shown[i] = 0;
+    });
+  }
+
+  GLR_INLINE void pass_on_background(const Team& team, const OwnTile& tile, const State& state) const {
     const int64_t* strides = background_gradient.strides;
     const bool is_image = strides[1] || strides[2] || canvas.is_in_place,
                is_one_value = !is_image && !strides[3];
@@ -144,15 +164,10 @@ struct PaintTilesBackward {
     team.for_each(kPixels, [&](int pixel) {
       const int row = tile.top + pixel / kWidth, column = tile.left + pixel % kWidth;
       const bool is_inside = row < canvas.size.height && column < canvas.size.width;
-      const int64_t offset = is_inside ? canvas.size.offset(row, column) * canvas.channels : 0;
-      const float* incoming = picture_gradient[tile.image] + offset + tile.first_channel;
-      float* shown = state.shown + pixel * channels;
+      const float* shown = state.shown + pixel * channels;
       const int* lowest = state.lowest + pixel * channels;
       float sum = 0;
-      for (int c = 0; c < channels; ++c) {
-        shown[c] = is_inside ? shown[c] * incoming[c] : 0;
-        sum += lowest[c] < 0 ? shown[c] : 0;
-      }
+      for (int c = 0; is_one_value && c < channels; ++c) sum += lowest[c] < 0 ? shown[c] : 0;
       if (is_one_value) return team.add_from_neighbours(state.sums[0].terms, sum);
       for (int c = 0; c < channels; ++c) {
         const float share = lowest[c] < 0 ? shown[c] : 0;
