@@ -1,1 +1,1 @@
-"""Reads SVG files with svgelements, after mending what it would misread."""
+"""SVG files. Both directions pass through a tree of figures, whose points are final."""

@@ -1,0 +1,1 @@
+"""Turns an SVG document into figures."""
