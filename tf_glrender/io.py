@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from typing import IO, Any
 
 from tf_glrender._files.meshes import formats, parts, writers
 from tf_glrender._files.svg import drawing
 from tf_glrender._files.svg.drawing import Drawing
+from tf_glrender._files.svg.writing import saving
 from tf_glrender._mesh.records import Mesh, Scene
+from tf_glrender._shapes.groups import Group, Sheet
 
-__all__ = ["Drawing", "load_mesh", "load_meshes", "load_scene", "load_svg", "save_mesh"]
+__all__ = ["Drawing", "load_mesh", "load_meshes", "load_scene", "load_svg", "save_mesh", "save_svg"]
 
 
 def load_mesh(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None) -> Mesh:
@@ -75,16 +78,50 @@ def save_mesh(path: str | os.PathLike[str], mesh: Mesh | Scene | Sequence[Mesh |
     writers.save(path, mesh)
 
 
-def load_svg(path: str | os.PathLike[str]) -> Drawing:
-    """Read the fills and strokes of an SVG or SVGZ file, with their transforms and dashes.
+def load_svg(path: str | os.PathLike[str] | IO[Any]) -> Drawing:
+    """Read an SVG or SVGZ file, with its styles, gradients, clips, masks and markers.
 
         glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4)
 
-    gives premultiplied RGBA. What cannot be drawn, such as gradients, clips, masks, filters,
-    markers, text and images, gets one warning that names it. No other file and no URL is opened.
+    gives premultiplied RGBA. What cannot be drawn, such as text, images, patterns and filters, gets
+    one warning that names it. No other file and no URL is opened.
+
+    Args:
+        path: the file, or an open file of text or bytes.
 
     Raises:
         OSError: the file cannot be opened.
-        ValueError: it is not SVG, or its nesting, entities or copies pass their bounds.
+        ValueError: it is not SVG, or asks for far more work than its size explains.
     """
     return drawing.read_svg(path)
+
+
+def save_svg(
+    path: str | os.PathLike[str],
+    shapes: Group | Sheet | Sequence[Group | Sheet],
+    size: Any,
+    *,
+    channels: int | None = None,
+    transform: Any = None,
+    background: Any = 0.0,
+) -> None:
+    """Write one scene as plain SVG, which shows what `draw` paints with the same arguments.
+
+    Each shape becomes a path in pixels, and a stroke of varying width its filled outline. A file
+    that is there stays whole until its successor is.
+
+    Args:
+        path: ends in .svg, or in .svgz for a compressed file.
+        shapes: groups and sheets, of arrays, tensors or variables.
+        size: (height, width) of the page.
+        channels: 1 for grey, 3 for RGB, or 4 for premultiplied RGBA, which alone can be clear. By
+            default, as many as the colours have.
+        transform: [2,3] from the scene's (x, y) to pixels.
+        background: a number, or one colour.
+
+    Raises:
+        OSError: the file cannot be written.
+        ValueError: SVG cannot hold the scene: it is a batch, blends by "add" or "max", paints only
+            some channels, or has colours outside 0 to 1.
+    """
+    saving.save(path, shapes, size, channels, transform, background)

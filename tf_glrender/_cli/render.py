@@ -61,4 +61,11 @@ def _render_svg(
     image = glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4, engine=engine)
     color, alpha = np.split(image.numpy().reshape(*size, 4), [3], axis=-1)
     picture = to_picture(np.concatenate([color / np.maximum(alpha, 1e-6), alpha], axis=-1))
-    return picture, f"{sum(len(group.points) for group in drawing.shapes):,} shapes"
+    return picture, f"{_count_shapes(drawing.shapes):,} shapes"
+
+
+def _count_shapes(shapes: Sequence[glr.Paths | glr.Sheet]) -> int:
+    return sum(
+        _count_shapes(each.shapes) if isinstance(each, glr.Sheet) else len(each.points)
+        for each in shapes
+    )

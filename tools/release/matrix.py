@@ -18,10 +18,11 @@ TENSORFLOWS = ("2.19", "2.20", "2.21", "2.22")
 MAIN_PYTHON = "3.12"
 OTHERS = (
     "charset-normalizer",
+    "cssselect2",
     "mapbox-earcut",
     "pillow",
     "pyopengl>=4",
-    "svgelements",
+    "tinycss2",
     "pytest",
     "pytest-timeout",
 )

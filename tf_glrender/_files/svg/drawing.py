@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from tf_glrender._core.sizes import as_size
+from tf_glrender._files.svg import stacking
 from tf_glrender._files.svg.packing import Ids, pack
 from tf_glrender._files.svg.reading.budget import TooLargeError
 from tf_glrender._shapes.groups import Paths, Sheet
@@ -43,9 +44,8 @@ class Drawing:
         shift = pixels / 2 - scale * (corner + extent / 2)
         return np.concatenate([scale[..., None] * np.eye(2), shift[..., None]], axis=-1)
 
-    @classmethod
+    @staticmethod
     def stack(
-        cls,
         drawings: Iterable["Drawing"],
         *,
         count: int | None = None,
@@ -62,9 +62,7 @@ class Drawing:
             count, length, stops: pad each group to this many shapes, points in a shape, and stops
                 in a gradient. By default, to just enough.
         """
-        from tf_glrender._files.svg.stacking import stack
-
-        return cls(*stack(list(drawings), count=count, length=length, stops=stops))
+        return Drawing(*stacking.stack(list(drawings), count=count, length=length, stops=stops))
 
 
 def read_svg(file: str | os.PathLike[str] | IO[Any]) -> Drawing:

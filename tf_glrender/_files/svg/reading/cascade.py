@@ -101,6 +101,8 @@ class Cascade:
         return found
 
     def _declarations(self, element: Element) -> Iterator[Declaration]:
+        if element.tag in ("svg", "symbol", "marker"):
+            yield Declaration("overflow", "hidden")
         names = _ATTRIBUTES
         if element.tag.endswith("Gradient"):
             names = names | {"transform": "", "gradientTransform": "transform"}

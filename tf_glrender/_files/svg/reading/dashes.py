@@ -9,6 +9,7 @@ from tf_glrender._files.svg.chains import Chain
 from tf_glrender._files.svg.reading.budget import DASH, ELEMENT, POINT, Budget
 
 _TIMES = np.arange(32) / 32  # At which each curve is measured.
+_ROUNDING = 1 + 1e-9
 _CAUSE = "dashes"
 
 
@@ -39,7 +40,7 @@ def dashed(
     for (part, is_closed), ruler in zip(contours, rulers, strict=True):
         repeats = period * np.arange(ruler[-1] // period + 2)[:, None] - offset * scale % period
         begins, ends = (edges[:-1] + repeats).reshape(-1, 2).T
-        is_kept = ((begins < ruler[-1]) | (begins <= 0)) & ((ends > 0) | (begins == 0))
+        is_kept = ((begins * _ROUNDING < ruler[-1]) | (begins <= 0)) & ((ends > 0) | (begins == 0))
         is_kept &= (ends > begins) | (shortest > 0)
         begins, ends = begins[is_kept], np.maximum(ends, begins + shortest)[is_kept]
         if len(begins) and begins[0] <= 0 and ends[0] >= ruler[-1]:
@@ -47,7 +48,8 @@ def dashed(
         elif len(begins):
             times = np.arange(len(ruler)) / len(_TIMES)
             first, last = np.interp(begins, ruler, times), np.interp(ends, ruler, times)
-            if is_closed and begins[0] <= 0 and ends[-1] >= ruler[-1]:  # One goes round the corner.
+            if is_closed and begins[0] <= 0 and ends[-1] > ruler[-1] * _ROUNDING:
+                # The last dash goes round the corner, and on as the first.
                 first, last = first[1:], np.append(last[1:-1], times[-1] + last[0])
             pieces.append(_between(chains.curves_of(chain.points[part]), first, last))
     return chains.joined(pieces) if pieces else None

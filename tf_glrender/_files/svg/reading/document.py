@@ -86,9 +86,12 @@ class Document:
             return number / 100 * (width, height, math.hypot(width, height) / math.sqrt(2))[axis]
         if unit == "rem":
             return number * self._root_font.number
+        if not unit:
+            return number
+        self.lost.add("lengths relative to a window (the page stands in for it)")
         sides = {"vw": self.page[0], "vh": self.page[1]}
         sides |= {"vmin": min(self.page), "vmax": max(self.page)}
-        return number * sides[unit] / 100 if unit else number
+        return number * sides[unit] / 100
 
     def transform(self, context: Context, box: matrices.Box | None = None) -> np.ndarray:
         """Of the context's style. Its origin and percentages refer to `box`, or to the viewport."""

@@ -9,7 +9,6 @@ from tf_glrender._files.svg.matrices import Box
 from tf_glrender._files.svg.reading.cropping import cropped, frame_of, is_within
 from tf_glrender._files.svg.reading.document import Context, X, Y
 from tf_glrender._files.svg.reading.gradients import UNITS
-from tf_glrender._files.svg.reading.source import Element
 from tf_glrender._files.svg.reading.values import Length
 
 if TYPE_CHECKING:
@@ -34,22 +33,23 @@ def finished(walker: "Walker", items: list[Item], context: Context, measure: Mea
 def gathered(items: list[Item]) -> list[Item]:
     """Join neighbours that have the same clip, as each mark of a plot has."""
     result: list[Item] = []
+    last_clip = None
     for item in items:
-        last = result[-1] if result else None
-        if isinstance(last, Layer) and isinstance(item, Layer) and _clip_alike(last, item):
-            last.items.extend(item.items)
+        clip = _plain_clip(item) if isinstance(item, Layer) else None
+        if clip and clip == last_clip and isinstance(result[-1], Layer) and isinstance(item, Layer):
+            result[-1].items.extend(item.items)
         else:
             result.append(item)
+        last_clip = clip
     return result
 
 
-def _clip_alike(first: Layer, second: Layer) -> bool:
-    if any(each.opacity != 1 or each.mask or len(each.clip or ()) != 1 for each in (first, second)):
-        return False
-    (a,), (b,) = first.clip or (), second.clip or ()
-    if not (isinstance(a, Figure) and isinstance(b, Figure)) or a.fill_rule != b.fill_rule:
-        return False
-    return all(x.tobytes() == y.tobytes() for x, y in zip(a.chain, b.chain, strict=True))
+def _plain_clip(layer: Layer) -> tuple[bytes | str, ...] | None:
+    """Return what identifies the clip of a layer that does nothing but clip to one shape."""
+    match layer:
+        case Layer(_, 1, [Figure(chain, fill_rule=rule)], None):
+            return chain.points.tobytes(), chain.starts.tobytes(), rule
+    return None
 
 
 def _clipped(walker: "Walker", items: list[Item], context: Context, measure: Measure) -> list[Item]:

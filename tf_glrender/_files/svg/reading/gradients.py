@@ -38,8 +38,10 @@ class Paints:
         server = self._document.follow(value.address)
         if server is not None and server.tag in _GRADIENTS:
             merged, style, stops = self._templates(server)
-            if stops is None or len(stops.colors) == 1:
-                return stops and Paint(stops.colors, stops.opacities[0])
+            if stops is None:
+                return solid(value.fallback, context.style)
+            if len(stops.colors) == 1:
+                return Paint(stops.colors, stops.opacities[0])
             self._document.budget.spend(len(stops.colors), "gradients")
             if self._document.attribute(merged, "gradientUnits", UNITS) == "userSpaceOnUse":
                 return self._placed(merged, stops, context._replace(style=style), context)

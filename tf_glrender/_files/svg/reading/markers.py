@@ -73,7 +73,10 @@ def _marker(
 
 
 def _directions(chain: chains.Chain) -> Iterator[tuple[int, float]]:
-    """Yield each point where a curve ends, and the angle halfway between the curves there."""
+    """Yield each point where a curve ends, and the angle halfway between the curves there.
+
+    At the two ends of the whole path, only one curve counts.
+    """
     for part, is_closed in chain.contours():
         a, b, c, d = (chains.curves_of(chain.points[part]) @ [1, 1j]).T
         # Each curve leaves its start, and then reaches its end.
@@ -84,7 +87,9 @@ def _directions(chain: chains.Chain) -> Iterator[tuple[int, float]]:
         ]
         last = next(filter(None, ways), 1)
         ways = [last := way or last for way in ways]  # One of no length goes on as before.
-        ways = [ways[-1 if is_closed else 0], *ways, ways[0 if is_closed else -1]]
+        arrives = -1 if is_closed and part.start > 0 else 0
+        leaves = 0 if is_closed and part.stop < len(chain.points) else -1
+        ways = [ways[arrives], *ways, ways[leaves]]
         for index, (before, after) in enumerate(zip(ways[::2], ways[1::2], strict=True)):
             angle = cmath.phase(before) + cmath.phase(after / before) / 2
             yield part.start + 3 * index, angle if math.isfinite(angle) else 0.0

@@ -77,7 +77,7 @@ _OWN: _Table = {
     "stop-color": (values.color, _BLACK),
     **dict.fromkeys(("clip-path", "mask"), (values.link, None)),
     "mask-type": (keyword("luminance", "alpha"), "luminance"),
-    "overflow": (keyword("visible", "auto", "hidden", "scroll", "clip"), "hidden"),
+    "overflow": (keyword("visible", "auto", "hidden", "scroll", "clip"), "visible"),
     "transform": (transforms.steps, ()),
     "transform-origin": (transforms.origin, None),
     "transform-box": (keyword("view-box", "fill-box", "content-box"), "view-box"),

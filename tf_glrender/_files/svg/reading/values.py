@@ -1,4 +1,4 @@
-"""The values of attributes and properties. Each parser raises ValueError for what it cannot read."""
+"""The values of attributes and properties. A parser raises ValueError for what it cannot read."""
 
 import math
 import re
@@ -92,6 +92,9 @@ def color(text: str) -> Color:
         found = color4.parse_color(token)
         if found == "currentcolor":
             return "currentcolor"
+        if found is not None and found.space == "hsl":
+            hue, *shares = (each or 0 for each in found.coordinates)
+            found = color4.Color("hsl", [hue, *(min(max(x, 0), 100) for x in shares)], found.alpha)
         if found is not None:
             return tuple(min(max(each, 0.0), 1.0) for each in found.to("srgb"))
     except (NotImplementedError, AttributeError, ArithmeticError):  # Such as lab(), and color().

@@ -84,11 +84,8 @@ class Walker:
         if tag == "use":
             x, y = (document.length(element, name, context, axis) for axis, name in enumerate("xy"))
             context = context.moved(matrices.translation(x, y))
-        if (
-            not matrices.is_invertible(context.matrix)
-            or style["opacity"] == 0
-            and outer.role == "paint"
-        ):
+        is_clear = style["opacity"] == 0 and outer.role == "paint"
+        if is_clear or not matrices.is_invertible(context.matrix):
             return []
         items = self._content(element, context, use)
         if style["clip-path"] or style["mask"] or style["opacity"] < 1:

@@ -1,0 +1,1 @@
+"""Turns groups and sheets back into figures."""

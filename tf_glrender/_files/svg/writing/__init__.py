@@ -1,0 +1,1 @@
+"""Writes one scene as SVG."""
