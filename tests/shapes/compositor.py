@@ -133,7 +133,8 @@ def coats(group, view):
     geometry = group.boxes if is_boxes else group.points
     rank = 2 if is_boxes else 3
     if isinstance(geometry, tf.RaggedTensor):
-        rows = (geometry[view.scene] if geometry.shape.rank > rank else geometry).to_list()
+        rows = geometry.to_list()
+        rows = rows[view.scene % len(rows)] if geometry.shape.rank > rank else rows
     else:
         rows = view.read(geometry, rank)
     for index, row in enumerate(rows):
@@ -194,7 +195,7 @@ def swept(spine, starts, is_curved, cap, join, miter_limit, closed):
     """The polygons of a stroke whose rows are (x, y, half width), by Shapely."""
     pieces, firsts = [], sorted({0, *np.flatnonzero(starts)})
     for first, contour in zip(firsts, np.split(spine, firsts[1:]), strict=True):
-        is_loop = closed or starts[first] == 2
+        is_loop = bool(closed or starts[first] == 2)
         if is_curved and len(contour) % 3 == 0:
             contour, is_loop = np.vstack([contour, contour[:1]]), True
         runs = list(pairwise(contour))

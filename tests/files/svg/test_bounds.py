@@ -53,7 +53,7 @@ def tenfold(level):
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 CHAIN = "".join(f'<use id="{n}" href="#{n + 1}"/>' for n in range(300))
 DOUBLINGS = "".join(f"--v{n + 1}:var(--v{n}) var(--v{n});" for n in range(40))
-DASHES = '<path id="a" d="M0 0h39999" stroke="red" stroke-dasharray="1"/>'
+DASHES = '<path id="a" d="M0 0h39999" fill="none" stroke="red" stroke-dasharray="1"/>'
 MARKED = f'<path d="M0 0{"h1" * 1000}" marker-mid="url(#{{}})"/>'
 BOUND = "pass the bound of [0-9,]+ steps"
 BOMBS = {

@@ -58,7 +58,8 @@ def test_open_files(tmp_path):
         '<path d="M0 2H100" stroke="red" stroke-width="4"/>',
         '<circle cx="50" cy="50" r="48" stroke="red" stroke-width="4"/>',
         '<path d="M0 50C0-9 100-9 100 50"/>',
-        f'<clipPath id="c"><rect width="90" height="90"/></clipPath><g clip-path="url(#c)">{RING}</g>',
+        f'<clipPath id="c"><rect width="90" height="90"/></clipPath>'
+        f'<g clip-path="url(#c)">{RING}</g>',
         f'<svg width="80" height="80">{BAR}</svg>{RING}',
     ],
 )

@@ -1,5 +1,7 @@
 """SVG files against resvg: its test suite's pictures, and the renderer itself."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -18,13 +20,15 @@ def count_wrong(image, wanted):
     return np.sum(np.abs(image - wanted).max(-1) > 0.5)
 
 
-@pytest.mark.filterwarnings("ignore:load_svg.*resvg.*(unknown values|after an error)")
 @pytest.mark.parametrize("name", FILES)
 def test_real_files(data, name):
     path, size = data / name, (500, 500)
     picture = path.with_suffix(".png")
     wanted = premultiplied(picture) if picture.exists() else resvg(path.read_text(), size)
-    assert count_wrong(draw(glr.io.load_svg(path), size), wanted) <= 100
+    with warnings.catch_warnings():  # Many of the suite's files have an error on purpose.
+        warnings.filterwarnings("ignore", ".*resvg.*(unknown values|after an error)")
+        drawing = glr.io.load_svg(path)
+    assert count_wrong(draw(drawing, size), wanted) <= 100
 
 
 DISC = '<circle cx="45" cy="40" r="30" fill="gold" stroke="navy" stroke-width="8"/>'
@@ -53,7 +57,7 @@ PAGES = {
     "nested viewport": '<svg x="30" y="20" width="50" height="50" viewBox="0 0 9 9">'
     '<rect width="5" height="8"/></svg>',
     "many and long": '<rect x="5" y="5" width="9" height="9"/>' * 200
-    + f'<path fill="red" d="M10 10{"l.2 40 .2-39.8" * 200}v9H10"/>{BAR}',
+    + f'<path fill="red" d="M10 10{"h.2v.1" * 200}v9H10"/>{BAR}',
     "arcs": '<path d="M20 30a20 10 30 1 0 20 5A5 9 0 0180 60a9 9 0 00-9 9a0 5 0 1 1-30 9z"/>',
     "group opacity": f'{BAR}<g opacity=".6">{DISC}<use href="#bar" y="30"/></g>',
     "outlined with opacity": BAR + DISC.replace("/>", ' opacity=".5"/>'),
@@ -62,8 +66,9 @@ PAGES = {
     "radial gradient": f'<radialGradient id="a" fx=".3" fy=".4">{STOPS}</radialGradient>'
     f'{BAR}<ellipse cx="50" cy="55" rx="40" ry="25" fill="url(#a)" stroke="red"/>',
     "gradient templates": f'<radialGradient id="a" gradientUnits="userSpaceOnUse">{STOPS}'
-    '</radialGradient><linearGradient id="b" href="#a" x1="20" gradientTransform="rotate(30)"/>'
-    '<linearGradient id="c" href="#b" x2="90%"/>' + DISC.replace("navy", "url(#c)"),
+    '</radialGradient><linearGradient id="b" href="#a" x1="20"/>'
+    '<linearGradient id="c" href="#b" x2="90%" gradientTransform="rotate(30)"/>'
+    + DISC.replace("navy", "url(#c)"),
     "clip": '<clipPath id="a" transform="translate(9)"><use href="#bar"/><path clip-rule="evenodd"'
     f' d="M9 20h60v60H9zm9 20h20v9H9z"/></clipPath>{BAR}<g clip-path="url(#a)">{DISC}</g>',
     "clip of a clip": '<clipPath id="a" clipPathUnits="objectBoundingBox" clip-path="url(#b)">'

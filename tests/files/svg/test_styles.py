@@ -70,12 +70,13 @@ def test_an_unknown_value_leaves_the_one_before_it():
         '<svg x="4" y="4" width="4" height="4"><rect x="-9" width="50" height="50"/></svg>',
         '<rect x="4" y="2" width="4" height="4" transform="rotate(90)" transform-origin="5 5"/>',
         '<rect width="4" height="4" style="transform:translate(40%, 3pt) scaleX(100%)"/>',
-        '<rect x="5" y="5" width="2" height="2" '
-        'style="transform:scale(2) rotate(.25turn);transform-origin:center;transform-box:fill-box"/>',
+        '<rect x="5" y="5" width="2" height="2" style="transform:scale(2) rotate(.25turn);'
+        'transform-origin:center;transform-box:fill-box"/>',
         '<g font-size="4" stroke-width="1em"><path d="M4 6h4" stroke="red" font-size="9"/></g>',
         '<path d="M4 3h4" transform="scale(1 2)" stroke="red" stroke-width="4" '
         'vector-effect="non-scaling-stroke"/>',
-        '<path d="M0 6h10" stroke="red" stroke-width="4" pathLength="5" stroke-dasharray="0 2 2 9"/>',
+        '<path d="M0 6h10" stroke="red" stroke-width="4" pathLength="5" '
+        'stroke-dasharray="0 2 2 9"/>',
     ],
 )
 def test_ways_to_cover_pixels_4_to_7(body):
@@ -101,6 +102,13 @@ def test_a_radius_in_percent_is_of_the_diagonal():
     image = alpha('<circle cx="70" cy="10" r="10%"/>', (20, 140), 'viewBox="0 0 140 20"')
     assert image.sum() == pytest.approx(np.pi * 100, rel=3e-3)
     assert [image.any(0).sum(), image.any(1).sum()] == [20, 20]
+
+
+def test_a_gradient_takes_its_templates_transform():
+    gradients = '<linearGradient id="a" gradientTransform="rotate(90)"><stop stop-opacity="0"/>'
+    gradients += '<stop offset="1"/></linearGradient><linearGradient id="b" href="#a"/>'
+    image = alpha(gradients + square('fill="url(#b)"'))
+    np.testing.assert_allclose(image, (np.indices((10, 10))[0] + 0.5) / 10, atol=1e-5)
 
 
 def test_path_data_is_drawn_up_to_its_first_error():

@@ -20,6 +20,7 @@ _ONLY_IN_CSS = {"background-color", "transform-box", *properties.LEFT_OUT} - {"f
 _ATTRIBUTES = {name: name for name in PARSERS if name not in _ONLY_IN_CSS}
 _WIDE_KEYWORDS = ("inherit", "initial", "unset", "revert")
 _FONT_UNITS = {"em": 1.0, "ex": 0.5}
+_UNKNOWN = object()
 
 
 class _Pending(NamedTuple):
@@ -77,6 +78,8 @@ class Cascade:
             style["font-size"] = without_font(size, parent)
         for name in ("stroke-width", "stroke-dashoffset"):
             style[name] = without_font(style[name], style)
+        # Lists are as long as the file likes, and each element that has one goes through it.
+        self._budget.spend(5 * (len(style["transform"]) + len(style["stroke-dasharray"])), "styles")
         if "stroke-dasharray" in own.values:
             style["stroke-dasharray"] = [without_font(x, style) for x in style["stroke-dasharray"]]
         return style
@@ -91,10 +94,10 @@ class Cascade:
             elif name == "nested rules":
                 found.lost.add("nested style rules")
             for each in _SHORTHANDS.get(name, [name] * (name in PARSERS)) if text else ():
-                try:
-                    found.values[each] = self._parse(each, text)
-                except ValueError:
+                if (value := self._parse(each, text)) is _UNKNOWN:
                     found.lost.add(f"unknown values of {name}")
+                else:
+                    found.values[each] = value
         for name in found.values.keys() & properties.LEFT_OUT.keys():
             if found.values[name] not in properties.NEUTRAL:
                 found.lost.add(properties.LEFT_OUT[name])
@@ -118,6 +121,8 @@ class Cascade:
             try:
                 value = self._parse(name, self._substituted(text, style.get("variables", {}).get))
             except ValueError:
+                value = _UNKNOWN
+            if value is _UNKNOWN:
                 self._lost.add(f"unknown values of {name}")
                 value = _Pending("unset")
             if not isinstance(value, _Pending):
@@ -164,7 +169,10 @@ class Cascade:
 def _parse(name: str, text: str) -> Any:
     if text.lower() in _WIDE_KEYWORDS:
         return _Pending(text.lower())
-    return _Pending(text) if "var(" in text.lower() else PARSERS[name](text)
+    try:
+        return _Pending(text) if "var(" in text.lower() else PARSERS[name](text)
+    except ValueError:
+        return _UNKNOWN
 
 
 def without_font(length: Length, style: Style) -> Length:

@@ -62,6 +62,7 @@ class Document:
     ) -> _Value:
         """One that is missing or invalid has its default."""
         text = element.get(name, "").strip()
+        self.budget.spend(len(text), "attributes")
         if text in ("", "auto"):
             return default
         try:

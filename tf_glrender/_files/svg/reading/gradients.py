@@ -42,7 +42,7 @@ class Paints:
                 return solid(value.fallback, context.style)
             if len(stops.colors) == 1:
                 return Paint(stops.colors, stops.opacities[0])
-            self._document.budget.spend(len(stops.colors), "gradients")
+            self._document.budget.spend(5 * len(stops.colors), "gradients")
             if self._document.attribute(merged, "gradientUnits", UNITS) == "userSpaceOnUse":
                 return self._placed(merged, stops, context._replace(style=style), context)
             if (box := measure()) and box[2] and box[3]:

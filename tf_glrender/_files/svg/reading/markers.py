@@ -27,11 +27,13 @@ def markers_on(walker: "Walker", geometry: Geometry, context: Context) -> list[I
     markers = [walker.definition(context.style[name], "marker", context) for name in MARKERS]
     if all(marker is None for marker in markers):
         return []
+    budget.spend(10 * len(geometry.chain.points), "markers")
     angles = dict(_directions(geometry.chain))
     vertices = geometry.vertices
     for marker, places in zip(markers, (vertices[:1], vertices[1:-1], vertices[-1:]), strict=True):
-        for done, vertex in enumerate(places if marker is not None else (), 1):
-            assert marker is not None
+        if marker is None:
+            continue
+        for done, vertex in enumerate(places, 1):
             before = budget.left
             point = geometry.chain.points[vertex]
             items += _marker(walker, marker, context, point, angles[vertex], vertex == 0)

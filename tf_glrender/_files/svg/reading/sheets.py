@@ -10,7 +10,7 @@ from tf_glrender._files.svg.reading.budget import Budget
 from tf_glrender._files.svg.reading.source import Element
 
 _CAUSE = "style sheets"
-_TEST = 3  # The steps of trying one selector on one element.
+_TEST = 5  # The steps of trying one selector on one element.
 _HARMLESS_RULES = ("charset", "font-face", "namespace", "keyframes", "-webkit-keyframes", "page")
 
 
@@ -100,7 +100,7 @@ def _metered_wrapper(budget: Budget, scans_siblings: bool) -> Any:
 
     def relatives(element: Any, link: str) -> Iterator[Any]:
         while (element := getattr(element, link)) is not None:
-            budget.spend(1, _CAUSE)
+            budget.spend(_TEST, _CAUSE)
             yield element
 
     class Wrapper(cssselect2.ElementWrapper):

@@ -35,7 +35,7 @@ def drawn_children(parent: Element) -> list[Element]:
 
 
 def data_size(element: Element) -> int:
-    return sum(len(text) for name, text in element.attrib.items() if name != "style")
+    return len(element.get("d", "")) + len(element.get("points", ""))
 
 
 def check_copies(document: Document) -> None:
@@ -53,7 +53,7 @@ def check_copies(document: Document) -> None:
             addresses = [link.address for link in links if isinstance(link, Link)]
             addresses += [address_of(element)] * (element.tag == "use")
             parts = [] if element.tag in SHAPES | {"use"} else drawn_children(element)
-            total = ELEMENT + data_size(element) * (element.tag in SHAPES)
+            total = ELEMENT + data_size(element)
             for part in [*parts, *map(document.named, addresses)]:
                 total += 0 if part is None else weigh(part, depth + 1)
             known[element] = total

@@ -27,12 +27,14 @@ class Walker:
     def __init__(self, document: Document) -> None:
         self.document = document
         self._paints = Paints(document)
+        self._drawn_children = functools.cache(structure.drawn_children)
+        self._applies = functools.cache(structure.applies)
 
     def children(self, parent: Element, context: Context) -> list[Item]:
         items: list[Item] = []
         if matrices.is_invertible(context.matrix):
             self.document.budget.spend(len(parent), _CAUSE)
-            for child in structure.drawn_children(parent):
+            for child in self._drawn_children(parent):
                 items += self._element(child, context)
         return effects.gathered(items)
 
@@ -66,9 +68,7 @@ class Walker:
         document, tag = self.document, element.tag
         is_drawn = tag in structure.DRAWN or (tag == "symbol" and use is not None)
         is_clip_part = tag in SHAPES or tag == "text" or (tag == "use" and use is None)
-        if not (is_drawn and structure.applies(element)) or (
-            outer.role == "clip" and not is_clip_part
-        ):
+        if not (is_drawn and self._applies(element)) or (outer.role == "clip" and not is_clip_part):
             return []
         document.budget.spend(ELEMENT + len(outer.ids), _CAUSE)
         check_depth(len(outer.within) + 1)
