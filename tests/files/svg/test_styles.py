@@ -111,6 +111,13 @@ def test_a_gradient_takes_its_templates_transform():
     np.testing.assert_allclose(image, (np.indices((10, 10))[0] + 0.5) / 10, atol=1e-5)
 
 
+def test_a_shape_may_be_its_own_clip():
+    body = '<clipPath id="c"><use href="#a"/></clipPath><rect id="a" x="2" y="2" width="6" '
+    body += 'height="6" fill="none" stroke="red" stroke-width="2" clip-path="url(#c)"/>'
+    with pytest.warns(UserWarning, match="lead back"):
+        assert alpha(body).sum() == pytest.approx(36 - 16)
+
+
 def test_path_data_is_drawn_up_to_its_first_error():
     with pytest.warns(UserWarning, match="path data after an error"):
         assert alpha('<path d="M0 0 10 0 10 10 L 5 x 0 10"/>').sum() == pytest.approx(50)

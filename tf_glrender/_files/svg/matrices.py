@@ -37,4 +37,5 @@ def apply(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def is_invertible(matrix: np.ndarray) -> bool:
-    return 0 < abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]) < math.inf
+    (a, c), (b, d) = matrix[:2, :2].tolist()
+    return 0 < abs(a * d - b * c) < math.inf

@@ -9,7 +9,7 @@ import numpy as np
 from tf_glrender._files.svg import matrices
 from tf_glrender._files.svg.figures import Paint
 from tf_glrender._files.svg.reading import source, transforms, values
-from tf_glrender._files.svg.reading.budget import Budget
+from tf_glrender._files.svg.reading.budget import Budget, check_depth
 from tf_glrender._files.svg.reading.cascade import Cascade, without_font
 from tf_glrender._files.svg.reading.properties import INITIAL, Style
 from tf_glrender._files.svg.reading.source import Element
@@ -29,8 +29,13 @@ class Context(NamedTuple):
     # A clip takes only the shapes' areas, and a measure also those of shapes that are not painted.
     role: Literal["paint", "clip", "measure"] = "paint"
     ids: tuple[str, ...] = ()
-    within: tuple[Element, ...] = ()  # The elements that lead here, also through references.
+    within: tuple[Element, ...] = ()  # What a reference must not name, as it would lead back here.
+    depth: int = 0
     paint: Callable[[str], Paint | None] = lambda _: None  # For context-fill and context-stroke.
+
+    def entering(self, element: Element, style: Style) -> "Context":
+        check_depth(self.depth + 1)
+        return self._replace(style=style, within=(*self.within, element), depth=self.depth + 1)
 
     def moved(self, matrix: np.ndarray) -> "Context":
         return self._replace(matrix=self.matrix @ matrix)

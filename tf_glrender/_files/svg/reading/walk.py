@@ -9,7 +9,7 @@ from tf_glrender._files.svg.figures import WHITE, Figure, Item, Paint, figures_i
 from tf_glrender._files.svg.matrices import Box
 from tf_glrender._files.svg.reading import effects, structure
 from tf_glrender._files.svg.reading.basic_shapes import SHAPES, geometry_of
-from tf_glrender._files.svg.reading.budget import ELEMENT, POINT, check_depth
+from tf_glrender._files.svg.reading.budget import ELEMENT, POINT
 from tf_glrender._files.svg.reading.cropping import cropped
 from tf_glrender._files.svg.reading.document import Context, Document, X, Y, address_of
 from tf_glrender._files.svg.reading.gradients import Paints
@@ -46,9 +46,10 @@ class Walker:
     def inside(self, definition: Element, context: Context) -> Context:
         """Return the context for what a clip, a mask or a marker holds."""
         self.document.budget.spend(ELEMENT, _CAUSE)
-        check_depth(len(context.within) + 1)
+        # A shape may be part of its own clip, as for a stroke on its inside.
+        within = tuple(each for each in context.within if each.tag not in structure.DRAWN)
         style = self.document.cascade.in_place(definition)
-        return context._replace(style=style, within=(*context.within, definition))
+        return context._replace(within=within).entering(definition, style)
 
     def measure(self, element: Element, context: Context, use: Element | None = None) -> Box | None:
         """Return the bounding box of an element's geometry, in its own coordinates."""
@@ -71,12 +72,12 @@ class Walker:
         if not (is_drawn and self._applies(element)) or (outer.role == "clip" and not is_clip_part):
             return []
         document.budget.spend(ELEMENT + len(outer.ids), _CAUSE)
-        check_depth(len(outer.within) + 1)
         style = document.cascade.style(element, outer.style)
         if style["display"] == "none" and tag != "symbol":
             return []
-        ids = (*outer.ids, element.attrib["id"]) if "id" in element.attrib else outer.ids
-        context = outer._replace(style=style, ids=ids, within=(*outer.within, element))
+        context = outer.entering(element, style)
+        if "id" in element.attrib:
+            context = context._replace(ids=(*outer.ids, element.attrib["id"]))
         if style["transform"] and tag != "symbol":
             is_boxed = style["transform-box"] != "view-box"
             box = self.measure(element, context, use) if is_boxed else None
@@ -114,15 +115,11 @@ class Walker:
 
     def _port(self, element: Element, context: Context, use: Element | None) -> Box:
         length = self.document.length
-        width, height = (
-            length(element, "width", context, X, _WHOLE),
-            length(element, "height", context, Y, _WHOLE),
-        )
+        width = length(element, "width", context, X, _WHOLE)
+        height = length(element, "height", context, Y, _WHOLE)
         if use is not None:
-            width, height = (
-                length(use, "width", context, X, width),
-                length(use, "height", context, Y, height),
-            )
+            width = length(use, "width", context, X, width)
+            height = length(use, "height", context, Y, height)
         return length(element, "x", context, X), length(element, "y", context, Y), width, height
 
     def _lending_paints(self, context: Context, measure: effects.Measure) -> Context:
