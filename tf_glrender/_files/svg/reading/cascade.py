@@ -104,7 +104,7 @@ class Cascade:
         return found
 
     def _declarations(self, element: Element) -> Iterator[Declaration]:
-        if element.tag in ("svg", "symbol", "marker"):
+        if element.tag in ("svg", "symbol", "marker") and element in self._parents:
             yield Declaration("overflow", "hidden")
         names = _ATTRIBUTES
         if element.tag.endswith("Gradient"):
