@@ -117,7 +117,7 @@ def path(tmp_path):
 @pytest.mark.parametrize("name", SCENES)
 def test_resvg_and_load_svg_show_what_draw_paints(path, name):
     shapes = SCENES[name]()
-    wanted = glr.draw(shapes, SIZE, transform=TRANSFORM, channels=4).numpy()
+    wanted = glr.draw(shapes, SIZE, transform=TRANSFORM, channels=4).numpy().reshape(*SIZE, 4)
     glr.io.save_svg(path, shapes, SIZE, transform=TRANSFORM)
     assert decibels(resvg(path.read_text(), SIZE), wanted) > 38
     assert decibels(draw(glr.io.load_svg(path), SIZE), wanted) > 42
