@@ -6,7 +6,7 @@ import shapely.affinity
 import tensorflow as tf
 
 import tf_glrender as glr
-from shapes import reference
+from shapes import compositor, reference
 from shapes.reference import coverage
 
 SIZE = (40, 75)  # More than one tile on every device, and no multiple of one.
@@ -225,7 +225,12 @@ def test_curves_that_bend_more_tightly_than_their_width(paint, closed):
 def test_the_caps_of_a_wide_curve_are_square_to_it(paint, cap):
     arch = np.array([[15, 30], [15, 5], [60, 5], [60, 30.0]])
     image = paint(glr.Paths, [arch], width=16, cap=cap)
-    assert_covers(image, reference.stroke(along(arch, 1000), 16, cap), 0.04)
+    line = along(arch)
+    ways = np.gradient(line, axis=0, edge_order=2)
+    across = 8 * ways[:, ::-1] * (1, -1) / np.linalg.norm(ways, axis=-1, keepdims=True)
+    body = shapely.Polygon([*(line + across), *(line - across)[::-1]])
+    caps = [shapely.box(x - 8, 29.99, x + 8, 38) for x in (15, 60) if cap == "square"]
+    assert_covers(image, shapely.union_all([body, *caps]), 0.04)
 
 
 @pytest.mark.parametrize("zoom", [1e3, 1e6])
@@ -261,6 +266,18 @@ def test_very_many_tiny_steps_make_a_line(run):
 def test_point_widths_taper_a_line(paint):
     image = paint(glr.Polylines, [[[10, 20], [40, 20], [70, 20]]], point_widths=[[2, 12, 0]])
     assert_covers(image, shapely.Polygon([(10, 19), (40, 14), (70, 20), (40, 26), (10, 21)]))
+
+
+@pytest.mark.parametrize(
+    ("cap", "join"), [("butt", "bevel"), ("square", "miter"), ("round", "round")]
+)
+def test_tapering_sides_stay_straight_up_to_caps_and_joins(paint, cap, join):
+    line, style = (
+        [[[9, 9], [55, 12], [48, 33.0]]],
+        {"point_widths": [[2, 14, 5]], "cap": cap, "join": join},
+    )
+    wanted = compositor.draw(glr.Polylines(line, **style), SIZE, channels=1)[..., 0]
+    np.testing.assert_allclose(paint(glr.Polylines, line, **style), wanted, atol=0.02)
 
 
 def test_the_widths_of_controls_are_controls_too(paint):

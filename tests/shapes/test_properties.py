@@ -45,6 +45,18 @@ def test_area_grows_with_the_square_of_the_scale_however_edges_coincide(kind):
         )
 
 
+@pytest.mark.parametrize("style", [{}, {"fill_rule": "evenodd"}, {"width": 3.0}], ids=str)
+def test_the_boundaries_that_are_found_once_match_the_sweep(style):
+    # A clip is swept row by row, and knows nothing of its blocks.
+    points = 10 + np.cumsum(np.random.default_rng(3).normal(0, 3, (300, 1, 10, 2)), 2)
+    found = glr.draw(glr.Paths(points, **style), SIZE)
+    clipped = glr.draw(
+        glr.Sheet(glr.Boxes([[9, 9, 99, 99, 0]]), clip=glr.Paths(points, **style)), SIZE
+    )
+    np.testing.assert_allclose(found, clipped, atol=0.02)
+    assert np.mean(np.abs(found - clipped) > 2e-4) < 1e-3
+
+
 def test_wild_numbers_give_coverage_from_zero_to_one_and_finite_gradients(engine):
     rng = np.random.default_rng(2)
     wild = [0, 1e-30, -1e-7, 16, 1e7, -1e12, 1e17, 1e30, 1e300, np.inf, np.nan]

@@ -35,7 +35,7 @@ class Record(tuple[dict[str, Any]]):
         setattr(cls, cls._fields[0], property(lambda self: self[0]))
 
         @functools.wraps(construct)
-        def construct_or_restore(kind: Any, *arguments: Any, **named: Any) -> Any:
+        def construct_or_restore(kind: Any, /, *arguments: Any, **named: Any) -> Any:
             given = (*arguments, *named.values())
             if len(given) == 1 and isinstance(given[0], Mapping):
                 return tuple.__new__(kind, given)

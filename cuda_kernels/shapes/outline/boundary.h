@@ -106,15 +106,16 @@ class BlockBoundary {
   // even the other side of a thin stroke, and the block's own edges if they only move forward.
   GLR_INLINE void list_neighbours(int first, int count, const Rectangle& bounds) {
     const Vector2* vertices = outline_.vertices;
-    const Vector2 origin = vertices[first], chord = vertices[first + count] - origin;
+    const Vector2 origin = {bounds.left, bounds.top}, chord = vertices[first + count] - vertices[first];
     const float span = length(chord);
     const Vector2 axis = span > 1e-6f ? (1 / span) * chord : Vector2{1, 0};
     const auto turned = [&](Vector2 v) { return Vector2{dot(axis, v - origin), cross(axis, v - origin)}; };
-    Rectangle box = {0, 0, 0, 0};
+    Rectangle box = Rectangle::empty();
+    const float noise = 1e-6f * (bounds.right - bounds.left + bounds.bottom - bounds.top);
     bool moves_forward = true;
-    for (int i = 1; i <= count; ++i) {
+    for (int i = 0; i <= count; ++i) {
       const Vector2 v = turned(vertices[first + i]);
-      moves_forward &= v.x > box.right + 1e-6f * (span + fabsf(v.y));
+      moves_forward &= v.x > box.right + noise;
       box.include(v);
     }
     constexpr float kNoise = 0.01f;  // Of turning the farthest vertex.

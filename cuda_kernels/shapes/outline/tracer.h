@@ -160,6 +160,9 @@ class Tracer {
     arc_cosine_ = 1 - 0.5f * arc_step_ * arc_step_ * (1 - arc_step_ * arc_step_ / 12);
   }
 
+  // One copy of the sink's code for all but the usual corners.
+  GLR_OUT_OF_LINE void add_rare(int side, const Corner& corner) { sink_.add(side, corner); }
+
   // A round corner is several miters, each of which turns by at most `arc_step_`.
   GLR_OUT_OF_LINE void add_arc(int side, const Corner& start, float angle) {
     const float parts = ceilf(clamp(angle / arc_step_, 1, 1024));
@@ -181,18 +184,22 @@ class Tracer {
   GLR_OUT_OF_LINE void add_end(const Chord& chord, float along) {
     const Vector2 outward = along == 0 ? -1 * chord.direction : chord.direction;
     const Vector2 normal = normal_of(outward);
-    const bool is_cap = along != 0.5f;
-    const Vector2 beyond = is_cap && cap_ == Cap::kSquare ? outward : Vector2{0, 0};
-    GLR_ROLLED for (int turn = 0; turn < 3; ++turn) {
-      const bool is_first = turn == 0 || (turn == 2 && along == 0);
-      const Corner corner = {&chord, &chord, along, is_first ? beyond + normal : beyond - normal,
-                             0,      0};
-      if (is_cap || turn != 1) sink_.add(turn / 2, corner);
-      if (turn == 0 && is_cap && cap_ == Cap::kRound) {
-        if (!has_one_width_) set_arcs(corner.radius());
-        add_arc(0, corner, 3.14159265f);
+    const auto corner = [&](Vector2 offset) { return Corner{&chord, &chord, along, offset, 0, 0}; };
+    if (!has_one_width_) set_arcs(corner(normal).radius());
+    const bool is_square = along != 0.5f && cap_ == Cap::kSquare;
+    // With one width, a square cap's sides only go on straight.
+    const Vector2 beyond = is_square && has_one_width_ ? outward : Vector2{0, 0};
+    const Vector2 first = beyond + normal, last = beyond - normal;
+    add_rare(0, corner(first));
+    if (along != 0.5f) {
+      if (cap_ == Cap::kRound) add_arc(0, corner(first), 3.14159265f);
+      if (is_square && !has_one_width_) {
+        add_rare(0, corner(outward + normal));
+        add_rare(0, corner(outward - normal));
       }
+      add_rare(0, corner(last));
     }
+    add_rare(1, corner(along == 0 ? first : last));
   }
 
   // An inner side that passes through the centre line is always right, but crosses its neighbours
@@ -214,12 +221,20 @@ class Tracer {
     return is_near;
   }
 
+  static GLR_INLINE float taper_of(const Chord& chord) {
+    return fabsf(chord.to.radius - chord.from.radius) / chord.length;
+  }
+
   GLR_INLINE void add_joins(const Chord& in, const Chord& out, bool is_corner) {
     const float cosine = dot(in.direction, out.direction),
                 sine = cross(in.direction, out.direction);
     const Join join = is_corner ? join_ : Join::kRound;
     const float radius = out.from.radius;
     if (!has_one_width_) set_arcs(radius);
+    // A miter lies a little along each side, which tilts a side that tapers.
+    const bool keeps_sides =
+        !has_one_width_ && is_corner &&
+        fabsf(sine) * radius * (taper_of(in) + taper_of(out)) * reader_.from_pen.stretch() > kTolerance * (1 + cosine);
     GLR_ROLLED for (int side = 0; side < 2; ++side) {
       const float sign = side ? -1 : 1;
       const Vector2 from = sign * normal_of(in.direction), to = sign * normal_of(out.direction);
@@ -229,7 +244,7 @@ class Tracer {
       if (!is_outer) {
         // Where the two sides cross, if that is before the middle of both chords. In a hairpin
         // turn, rounding would put that point off both.
-        is_miter = cosine > -0.99f &&
+        is_miter = cosine > -0.99f && !keeps_sides &&
                    fabsf(sine) * radius <= 0.5f * (1 + cosine) * smaller(in.length, out.length);
         has_pivot = !is_miter && (is_corner || needs_pivot(out.from));
         is_miter |= !has_pivot && cosine >= arc_cosine_;
@@ -238,17 +253,17 @@ class Tracer {
       } else {
         is_miter = join == Join::kRound && cosine >= arc_cosine_;
       }
-      if (is_miter && cosine > -0.999999f) {
+      is_miter &= cosine > -0.999999f;
+      const bool is_arc = !is_miter && is_outer && join == Join::kRound;
+      const bool has_ends = keeps_sides || !(is_miter || is_arc);
+      if (has_ends) add_rare(side, {&in, &out, 0, from, 0, 0});
+      if (is_miter) {
         const float scale = 1 / (1 + cosine);
         sink_.add(side, {&in, &out, 0, scale * (from + to), 0.5f, 0.5f * sine * scale});
-      } else if (is_outer && join == Join::kRound) {
-        add_arc(side, {&in, &out, 0, from, 0, 0}, atan2f(fabsf(sine), cosine));
-      } else {
-        GLR_ROLLED for (int turn = 0; turn < 3; turn += has_pivot ? 1 : 2) {
-          const Vector2 offset = turn == 0 ? from : turn == 2 ? to : Vector2{0, 0};
-          sink_.add(side, {&in, &out, 0, offset, turn == 2 ? 1.0f : 0, 0});
-        }
       }
+      if (is_arc) add_arc(side, {&in, &out, 0, from, 0, 0}, atan2f(fabsf(sine), cosine));
+      if (has_pivot) add_rare(side, {&in, &out, 0, {0, 0}, 0, 0});
+      if (has_ends) add_rare(side, {&in, &out, 0, to, 1, 0});
     }
   }
 

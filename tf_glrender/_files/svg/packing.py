@@ -61,7 +61,7 @@ def _group(figures: Sequence[Figure]) -> Paths:
     def color(paints: list[Paint]) -> Any:
         if all(paint.kind == "solid" for paint in paints):
             return np.array([(*paint.colors[0], 1) for paint in paints], np.float32)
-        return mixed_paint(paint_fields(paints, max(len(paint.colors) for paint in paints)))
+        return MixedPaint(**paint_fields(paints, max(len(paint.colors) for paint in paints)))
 
     fields = shape_fields(figures, max(len(figure.chain.points) for figure in figures))
     fills, outlines = paints_of(figures)
@@ -114,10 +114,6 @@ def paint_fields(paints: Sequence[Paint], stops: int) -> dict[str, Any]:
         "offsets": padded("offsets"),
         "opacities": padded("opacities"),
     }
-
-
-def mixed_paint(fields: dict[str, Any]) -> MixedPaint:
-    return MixedPaint(fields.pop("kind"), **fields)
 
 
 def _columns(rows: Sequence[Any], names: Sequence[str], dtype: Any) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ from tf_glrender._files.svg.packing import Ids
 from tf_glrender._files.svg.unpacking.fields import Setting
 from tf_glrender._files.svg.unpacking.groups import unpack
 from tf_glrender._shapes.groups import Paths, Sheet
+from tf_glrender._shapes.paints import MixedPaint
 
 _PADDING = Figure(Chain(np.zeros((0, 2)), np.zeros(0, np.uint8)))
 _LEAST = {"count": 1, "length": 4, "stops": 2}
@@ -103,7 +104,7 @@ class _Stacker:
             return {k: x.reshape(len(scenes), count, *x.shape[1:]) for k, x in fields.items()}
 
         color, outline = (
-            packing.mixed_paint(batched(packing.paint_fields(paints, stops)))
+            MixedPaint(**batched(packing.paint_fields(paints, stops)))
             for paints in packing.paints_of(figures)
         )
         fields = batched(packing.shape_fields(figures, length))
