@@ -34,7 +34,12 @@ def calls():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(backend, "run", record)
-        for name in ("stored steps", "prepared texture", "edge_gradients"):
+        for name in (
+            "stored steps",
+            "stored draws, with float16",
+            "prepared texture",
+            "edge_gradients",
+        ):
             op_table.eager_results.__wrapped__(name)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
         # A graph's ticket stays valid.
@@ -67,7 +72,7 @@ def damage(rng, array):
 
 
 def damage_a_plan(rng, plan):
-    words = re.split("([ =,\n])", plan)
+    words = re.split("([ =,\n])", plan) if " " in plan else list(plan)
     words[rng.integers(len(words))] = str(rng.choice([*words, "", "0", "1", "2", "-1", "9" * 12]))
     return "".join(words)
 

@@ -10,7 +10,7 @@ import pytest
 import tensorflow as tf
 
 import tf_glrender as glr
-from support import every_op, every_record, growing_records
+from support import every_op, every_record, growing_records, shape_records
 from support.processes import TESTS
 from support.scenes import both_compilers
 from tf_glrender._core.library import native
@@ -68,6 +68,12 @@ def test_a_saved_function_takes_and_returns_a_scene_even_after_its_records_grow(
 
     monkeypatch.setattr(glr, "Instances", Instances)
     assert_matches(growing_records.results(model), folder / "saved_model.npz")
+
+
+def test_a_saved_function_takes_and_returns_groups_paints_and_sheets():
+    folder = TESTS / "stored/4-shapes"
+    model = tf.saved_model.load(folder / "saved_model")
+    assert_matches(shape_records.results(model), folder / "saved_model.npz")
 
 
 def test_the_sets_together_hold_every_op_and_layer():

@@ -56,6 +56,10 @@ def make_looks(vertices):
     }
 
 
+def make_artwork(boxes):
+    return op_table.make_artwork(boxes, op_table.IN_A_SCENE[1][0], [0.2, 0.4, 1], 1.5)
+
+
 def images(vertices, boxes, k, camera):
     mesh, lights = MESH._replace(vertices=vertices), [glr.lights.Directional((1, 1, 1))]
     positions = tf.pad(0.7 * vertices, [[0, 0], [0, 0], [0, 1]], constant_values=1)
@@ -81,6 +85,8 @@ def images(vertices, boxes, k, camera):
         "kept": glr.texture(glr.Texture(op_table.BYTES), uv, slopes),
         "texture": glr.antialias(glr.texture(TEXELS[0], uv, slopes), front),
         "cube": glr.texture_cube(TEXELS, glr.interpolate(vertices, back)),
+        "artwork": glr.draw(make_artwork(boxes), SIZE),
+        "distances": glr.distance_to_shapes(shapes, 30 * TEXELS[0, 0, :, :2])[:, None, :1, None],
         **{dtype: glr.draw(shapes, SIZE, dtype=dtype) for dtype in ("float32", "float16", "uint8")},
         **{name: tf.stop_gradient(image) for name, image in shaded.items()},
     }
@@ -148,6 +154,9 @@ def make_model():
         ),
         "turns": glr.cameras.rotation(inputs["vertices"][:, 0]),
         "shapes": layers.ShapeRenderer(shapes, SIZE)({"boxes": {"boxes": inputs["boxes"]}}),
+        "artwork": layers.ShapeRenderer({"art": make_artwork(None)}, SIZE)(
+            {"art": {"shapes": {2: {"boxes": inputs["boxes"]}}}}
+        ),
         "program": layers.ShaderRenderer(PROGRAM, SIZE, **constants, output="c")(
             {"k": inputs["k"]}
         ),

@@ -40,7 +40,7 @@ def results(model):
     }
 
 
-def write(folder):
+def write(folder, render=render, results=results):
     module = tf.Module()
     module.render = tf.function(render, autograph=False)
     found = results(module)

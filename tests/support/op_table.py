@@ -113,6 +113,54 @@ def shapes(dtype):
     return function
 
 
+def make_artwork(boxes, points, color, width):
+    """Every kind of paint, in a sheet with a clip and a mask."""
+    stops = [[1, 0.5, 0.2], [0.1, 0.9, 0.4]]
+    rings = glr.RadialGradient(
+        (6, 5), 4.0, stops, opacities=[1, 0.3], focus=(5, 5), spread="reflect"
+    )
+    line = glr.LinearGradient(
+        (0, 1), (12, 9), stops, [0.1, 0.8], transform=[[1, 0.2, 0], [0, 1, 0]]
+    )
+    page = [[6, 5, 11, 9, 0.1]]
+    return glr.Sheet(
+        [
+            glr.Paths(points, color=rings, outline=color, outline_opacity=0.8, width=width),
+            glr.Polylines([[[1, 8], [6, 2], [11, 7]]], point_widths=[1, 3, 2], color=color),
+            glr.Boxes(boxes, color=color, opacity=0.6, blend="union"),
+        ],
+        opacity=0.9,
+        clip=glr.Boxes(page),
+        mask=glr.Boxes(page, color=line),
+        transform=[[1, 0, 0.3], [0, 1, -0.2]],
+    )
+
+
+def artwork(boxes, points, color, width, transform, background):
+    sheet = make_artwork(boxes, points, color, width)
+    return glr.draw(sheet, SIZE, transform=transform, background=background)
+
+
+def distance(boxes, points, queries, width):
+    shapes = [glr.Boxes(boxes), glr.Paths(points, width=width, cap="round")]
+    return glr.distance_to_shapes(shapes, 20 * queries - 6)
+
+
+def stored_draws(boxes, color):
+    """draw no longer calls these, but stored models do."""
+    flags = {"starts": np.uint8([[0]]), "closed": [False], "valid": [True]}
+    indices = {"lengths": np.uint32([1]), "channel": np.uint32([0]), "style": np.uint32([[0] * 3])}
+    floats = {"opacity": [0.6], "width": [1.0], "miter_limit": [4.0], "pen": [[[1.0, 0], [0, 1]]]}
+    group = {name: [tf.constant(x)] for name, x in (flags | indices | floats).items()}
+    arguments = {"points": [tf.cast(boxes[..., None, :], tf.float64)], "color": [color], **group}
+    arguments |= {"transform": tf.constant(np.eye(2, 3)), "background": tf.zeros([1, 1, 1])}
+    arguments |= {"size": tf.zeros([0, *SIZE, 3]), "kind": "boxes", "blend": "over"}
+    arguments |= {"antialias": "true", "engine": "auto", "gradient_name": "DrawGradient"}
+    names = "Draw", "DrawFloat16", "DrawUint8"
+    full, half, small = (operations.call(name, **arguments)["image"] for name in names)
+    return full + tf.cast(half, tf.float32) + tf.cast(small, tf.float32) / 255
+
+
 def shade(image):
     return glr.shade(
         DOUBLING, (3, 4), textures={"t": image}, gradient=lambda _, __, up: {"t": 2 * up["c"]}
@@ -176,6 +224,9 @@ CASES = {
     "draw": Case(shapes("float32"), IN_A_SCENE, True),
     "draw float16": Case(shapes("float16"), IN_A_SCENE),
     "draw uint8": Case(shapes("uint8"), IN_A_SCENE, has_gradient=False),
+    "artwork": Case(artwork, IN_A_SCENE),
+    "distance": Case(distance, (*IN_A_SCENE[:2], noise(9, 2), IN_A_SCENE[3])),
+    "stored draws, with float16": Case(stored_draws, (IN_A_SCENE[0], IN_A_SCENE[2])),
     "nothing": Case(nothing, (POSITIONS, IN_A_SCENE[0]), True),
     "shade": Case(shade, (noise(3, 4, 1),)),
     "gl_function": Case(
