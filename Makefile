@@ -35,6 +35,7 @@ bench: gl $(VENV)/peers
 	$(BIN)/python -m benchmarks.scenes
 	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
+	$(BIN)/python -m benchmarks.artwork
 	$(BIN)/python -m benchmarks.own_gl
 
 lint: $(INSTALLED)

@@ -49,24 +49,6 @@ def repeated(
     return lambda: function(inputs, upstream), calls
 
 
-def time_strokes(*, backward: bool) -> float:
-    """Random curves, many of which overlap themselves and so take the slower, general route."""
-    rng = np.random.default_rng(0)
-    steps = np.cumsum(rng.normal(0, 10, (BATCH, 256, 4, 2)), axis=2)
-    points = tf.identity(rng.uniform(0, SIDE, (BATCH, 256, 1, 2)) + steps)
-
-    @tf.function
-    def step(points: tf.Tensor) -> tf.Tensor:
-        with tf.GradientTape() as tape:
-            tape.watch(points)
-            image = glr.draw(
-                glr.Paths(points, width=3, cap="round", color=EDGE_COLOR), (SIDE, SIDE)
-            )
-        return tape.gradient(image, points, image) if backward else image
-
-    return timing.milliseconds(lambda: step(points))
-
-
 def draw_with_opencv(scene: Scene, pool: ThreadPoolExecutor) -> np.ndarray:
     """Antialiased uint8 planes, which is all that OpenCV antialiases, and then the float tensor."""
     import cv2
@@ -160,8 +142,6 @@ def main() -> None:
         "`compute`, ten times the shapes": timing.milliseconds(*repeated(crowded, "compute")),
         "`gl`": timing.milliseconds(*repeated(scene, "gl")),
         "`gl`, no shapes": timing.milliseconds(*repeated(empty, "gl")),
-        "256 Bézier strokes, `compute`": time_strokes(backward=False),
-        "256 Bézier strokes, forward and backward": time_strokes(backward=True),
     }
     print("| | ms a batch | rasters a second |\n|---|--:|--:|")
     for name, time in times.items():

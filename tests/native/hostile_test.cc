@@ -37,10 +37,27 @@ class Caller {
         if (choice == "boxes") extents_[concatenate("P", item)] = 1;
       }
     }
+    if (signature.lists.size() > 1) plan_a_drawing(signature, items, chosen);
     return chosen;
   }
 
  private:
+  // Each group has a ramp, and there are as many sheets as groups.
+  void plan_a_drawing(const op::Signature& signature, int items, Attributes& chosen) {
+    for (const std::string& list : signature.lists) chosen[list] = std::to_string(items);
+    chosen["paint"] = items == 1 ? "ramp" : "ramp,ramp";
+    chosen["plan"] = items == 1 ? pick({"(g)", "g(cm)", "(cg)", "(g"})
+                                : pick({"(gm(g))", "(gc(g))", "g(g)()", "(g+)()"});
+    if (chance(0.9)) chosen["engine"] = "compute";
+    for (int item = 0; item < items; ++item) {
+      const auto own = [&](const char* axis) -> int& { return extents_[concatenate(axis, item)]; };
+      own("M") = own("N") = pick({1, 2, 7});
+      own("S") = pick({1, 2, 5});
+      own("T") = chance(0.5) ? own("S") : 0;
+      own("J") = 1;
+    }
+  }
+
   bool chance(double share) { return std::bernoulli_distribution(share)(generator_); }
 
   template <class Value>

@@ -92,12 +92,15 @@ def test_a_model_learns_from_road_rasters(tmp_path, full):
     assert Image.open(tmp_path / "out.png").size == (960, 192)
 
 
-def test_strokes_fit_a_picture(tmp_path, full):
-    picture = TESTS.parent / "docs/images/demo.png"
-    before, after = numbers_printed_by(
-        "fit_strokes.py", picture, tmp_path / "out.png", f"--steps={60 if full else 3}"
-    )
-    assert after > before + (8 if full else 0.1)
+def test_a_picture_becomes_an_svg(tmp_path, full):
+    photo = Image.open(TESTS.parent / "docs/images/gallery.png").convert("RGB").reduce(8)
+    photo.save(tmp_path / "photo.png")
+    words = ["--side=100", "--shapes=60", f"--steps={300 if full else 20}"]
+    before, after = numbers_printed_by("vectorize.py", tmp_path / "photo.png", tmp_path / "out.svg", *words)
+    assert after > before + (8 if full else 2)
+    drawing, size = glr.io.load_svg(tmp_path / "out.svg"), (photo.height, photo.width)
+    image = glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4)[..., :3]
+    assert -10 * np.log10(np.mean((image - np.array(photo) / 255) ** 2)) > before + 2
 
 
 def test_the_lanelet_map_matches_exact_geometry(data, engine):

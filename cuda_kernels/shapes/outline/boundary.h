@@ -106,10 +106,13 @@ class BlockBoundary {
   // even the other side of a thin stroke, and the block's own edges if they only move forward.
   GLR_INLINE void list_neighbours(int first, int count, const Rectangle& bounds) {
     const Vector2* vertices = outline_.vertices;
-    const Vector2 origin = {bounds.left, bounds.top}, chord = vertices[first + count] - vertices[first];
+    const Vector2 origin = {bounds.left, bounds.top},
+                  chord = vertices[first + count] - vertices[first];
     const float span = length(chord);
     const Vector2 axis = span > 1e-6f ? (1 / span) * chord : Vector2{1, 0};
-    const auto turned = [&](Vector2 v) { return Vector2{dot(axis, v - origin), cross(axis, v - origin)}; };
+    const auto turned = [&](Vector2 v) {
+      return Vector2{dot(axis, v - origin), cross(axis, v - origin)};
+    };
     Rectangle box = Rectangle::empty();
     const float noise = 1e-6f * (bounds.right - bounds.left + bounds.bottom - bounds.top);
     bool moves_forward = true;
@@ -121,7 +124,8 @@ class BlockBoundary {
     constexpr float kNoise = 0.01f;  // Of turning the farthest vertex.
     box = {box.left - kNoise, box.top - kNoise, box.right + kNoise, box.bottom + kNoise};
     const auto sides_of = [&](Vector2 v) {
-      return int{!(v.x >= box.left)} | !(v.x <= box.right) << 1 | !(v.y >= box.top) << 2 | !(v.y <= box.bottom) << 3;
+      return int{!(v.x >= box.left)} | !(v.x <= box.right) << 1 | !(v.y >= box.top) << 2 |
+             !(v.y <= box.bottom) << 3;
     };
     outline_.for_blocks_near(bounds, [&](int start, int end) GLR_INLINED {
       if ((start == first && moves_forward) || neighbour_count_ > kMostNeighbours) return;
@@ -167,7 +171,8 @@ class BlockBoundary {
     };
     if (neighbour_count_ > kMostNeighbours) return outline_.for_edges_near(area, compare);
     for (int i = 0; i < neighbour_count_; ++i) {
-      compare(neighbours_[i], outline_.vertices[neighbours_[i]], outline_.vertices[neighbours_[i] + 1]);
+      compare(neighbours_[i], outline_.vertices[neighbours_[i]],
+              outline_.vertices[neighbours_[i] + 1]);
     }
   }
 

@@ -234,7 +234,8 @@ class Tracer {
     // A miter lies a little along each side, which tilts a side that tapers.
     const bool keeps_sides =
         !has_one_width_ && is_corner &&
-        fabsf(sine) * radius * (taper_of(in) + taper_of(out)) * reader_.from_pen.stretch() > kTolerance * (1 + cosine);
+        fabsf(sine) * radius * (taper_of(in) + taper_of(out)) * reader_.from_pen.stretch() >
+            kTolerance * (1 + cosine);
     GLR_ROLLED for (int side = 0; side < 2; ++side) {
       const float sign = side ? -1 : 1;
       const Vector2 from = sign * normal_of(in.direction), to = sign * normal_of(out.direction);

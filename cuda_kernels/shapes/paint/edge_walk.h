@@ -192,7 +192,8 @@ class EdgeIntegral {
     Stretch part = whole_;
     if (to.x - from.x != step_.x || to.y - from.y != step_.y) {
       const float scale = 1 / dot(step_, step_);
-      const float a = scale * dot(from - part.start, part.step), b = scale * dot(to - part.start, part.step);
+      const float a = scale * dot(from - part.start, part.step),
+                  b = scale * dot(to - part.start, part.step);
       part.begin = larger(smaller(a, b), part.begin);
       part.end = smaller(larger(a, b), part.end);
     }

@@ -143,8 +143,9 @@ struct PaintTilesBackward {
     const int own = tile.channels, all = canvas.channels;
     team.for_each(kWidth * kLanes, [&](int item) {
       const int row = item / kLanes, count = row < tile.height ? tile.width * own : 0;
-      const float* __restrict__ incoming = picture_gradient[tile.image] + tile.first_channel +
-                              (count ? canvas.size.offset(tile.top + row, tile.left) * all : 0);
+      const float* __restrict__ incoming =
+          picture_gradient[tile.image] + tile.first_channel +
+          (count ? canvas.size.offset(tile.top + row, tile.left) * all : 0);
       float* __restrict__ shown = state.shown + row * kWidth * own;
       int i = item % kLanes;
       if (own == all) {
@@ -156,7 +157,8 @@ struct PaintTilesBackward {
     });
   }
 
-  GLR_INLINE void pass_on_background(const Team& team, const OwnTile& tile, const State& state) const {
+  GLR_INLINE void pass_on_background(const Team& team, const OwnTile& tile,
+                                     const State& state) const {
     const int64_t* strides = background_gradient.strides;
     const bool is_image = strides[1] || strides[2] || canvas.is_in_place,
                is_one_value = !is_image && !strides[3];
