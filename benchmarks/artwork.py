@@ -35,12 +35,13 @@ def curves(count: int, length: int, size: tuple[int, int], **style: Any) -> dict
     def draw() -> tf.Tensor:
         return glr.draw(glr.Paths(points, color=colors, opacity=0.8, **style), size)
 
-    def step() -> Any:
+    def gradients() -> Any:
+        """XLA leaves the picture out, since nothing reads it."""
         with tf.GradientTape() as tape:
             image = draw()
-        return image, tape.gradient(image, [points, colors], upstream)
+        return tape.gradient(image, [points, colors], upstream)
 
-    return {"picture": time_of(draw), "with gradients": time_of(step)}
+    return {"picture": time_of(draw), "gradients": time_of(gradients)}
 
 
 def city(blocks: int) -> dict[str, float]:

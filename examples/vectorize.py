@@ -24,20 +24,24 @@ class Layer:
         self.points = tf.Variable(tf.zeros([count, 4 if is_stroked else 9, 2]))
         self.colors = tf.Variable(tf.zeros([count, 3]))
         self.opacities = tf.Variable(tf.fill([count], 0.8))
-        self.widths = tf.Variable(tf.fill([count], 2.0)) if is_stroked else None
+        self.widths = tf.Variable(tf.fill([count], 2.0))
+        self.is_stroked = is_stroked
         self.shown = tf.Variable(0)
 
     def paths(self) -> glr.Paths:
-        paint = {"color": self.colors, "opacity": self.opacities}
         valid = tf.range(self.points.shape[0]) < self.shown
-        style = {"width": self.widths, "units": "scene", "cap": "round"}
-        return glr.Paths(self.points, valid=valid, **style, **paint)
+        paths = glr.Paths(self.points, color=self.colors, opacity=self.opacities, valid=valid)
+        return (
+            paths._replace(width=self.widths, units="scene", cap="round")
+            if self.is_stroked
+            else paths
+        )
 
     def add(self, centres: np.ndarray, radius: float, colors: np.ndarray) -> None:
         first, count = int(self.shown), len(centres)
         turns = np.exp(2j * np.pi * np.random.default_rng(first).random((count, 1)))
         ring = np.exp(2j * np.pi * np.arange(9) / 9) * np.tile([1, 1.26, 1.26], 3)
-        offsets = radius * turns * (ring if self.widths is None else np.linspace(-1, 1, 4))
+        offsets = radius * turns * (np.linspace(-1, 1, 4) if self.is_stroked else ring)
         points = centres[:, None] + np.stack([offsets.real, offsets.imag], -1)
         self.points[first : first + count].assign(points)
         self.colors[first : first + count].assign(colors)
@@ -83,7 +87,7 @@ def main() -> None:
         # The loss is a mean, whose gradients would drown in Adam's epsilon.
         mover.apply([target.size * each for each in of_geometry], geometry)
         mixer.apply([target.size * each for each in of_paints], paints)
-        geometry[-1].assign(tf.maximum(geometry[-1], 1))
+        strokes.widths.assign(tf.maximum(strokes.widths, 1))
         for paint in paints:
             paint.assign(tf.clip_by_value(paint, 0, 1))
         return loss

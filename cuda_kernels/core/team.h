@@ -15,6 +15,7 @@ constexpr int kGpuTeamBytes = 48 * 1024 - 64;  // What every GPU gives a block u
 #ifdef __CUDA_ARCH__
 
 GLR_INLINE int lowest_bit(uint32_t mask) { return __ffs(mask) - 1; }
+GLR_INLINE int lowest_bit(uint64_t mask) { return __ffsll(mask) - 1; }
 GLR_INLINE int highest_bit(uint32_t mask) { return 31 - __clz(mask); }
 
 struct Team {

@@ -70,12 +70,14 @@ GLR_INLINE bool is_inside(int winding, bool even_odd) {
 }
 
 constexpr int kBlockEdges = 8;
-constexpr int kBundleSpans = 32;
+constexpr int kBundleSpans = 32, kSheafSpans = 1024;
 
 // Its vertices are chains, with a NaN vertex between one and the next.
 struct alignas(16) Span {
   Rectangle bounds;
-  Rectangle bundle;  // Each kBundleSpans-th span has the bounds of so many.
+  // The first span of each bundle has that bundle's bounds, and the second of each sheaf the
+  // sheaf's.
+  Rectangle bundle;
   int first_block, edge_count;
   uint16_t room;           // For vertices.
   uint16_t forward_count;  // Of those that come before the second side of a stroke.
@@ -108,8 +110,11 @@ struct Outline {
   template <class Visit>
   GLR_INLINE void for_spans_near(const Rectangle& area, const Visit& visit) const {
     for (int span = 0; span < span_count; ++span) {
-      if (span_count > kBundleSpans && span % kBundleSpans == 0 &&
-          !spans[span].bundle.meets(area)) {
+      const bool starts_bundle =
+          span % kBundleSpans == 0 && span + 1 < span_count && span_count > kBundleSpans;
+      if (starts_bundle && span % kSheafSpans == 0 && !spans[span + 1].bundle.meets(area)) {
+        span += kSheafSpans - 1;
+      } else if (starts_bundle && !spans[span].bundle.meets(area)) {
         span += kBundleSpans - 1;
       } else if (spans[span].bounds.meets(area)) {
         visit(spans[span].first_block * kBlockEdges, spans[span].edge_count);

@@ -96,7 +96,9 @@ def test_a_picture_becomes_an_svg(tmp_path, full):
     photo = Image.open(TESTS.parent / "docs/images/gallery.png").convert("RGB").reduce(8)
     photo.save(tmp_path / "photo.png")
     words = ["--side=100", "--shapes=60", f"--steps={300 if full else 20}"]
-    before, after = numbers_printed_by("vectorize.py", tmp_path / "photo.png", tmp_path / "out.svg", *words)
+    before, after = numbers_printed_by(
+        "vectorize.py", tmp_path / "photo.png", tmp_path / "out.svg", *words
+    )
     assert after > before + (8 if full else 2)
     drawing, size = glr.io.load_svg(tmp_path / "out.svg"), (photo.height, photo.width)
     image = glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4)[..., :3]

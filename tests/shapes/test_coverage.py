@@ -257,6 +257,12 @@ def test_long_shapes_of_several_contours(paint, closed):
     assert_covers(stroked, shapely.union_all(regions), 5e-4)
 
 
+def test_a_path_of_thousands_of_curves(paint):
+    angles = np.linspace(0, 2 * np.pi, 3 * 2049, endpoint=False)
+    ring = (37, 20) + np.stack([36 * np.cos(angles), 19 * np.sin(angles)], -1)
+    assert_covers(paint(glr.Paths, [ring]), shapely.Polygon(ring[::3]))
+
+
 def test_very_many_tiny_steps_make_a_line(run):
     line = np.linspace((2, 2), (6, 5), 20_001)
     image = run(lambda points: glr.draw(glr.Polylines(points), (8, 8)), line[None])

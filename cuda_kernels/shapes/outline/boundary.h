@@ -2,11 +2,12 @@
 // alone give the exact coverage, and only they have a gradient.
 //
 // An edge has some winding number w on one side, and w + 1 on the other. A ray finds w once for
-// each chain of a block, and from there w changes only where other edges cross. All of that is
+// each chain of a thread, and from there w changes only where other edges cross. All of that is
 // decided in integers, so the pieces of all threads close up. Where edges touch without crossing,
 // or cross too often, the shape is marked as tangled, and is painted by a slower route.
 #pragma once
 
+#include "cuda_kernels/core/team.h"
 #include "cuda_kernels/shapes/outline/outline.h"
 
 namespace glr::shapes::kernels {
@@ -42,37 +43,37 @@ class BlockBoundary {
  public:
   GLR_INLINE BlockBoundary(const Outline& outline, float grid) : outline_(outline), grid_(grid) {}
 
-  // Returns the shape's traits, as far as these edges show them.
+  // Returns the shape's traits, as far as these edges show them. Each call takes the next block.
   GLR_INLINE uint32_t find(int first, int count, Block& block, Vector2* cuts) {
     uint32_t cut_counts = 0, orientations = 0, traits = 0;
-    int pieces = 0, cut_count = 0, winding = 0;
-    bool is_known = false;
+    int pieces = 0, cut_count = 0;
+    neighbour_count_ = work_ = 0;
     list_neighbours(first, count, block.bounds);
     for (int i = 0; i < count; ++i) {
       const int edge = first + i;
       const Vector2 a = outline_.vertices[edge], b = outline_.vertices[edge + 1];
-      is_known &= Outline::is_edge(a, b);
+      is_known_ &= Outline::is_edge(a, b);
       if (!Outline::is_edge(a, b) || (a.x == b.x && a.y == b.y)) {
         orientations |= 1u << 2 * pieces++;
         continue;
       }
       find_crossings(edge, a, b);
-      if (!is_known && !is_tangled_) winding = winding_at_start(edge, a, b);
+      if (!is_known_ && !is_tangled_) winding_ = winding_at_start(edge, a, b);
       if (is_tangled_ || work_ > kMostWork) return Shape::kTangled;
-      is_known = true;
-      int orientation = orientation_at(winding);
+      is_known_ = true;
+      int orientation = orientation_at(winding_);
       traits |= orientation > 0   ? Shape::kHasForward
                 : orientation < 0 ? Shape::kHasBackward
                                   : Shape::kHasHidden;
       orientations |= static_cast<uint32_t>(orientation + 1) << 2 * pieces++;
       for (int k = 0; k < crossing_count_; ++k) {
-        winding += crossings_[k].change;
-        if (orientation_at(winding) == orientation) continue;
+        winding_ += crossings_[k].change;
+        if (orientation_at(winding_) == orientation) continue;
         if (cut_count == Block::kMostCuts) return Shape::kTangled;
         cuts[cut_count++] =
             meeting(least(edge, crossings_[k].edge), most(edge, crossings_[k].edge));
         cut_counts += 1u << 4 * i;
-        orientation = orientation_at(winding);
+        orientation = orientation_at(winding_);
         orientations |= static_cast<uint32_t>(orientation + 1) << 2 * pieces++;
         traits |= Shape::kHasHidden;
       }
@@ -84,6 +85,7 @@ class BlockBoundary {
 
  private:
   static constexpr int kMostCrossings = 64, kMostNeighbours = 64;
+  static constexpr float kNoise = 0.01f;     // In pixels, of turning the farthest vertex.
   static constexpr int kMostWork = 1 << 14;  // Edges looked at.
 
   struct Crossing {
@@ -121,7 +123,6 @@ class BlockBoundary {
       moves_forward &= v.x > box.right + noise;
       box.include(v);
     }
-    constexpr float kNoise = 0.01f;  // Of turning the farthest vertex.
     box = {box.left - kNoise, box.top - kNoise, box.right + kNoise, box.bottom + kNoise};
     const auto sides_of = [&](Vector2 v) {
       return int{!(v.x >= box.left)} | !(v.x <= box.right) << 1 | !(v.y >= box.top) << 2 |
@@ -170,9 +171,23 @@ class BlockBoundary {
       crossings_[at] = found;
     };
     if (neighbour_count_ > kMostNeighbours) return outline_.for_edges_near(area, compare);
+    // Most lie clearly on one side. Passing over them without a branch is several times as fast.
+    const Vector2 step = b - a;
+    const float noise = kNoise * (fabsf(step.x) + fabsf(step.y));
+    uint64_t near = 0;
     for (int i = 0; i < neighbour_count_; ++i) {
-      compare(neighbours_[i], outline_.vertices[neighbours_[i]],
-              outline_.vertices[neighbours_[i] + 1]);
+      const Vector2* ends = outline_.vertices + neighbours_[i];
+      const Vector2 c = ends[0] - a, d = ends[1] - a;
+      const float side_c = cross(step, c), side_d = cross(step, d);
+      const float along_c = dot(step, c), along_d = dot(step, d);
+      const float gap =
+          larger(larger(smaller(side_c, side_d), -larger(side_c, side_d)),
+                 larger(smaller(along_c, along_d) - dot(step, step), -larger(along_c, along_d)));
+      near |= uint64_t{gap <= noise} << i;
+    }
+    for (; near; near &= near - 1) {
+      const int index = neighbours_[lowest_bit(near)];
+      compare(index, outline_.vertices[index], outline_.vertices[index + 1]);
     }
   }
 
@@ -217,7 +232,8 @@ class BlockBoundary {
   int neighbours_[kMostNeighbours + kBlockEdges + 1];
   int crossing_count_ = 0, neighbour_count_ = 0;
   int work_ = 0;
-  bool is_tangled_ = false;
+  int winding_ = 0;
+  bool is_known_ = false, is_tangled_ = false;
 };
 
 // Grid: (spans * lanes, 1, 1).
@@ -231,15 +247,15 @@ struct FindBoundaries {
     const Span& span = scene.spans[thread / lanes];
     Shape& shape = scene.shapes[span.shape];
     if (shape.right == 0) return;
-    const Outline outline = scene.outline(shape);
-    for (int i = thread % lanes; i * kBlockEdges < span.edge_count; i += lanes) {
+    BlockBoundary boundary(scene.outline(shape), placed.grid());
+    const int blocks = (span.edge_count + kBlockEdges - 1) / kBlockEdges, lane = thread % lanes;
+    for (int i = lane * blocks / lanes; i < (lane + 1) * blocks / lanes; ++i) {
       const uint32_t known = atomic_load(&shape.traits);
       if (known & (Shape::kSettled | Shape::kTangled)) return;
       const int block = span.first_block + i;
       const uint32_t traits =
-          BlockBoundary(outline, placed.grid())
-              .find(block * kBlockEdges, least(kBlockEdges, span.edge_count - i * kBlockEdges),
-                    scene.blocks[block], scene.cuts + int64_t{block} * Block::kMostCuts);
+          boundary.find(block * kBlockEdges, least(kBlockEdges, span.edge_count - i * kBlockEdges),
+                        scene.blocks[block], scene.cuts + int64_t{block} * Block::kMostCuts);
       if (traits & ~known) atomic_or(&shape.traits, traits);
     }
   }

@@ -22,7 +22,10 @@ class CentreLine {
   static constexpr float kCoarsest = 1024;
 
   GLR_INLINE CentreLine(const ShapeReader& reader, const View& view, float coarseness)
-      : reader_(reader), view_(view), coarseness_(coarseness) {}
+      : reader_(reader),
+        view_(view),
+        coarseness_(coarseness),
+        needs_tangents_(reader.is_stroke && !reader.is_round()) {}
 
   // False if no segment starts at that point, or only one that a stroke passes over.
   GLR_INLINE bool find_segment(const Contour& contour, int point, Segment& segment) const {
@@ -88,11 +91,10 @@ class CentreLine {
   }
 
   GLR_INLINE double next_time(const Curve& curve, const Node& from, double time, double end) const {
-    if (reader_.is_stroke && time == 0) return curve.end_step(/*is_last=*/false);
+    if (needs_tangents_ && time == 0) return curve.end_step(/*is_last=*/false);
     float step = curve.step_from(from, view_);
     // Beside a short chord, the side of a long one would reach past the end of the stroke.
-    if (reader_.is_stroke)
-      step = smaller(step, static_cast<float>(fmin(2 * time, 0.7 * (1 - time))));
+    if (needs_tangents_) step = smaller(step, static_cast<float>(fmin(2 * time, 0.7 * (1 - time))));
     step *= coarseness_;
     const double rest = end - time;
     if (!(step > 0 && step < rest) || coarseness_ >= kCoarsest) return end;
@@ -102,6 +104,7 @@ class CentreLine {
   const ShapeReader& reader_;
   View view_;
   float coarseness_;
+  bool needs_tangents_;
 };
 
 }  // namespace glr::shapes::kernels

@@ -92,6 +92,7 @@ class Curve {
     const Vector2 tangent = dot(a, a) > 1e-8f ? a : dot(b, b) > 1e-8f ? b : c;
     const float allowed = 2 * kTolerance * length(tangent);
     float t = larger(safe_, 1e-9f);
+    if (reader_.is_round()) return t;
     GLR_ROLLED for (int round = 0; round < 16; ++round, t *= 0.5f) {
       const float s = 1 - t;
       const Vector2 chord = t * (3 * s * s * a + t * (3 * s * b + t * c));

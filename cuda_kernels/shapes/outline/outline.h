@@ -148,6 +148,9 @@ struct BinShapes {
         turned.include(spans[i].turned_bounds);
       }
       bounds.include(spans[first].bundle = bundle);
+      const int second = first - first % kSheafSpans + 1;
+      if (second == first + 1 && second < shape.span_count) spans[second].bundle = bundle;
+      if (second < first) spans[second].bundle.include(bundle);
     }
 
     // An edge on the border between two pixels has a gradient from both.

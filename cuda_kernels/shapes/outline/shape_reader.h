@@ -63,6 +63,11 @@ class ShapeReader {
   GLR_INLINE Join join() const { return static_cast<Join>(group.style(image, index, 2)); }
   GLR_INLINE bool has_one_width() const { return group.width.strides[2] == 0; }
 
+  // Whether a stroke is all that lies within its radius, so that no tangent has to be exact.
+  GLR_INLINE bool is_round() const {
+    return cap() == Cap::kRound && join() == Join::kRound && has_one_width();
+  }
+
   GLR_INLINE float given_radius(int point) const {
     return is_stroke ? 0.5f * group.width(image, index, first_point + point) : 0;
   }
