@@ -60,7 +60,11 @@ SceneBuilder::SceneBuilder(const Operation& operation, const Device& device,
   // A GPU wants all images at once. The CPU wants few enough to reuse memory that it has cached.
   const int64_t budget = device.is_gpu() ? 256 << 20 : 8 << 20;
   if (lay_out(nullptr, most_images_).bytes > budget) {
-    count_needs(images);
+    // Shapes that each image has of its own are mostly in view, so a count would save little.
+    const bool has_map =
+        std::any_of(groups_.begin(), groups_.end(), std::mem_fn(&ShapeGroup::is_surveyed));
+    if (has_map || of_all_images_.spans > 0 || lay_out(nullptr, 1).bytes > budget)
+      count_needs(images);
     const int64_t each = lay_out(nullptr, 1).bytes;
     most_images_ = static_cast<int>(std::clamp<int64_t>(budget / each, 1, most_images_));
   }

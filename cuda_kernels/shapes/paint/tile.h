@@ -329,9 +329,24 @@ class Tile {
       if (needs_sweep || a.y == b.y) return;
       if (!antialias_) return add_winding(Slope(a, b), slot);
       scene_.for_pieces(known, edge, a, b, origin(),
-                        [&](Vector2 from, Vector2 to, int orientation)
-                            GLR_INLINED { add_area(Slope(from, to), orientation, slot); });
+                        [&](Vector2 from, Vector2 to, int orientation) GLR_INLINED {
+                          if (larger(from.x, to.x) < 0)
+                            return add_from_the_left(from.y, to.y, orientation, slot);
+                          add_area(Slope(from, to), orientation, slot);
+                        });
     });
+  }
+
+  // Such a piece covers the whole width of its rows.
+  GLR_INLINE void add_from_the_left(float from, float to, int orientation, int slot) const {
+    const auto fixed = [&](float y) {
+      return static_cast<int>(clamp(y, 0, static_cast<float>(height)) * kWholePixel);
+    };
+    const int sign = from < to ? orientation : -orientation, end = fixed(larger(from, to));
+    for (int y = fixed(smaller(from, to)), next; y < end; y = next) {
+      next = least((y | (kWholePixel - 1)) + 1, end);
+      row_of(slot, y / kWholePixel).add_at(0, sign * (next - y));
+    }
   }
 
   GLR_INLINE void add_area(const Slope& slope, int orientation, int slot) const {
