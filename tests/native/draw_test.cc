@@ -71,6 +71,7 @@ std::vector<Array> ragged_map(int count) {
       Array::of<double>({2, 2, 3}, {1, 0, -20, 0, 1, -3, 0.9, 0.1, -300, 0, 1, -570})};
   std::vector<Array> inputs;
   for (const Array& input : of_a_group) inputs.insert(inputs.end(), 2, input);
+  inputs[25] = random<float>({count, 1}, 0.5, 1);  // One channel, so that it may be a clip.
   inputs[29] = Array::of<double>({2, 3}, {1, 0, -2.5, 0, 1, -1.5});
   inputs.insert(
       inputs.end(),

@@ -259,7 +259,7 @@ def test_long_shapes_of_several_contours(paint, closed):
 
 def test_a_path_of_thousands_of_curves(paint):
     angles = np.linspace(0, 2 * np.pi, 3 * 2049, endpoint=False)
-    ring = (37, 20) + np.stack([36 * np.cos(angles), 19 * np.sin(angles)], -1)
+    ring = np.array([37, 20]) + np.stack([36 * np.cos(angles), 19 * np.sin(angles)], -1)
     assert_covers(paint(glr.Paths, [ring]), shapely.Polygon(ring[::3]))
 
 

@@ -71,6 +71,12 @@ def test_the_gradients_of_a_union(check):
     check(function, scatter(1, 3, 4), colors, np.array([1, 0.7, 0.4]), background, tolerance=0.02)
 
 
+def test_the_gradient_of_a_union_that_crosses_the_border(check):
+    places = np.indices((3, 3)).reshape(2, -1, 1).T[0][:, None] * 7 - 2
+    points = places + np.random.default_rng(0).uniform(0, 12, (9, 5, 2))
+    check(lambda p: glr.draw(glr.Polygons(p, blend="union"), (17, 18)), points, step=1e-3)
+
+
 def test_a_shared_edge_of_a_union_has_no_gradient(run):
     def function(scale):
         halves = np.array([SQUARE * (10, 7) + 2.3, SQUARE * (10, 7) + (12.3, 2.3)])

@@ -44,6 +44,9 @@ class CentreLine {
     const bool is_stroke = reader_.is_stroke;
     const Stop stop = is_stroke ? stop_of(segment) : Stop{reader_.node(segment.last, 1), 1};
     if (only_last) from = stop.node;
+    // For a small fill, equal steps take hardly more chords, and need no working out.
+    const bool is_even = !is_stroke && curve.count_even_chords() <= kMostEvenChords;
+    const double even_chords = ceilf(curve.count_even_chords() / coarseness_);
     double time = only_last ? stop.time : 0;
     GLR_ROLLED for (int count = 0; time < 1; ++count) {
       Node to = stop.node;
@@ -51,7 +54,9 @@ class CentreLine {
         to = reader_.node(segment.last, 1);
         time = 1;
       } else {
-        time = count < kMostChords ? next_time(curve, from, time, stop.time) : stop.time;
+        time = is_even               ? (count + 1) / even_chords
+               : count < kMostChords ? next_time(curve, from, time, stop.time)
+                                     : stop.time;
         if (time < stop.time) {
           to = curve.at(time);
           if (is_stroke && count > 0 && !reader_.is_step(from.point, to.point)) continue;
@@ -76,7 +81,7 @@ class CentreLine {
   }
 
  private:
-  static constexpr int kMostChords = 4096;
+  static constexpr int kMostChords = 4096, kMostEvenChords = 32;
 
   struct Stop {
     Node node;

@@ -63,6 +63,9 @@ class Curve {
     return {point, rounded(reader_.transform * point), radius, static_cast<float>(t)};
   }
 
+  // How many chords of equal time would do.
+  GLR_INLINE float count_even_chords() const { return 1 / safe_; }
+
   // How much time to take from this node on.
   GLR_INLINE float step_from(const Node& node, const View& view) const {
     const float t = node.time;

@@ -182,8 +182,10 @@ class EdgeIntegral {
         is_reversed_(dot(a, a) > dot(b, b)),
         whole_(is_reversed_ ? Stretch{b, a - b, 0, 1} : Stretch{a, b - a, 0, 1}) {}
 
-  // This comes first. False if the edge misses the tile.
-  GLR_INLINE bool clip() { return (step_.x != 0 || step_.y != 0) && whole_.clip(kSide, kSide); }
+  // This comes first. False if the edge misses the tile, or so much of it.
+  GLR_INLINE bool clip(float width = kSide, float height = kSide) {
+    return (step_.x != 0 || step_.y != 0) && whole_.clip(width, height);
+  }
 
   GLR_INLINE const Stretch& stretch() const { return whole_; }
 

@@ -120,6 +120,9 @@ struct CoverUnionBackward {
       return canvas.antialias && read(canvas.coverage[image], row, column) == 1;
     };
     const Vector2 origin = {static_cast<float>(left), static_cast<float>(top)};
+    // Beyond the canvas, the other shapes are not known.
+    const float width = smaller(static_cast<float>(canvas.size.width - left), kSide);
+    const float height = smaller(static_cast<float>(canvas.size.height - top), kSide);
     // Each neighbourhood of lanes takes some of the shapes.
     constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
     int turn = 0;
@@ -129,7 +132,7 @@ struct CoverUnionBackward {
       for_tile_edges<kSide, kLanes>(outline, origin, team.lane() % kLanes, /*from_the_left=*/false,
                                     [&](int edge, Vector2 a, Vector2 b) {
                                       EdgeIntegral<kSide> integral(a, b);
-                                      if (!integral.clip()) return;
+                                      if (!integral.clip(width, height)) return;
                                       integral.add_exposed(members, outline, origin, is_solid,
                                                            gain);
                                       integral.pass_on(result, edge);
