@@ -20,8 +20,11 @@ void BackwardPainter::run(const std::vector<Step>& steps,
   operation_.with_own_scratch([&] {
     const int channels = canvas_.channels;
     const Batch<float> gradient = new_plane(channels);
-    const int64_t values = canvas_.size.offset(canvas_.size.height, 0) * channels * tiles_.z;
-    copy(device_, gradient.data, picture_gradient.data, values * int64_t{sizeof(float)});
+    const int64_t bytes = canvas_.size.offset(canvas_.size.height, 0) * channels * sizeof(float);
+    const int at_once = picture_gradient.stride() ? tiles_.z : 1;  // All images may share one.
+    for (int image = 0; image < tiles_.z; image += at_once) {
+      copy(device_, gradient[image], picture_gradient[image], at_once * bytes);
+    }
     undo(steps, {new_background(), {}, channels}, {gradient, {}, channels});
     if (results_.background.is_wanted()) down_to_background({Step::Kind::kShapes, {}}, gradient);
   });

@@ -61,7 +61,7 @@ struct DistanceToShapesGradient final : DistanceInputs<GeometryWithGradient> {
 
   void run(const Device& device) const override {
     zero_wanted_outputs(*this, device);
-    if (count_elements(distances.shape) == 0) return;
+    if (extent("B") == 0 || extent("M") == 0) return;
     const SurveyedGroups surveyed = survey(device);
     const auto list_sums = [&](Adders& adders) {
       const SumsOfImages of{adders, 0, extent("B")};

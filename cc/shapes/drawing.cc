@@ -100,7 +100,7 @@ void Drawing::paint_with_gl(const Device& device, kernels::Picture picture) cons
 
 void Drawing::differentiate(const Device& device, const Gradients& gradients) const {
   zero_wanted_outputs(operation_, device);
-  if (count_elements(gradients.image.shape) == 0) return;
+  if (images_ == 0 || count_elements(gradients.image.shape) == 0) return;
   Adders unused;
   const std::vector<kernels::GroupGradient> wishes = gradients.groups({unused, 0, images_});
   const bool moves_edges =

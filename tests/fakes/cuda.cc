@@ -172,7 +172,7 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t count, CUstream st
   IN_CONTEXT;
   MAY_FAIL;
   resolve(stream).run_until(resolve(stream).end());
-  std::memcpy(to, reinterpret_cast<void*>(from), count);
+  if (count > 0) std::memcpy(to, reinterpret_cast<void*>(from), count);
   return CUDA_SUCCESS;
 }
 

@@ -73,7 +73,9 @@ struct ShadowPlanes {
   }
 
   GLR_INLINE float outline(const SampleSite& site, int shadow, bool is_vertical) const {
-    if (site.row < 0 || site.column < 0) return 0;
+    // The planes reach the gradient's op as a tensor, so they may claim an outline at the border.
+    const bool is_last = is_vertical ? site.row + 1 == size.height : site.column + 1 == size.width;
+    if (site.row < 0 || site.column < 0 || is_last) return 0;
     const uint32_t both = read_only(outline_word(site, shadow));
     return static_cast<float>(static_cast<int>(is_vertical ? both : both << 16) >> 16) *
            (1 / kSteps);

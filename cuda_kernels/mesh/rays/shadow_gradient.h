@@ -54,8 +54,8 @@ struct PullBackShadowOutlines : ShadowGradient {
         ->visit(
             team, {image, layer, y * Memory::kSide, x * Memory::kSide}, scene.size,
             [&](const SampleSite& site) GLR_INLINED {
-              const uint32_t both = read_only(scene.shadows.outline_word(site, shadow()));
-              return (both << 16 != 0) | (both >> 16 != 0) << 1;
+              return (scene.shadows.outline(site, shadow(), false) != 0) |
+                     (scene.shadows.outline(site, shadow(), true) != 0) << 1;
             },
             [&](const SampleSite& site, bool is_vertical)
                 GLR_INLINED { pull_back(tally, site, is_vertical); });
