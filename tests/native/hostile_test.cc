@@ -46,12 +46,16 @@ class Caller {
   void plan_a_drawing(const op::Signature& signature, int items, Attributes& chosen) {
     for (const std::string& list : signature.lists) chosen[list] = std::to_string(items);
     chosen["paint"] = items == 1 ? "ramp" : "ramp,ramp";
-    chosen["plan"] = items == 1 ? pick({"(g)", "g(cm)", "(cg)", "(g"})
+    chosen["plan"] = items == 1 ? pick({"(g)", "g(cm)", "(cg)", "(mg)"})
                                 : pick({"(gm(g))", "(gc(g))", "g(g)()", "(g+)()"});
-    if (chance(0.9)) chosen["engine"] = "compute";
+    chosen["engine"] = "compute";
+    // Groups that take turns must agree in these.
+    const int count = pick({1, 2, 7});
+    if (chosen["plan"] == "(g+)()") chosen["blend"] = pick({"over,over", "union,union"});
     for (int item = 0; item < items; ++item) {
       const auto own = [&](const char* axis) -> int& { return extents_[concatenate(axis, item)]; };
-      own("M") = own("N") = pick({1, 2, 7});
+      own("M") = own("N") = count;
+      own("P") = own("D") == 5 ? 1 : pick({7, 19, 50});
       own("S") = pick({1, 2, 5});
       own("T") = chance(0.5) ? own("S") : 0;
       own("J") = 1;
