@@ -1,6 +1,5 @@
 """Times `draw` on curves and on a large shared map."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,20 +7,8 @@ import tensorflow as tf
 
 import tf_glrender as glr
 from benchmarks import timing
+from benchmarks.scenes import compiled, time_of
 from benchmarks.workloads import road_scene
-
-_QUEUED = 10
-
-
-def time_of(job: Callable[[], Any], with_xla: bool = True) -> float:
-    compiled = tf.function(job, jit_compile=with_xla, autograph=False)
-    calls = _QUEUED if timing.on_gpu() else 1
-
-    def work() -> None:
-        for _ in range(calls):
-            compiled()
-
-    return timing.milliseconds(work, calls)
 
 
 def curves(count: int, length: int, size: tuple[int, int], **style: Any) -> dict[str, float]:
@@ -41,7 +28,7 @@ def curves(count: int, length: int, size: tuple[int, int], **style: Any) -> dict
             image = draw()
         return tape.gradient(image, [points, colors], upstream)
 
-    return {"picture": time_of(draw), "gradients": time_of(gradients)}
+    return {"picture": time_of(compiled(draw)), "gradients": time_of(compiled(gradients))}
 
 
 def city(blocks: int) -> dict[str, float]:
@@ -55,7 +42,7 @@ def city(blocks: int) -> dict[str, float]:
     def draw() -> tf.Tensor:
         return glr.draw(glr.Polygons(shared), (224, 224), transform=views)
 
-    return {"picture": time_of(draw, with_xla=False)}
+    return {"picture": time_of(compiled(draw, with_xla=False))}
 
 
 def main() -> None:
