@@ -11,8 +11,9 @@
 
 namespace glr {
 
-// How much one point of a grid does. Heavy points are handed out in smaller lots.
-enum class Effort { kLight, kHeavy };
+// How much one point of a grid does. Heavy points are handed out in smaller lots. Uneven ones are
+// heavy and each take their own way, so on a GPU they hold up the others of their warp.
+enum class Effort { kLight, kHeavy, kUneven };
 
 #ifdef __x86_64__
 template <class Work>

@@ -10,6 +10,12 @@
 
 namespace glr {
 
+// In one block. A few uneven points are spread over as many warps as a large card runs at once.
+inline int threads_for(kernels::Grid grid, Effort effort) {
+  if (effort != Effort::kUneven || grid.y > 1) return effort == Effort::kLight ? 256 : 32;
+  return std::clamp(grid.x / 1024, 1, 32);
+}
+
 // On a GPU this only queues the kernel, and the GPU's context must be current.
 template <class Kernel>
 void launch(const Device& device, kernels::Grid grid, const Kernel& kernel,
@@ -17,7 +23,7 @@ void launch(const Device& device, kernels::Grid grid, const Kernel& kernel,
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
   if (device.is_gpu()) {
     cuda::launch_threads(device.ordinal, device.stream, entry_point(kernel), &kernel, grid,
-                         effort == Effort::kLight ? 256 : 32);
+                         threads_for(grid, effort));
   } else {
     launch_on_host(grid, kernel, effort);
   }

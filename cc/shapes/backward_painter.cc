@@ -12,9 +12,9 @@ void BackwardPainter::run(const std::vector<Step>& steps,
   const auto down_to_background = [&](const Step& step, Batch<const float> gradient) {
     kernels::Canvas canvas = canvas_;
     canvas.shapes = step.shapes;
-    launch_tiles<kernels::PaintTilesBackward>(step.has_ramps, canvas, step.has_max,
-                                              results_.moves_edges, gradient, results_.scene,
-                                              results_.background.at, results_.background.adder);
+    launch_tiles<kernels::PaintTilesBackward>(step.has_ramps, canvas, step.has_max, results_.wishes,
+                                              gradient, results_.scene, results_.background.at,
+                                              results_.background.adder);
   };
   if (is_flat(steps)) return down_to_background(steps.front(), picture_gradient);
   operation_.with_own_scratch([&] {
@@ -97,7 +97,7 @@ void BackwardPainter::undo_overlay(const Step& step, const Layer& below,
     undo_plane(step, Plane::kAlpha, own.alpha, result.alpha, channels);
     undo_plane(step, Plane::kCoverage, own.sum, result.sum, channels);
   }
-  if (!results_.moves_edges) return;
+  if (!results_.wishes.outlines) return;
   launch_union<kernels::CoverUnionBackward>(laying.cover_channels, union_canvas(step, laying),
                                             Batch<const float>(result.cover), results_.scene);
 }
@@ -105,7 +105,7 @@ void BackwardPainter::undo_overlay(const Step& step, const Layer& below,
 void BackwardPainter::undo_plane(const Step& step, Plane plane, Batch<float> below,
                                  Batch<float> gradient, int channels) const {
   launch_tiles<kernels::PaintTilesBackward>(
-      step.has_ramps, in_place(step, plane, below, channels), step.has_max, results_.moves_edges,
+      step.has_ramps, in_place(step, plane, below, channels), step.has_max, results_.wishes,
       Batch<const float>(gradient), results_.scene, as_image(gradient, channels),
       kernels::Adder<float>{nullptr, kernels::Pass::kUnwanted, nullptr, nullptr});
 }

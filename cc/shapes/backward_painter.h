@@ -12,7 +12,7 @@ class BackwardPainter : Painter {
  public:
   struct Results {
     kernels::SceneGradient scene;
-    bool moves_edges;
+    kernels::Wishes wishes;
     // These two start at the first of the images.
     kernels::StridedSums<float> background;
     std::vector<kernels::StridedSums<float>> sheet_opacities;

@@ -102,9 +102,13 @@ void Drawing::differentiate(const Device& device, const Gradients& gradients) co
   zero_wanted_outputs(operation_, device);
   if (images_ == 0 || count_elements(gradients.image.shape) == 0) return;
   Adders unused;
-  const std::vector<kernels::GroupGradient> wishes = gradients.groups({unused, 0, images_});
-  const bool moves_edges =
-      std::any_of(wishes.begin(), wishes.end(), std::mem_fn(&kernels::GroupGradient::moves_edges));
+  const std::vector<kernels::GroupGradient> sums = gradients.groups({unused, 0, images_});
+  kernels::Wishes wishes = {};
+  for (size_t i = 0; i < sums.size(); ++i) {
+    wishes.outlines |= sums[i].moves_edges();
+    wishes.paints |=
+        sums[i].color.is_wanted() || sums[i].opacity.is_wanted() || groups_[i].ramps.stop_count;
+  }
   SceneBuilder scenes(operation_, device, groups_, images_, page_.image_size(),
                       {images_at_once(device), /*needs_boundaries=*/true, /*has_gradient=*/true,
                        /*is_for_gl=*/false});
@@ -119,7 +123,7 @@ void Drawing::differentiate(const Device& device, const Gradients& gradients) co
         return kernels::StridedSums<float>{shapes::from_image(all.at, first), all.adder};
       };
       BackwardPainter::Results results{scenes.gradient(adders(scenes.gradient_totals())),
-                                       moves_edges,
+                                       wishes,
                                        sums(gradients.background, 3),
                                        {}};
       for (const Output<float>* each : gradients.sheet_opacities) {

@@ -87,13 +87,12 @@ class Painter {
   // In as few ranges of channels as fit into a team's memory.
   template <class Kernel, class Tiling, class... Rest>
   void launch_tiling(const kernels::Canvas& canvas, const Rest&... rest) const {
-    using Tile = kernels::Tile<Tiling>;
     constexpr int kFixed = Kernel::kFixedBytes, kEach = Kernel::kBytesPerChannel;
-    const int ranges = Tile::count_ranges(canvas.channels, (Tiling::kBytes - kFixed) / kEach);
-    const int channels = (canvas.channels - 1) / ranges + 1;
-    const kernels::Grid grid{tiles_.x * Tile::count_ranges(canvas.channels, channels), tiles_.y,
-                             tiles_.z};
-    const Kernel kernel{scene_, canvas, channels, rest...};
+    const auto divide = [&](int by) { return (canvas.channels - 1) / by + 1; };
+    const int channels = divide(divide((Tiling::kBytes - kFixed) / kEach));
+    const kernels::ChannelRanges ranges = {divide(channels), channels};
+    const kernels::Grid grid{tiles_.x * ranges.count, tiles_.y, tiles_.z};
+    const Kernel kernel{scene_, canvas, ranges, rest...};
     if constexpr (std::is_same_v<Tiling, kernels::GpuTiling>) {
       launch_teams_on_gpu(device_, grid, kernel, kFixed + channels * kEach);
     } else {

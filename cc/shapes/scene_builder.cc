@@ -14,6 +14,7 @@ namespace {
 
 using kernels::Needs;
 using kernels::ShapeGroup;
+using kernels::ShapeKind;
 
 bool is_ragged(const ShapeGroup& group) {
   return group.firsts.strides[0] || group.firsts.strides[1];
@@ -26,7 +27,7 @@ std::vector<ShapeGroup>& with_spare_vertices(std::vector<ShapeGroup>& groups,
     const int64_t points = int64_t{is_ragged(group) ? 1 : group.shape_count} * group.point_count;
     const int64_t spans =
         std::max<int64_t>({points / kernels::points_per_span(group.kind), group.shape_count, 1});
-    const bool has_curves = group.kind == kernels::ShapeKind::kPaths;
+    const bool has_curves = group.kind == ShapeKind::kPaths;
     const int usual =
         has_curves ? 96 + 6 * static_cast<int>(std::sqrt(size.height + size.width)) : 160;
     group.spare_vertices = usual + static_cast<int>(std::min<int64_t>(16384 / spans, 1024));
@@ -82,7 +83,7 @@ SceneBuilder::SceneBuilder(const Operation& operation, const Device& device,
 void SceneBuilder::bound_needs() {
   for (const ShapeGroup& group : groups_) {
     shape_count_ += group.shape_count;
-    const bool may_stroke = group.kind >= kernels::ShapeKind::kPolylines;
+    const bool may_stroke = group.kind >= ShapeKind::kPolylines;
     const Needs whole = kernels::needs_of(group, may_stroke, group.point_count);
     if (!is_ragged(group) || group.points.strides[1]) {
       of_each_image_ = of_each_image_ + times(whole, group.shape_count);
@@ -157,6 +158,16 @@ void SceneBuilder::place(int first_image, int count, kernels::Batch<Needs> taken
          Effort::kHeavy);
 }
 
+bool SceneBuilder::has_kind(ShapeKind kind) const {
+  return std::any_of(groups_.begin(), groups_.end(),
+                     [&](const ShapeGroup& group) { return group.kind == kind; });
+}
+
+int SceneBuilder::count_layers() const {
+  const bool may_stroke = has_kind(ShapeKind::kPolylines) || has_kind(ShapeKind::kPaths);
+  return device_.is_gpu() && may_stroke ? 2 : 1;
+}
+
 kernels::Scene SceneBuilder::build(int first_image, int count) {
   layout_ = lay_out(memory_, count);
   const kernels::Scene& scene = layout_.scene;
@@ -171,12 +182,16 @@ kernels::Scene SceneBuilder::build(int first_image, int count) {
     layout_.room.spans = std::min(layout_.room.spans, layout_.taken->spans);
   }
   const auto spans = static_cast<int>(layout_.room.spans);
-  launch(device_, {spans}, kernels::TraceSpans{placed_}, Effort::kHeavy);
+  launch(device_, {spans, 1, count_layers()}, kernels::TraceSpans{placed_, count_layers()},
+         Effort::kUneven);
   launch(device_, {static_cast<int>(layout_.room.shapes)}, kernels::BinShapes{placed_},
          Effort::kHeavy);
   if (purpose_.needs_boundaries) {
-    const int lanes = device_.is_gpu() ? 8 : 1;
-    launch(device_, {spans * lanes}, kernels::FindBoundaries{placed_, lanes}, Effort::kHeavy);
+    // A curve has a dozen blocks or so. A GPU that has the room takes them at once.
+    const int squads = device_.is_gpu() && has_kind(ShapeKind::kPaths) && spans < 1 << 16 ? 8 : 1;
+    const int lanes = device_.is_gpu() ? kernels::kGpuSquadSize : 1;
+    launch(device_, {spans * squads * lanes}, kernels::FindBoundaries{placed_, squads},
+           Effort::kHeavy);
   }
   if (purpose_.has_gradient) {
     launch(device_, {spans}, kernels::ClearVertexGradients{placed_, layout_.vertex_gradients},
@@ -198,9 +213,9 @@ kernels::SceneGradient SceneBuilder::gradient(const kernels::Adder<float>& add) 
 void SceneBuilder::pass_on_gradient(const std::vector<kernels::GroupGradient>& results) const {
   operation_.with_own_scratch([&] {
     const kernels::GroupGradient* table = upload(operation_, device_, results);
-    launch(device_, {static_cast<int>(layout_.room.spans)},
-           kernels::GatherOutlineGradient{placed_, layout_.vertex_gradients, table},
-           Effort::kHeavy);
+    launch(device_, {static_cast<int>(layout_.room.spans), 1, count_layers()},
+           kernels::GatherOutlineGradient{placed_, layout_.vertex_gradients, table, count_layers()},
+           Effort::kUneven);
     launch(device_, {static_cast<int>(layout_.room.shapes)},
            kernels::GatherPaintGradient{placed_, layout_.paint_gradients, table}, Effort::kHeavy);
   });

@@ -43,6 +43,8 @@ class SceneBuilder {
     int64_t shader_bytes, bytes;
   };
 
+  bool has_kind(kernels::ShapeKind kind) const;
+  int count_layers() const;
   void bound_needs();
   void count_needs(int images);
   Layout lay_out(void* memory, int images) const;

@@ -81,6 +81,10 @@ struct alignas(8) Slopes {
   float column, row;
 };
 
+struct alignas(16) Quad {
+  float values[4];
+};
+
 GLR_INLINE float smaller(float a, float b) { return a < b ? a : b; }
 GLR_INLINE float larger(float a, float b) { return a > b ? a : b; }
 GLR_INLINE float clamp(float value, float low, float high) {
@@ -102,6 +106,12 @@ GLR_INLINE void exchange(Value& a, Value& b) {
 GLR_INLINE float read_only(const float& value) { return __ldg(&value); }
 GLR_INLINE uint32_t read_only(const uint32_t& value) { return __ldg(&value); }
 GLR_INLINE uint8_t read_only(const uint8_t& value) { return __ldg(&value); }
+// For a result that this kernel does not read again, and that should not push anything else out of
+// the cache.
+GLR_INLINE void write_once(Quad& place, const Quad& quad) {
+  const float* at = quad.values;
+  __stcs(reinterpret_cast<float4*>(&place), {at[0], at[1], at[2], at[3]});
+}
 // Within 2 units of the last place, at a fifth of the cost. A subnormal divisor counts as 0.
 GLR_INLINE float quotient(float a, float b) {
   float inverse;
@@ -141,6 +151,7 @@ GLR_INLINE float float_of(uint32_t bits) { return __uint_as_float(bits); }
 GLR_INLINE float read_only(const float& value) { return value; }
 GLR_INLINE uint32_t read_only(const uint32_t& value) { return value; }
 GLR_INLINE uint8_t read_only(const uint8_t& value) { return value; }
+GLR_INLINE void write_once(Quad& place, const Quad& quad) { place = quad; }
 GLR_INLINE float quotient(float a, float b) { return a / b; }
 GLR_INLINE float reciprocal(float value) { return 1 / value; }
 GLR_INLINE float unfused(float a, float b) { return a * b; }

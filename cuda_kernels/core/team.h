@@ -17,13 +17,22 @@ constexpr int kGpuTeamBytes = 48 * 1024 - 64;  // What every GPU gives a block u
 GLR_INLINE int lowest_bit(uint32_t mask) { return __ffs(mask) - 1; }
 GLR_INLINE int lowest_bit(uint64_t mask) { return __ffsll(mask) - 1; }
 GLR_INLINE int highest_bit(uint32_t mask) { return 31 - __clz(mask); }
+GLR_INLINE int count_bits(uint32_t mask) { return __popc(mask); }
 
 struct Team {
   static constexpr int kSize = kGpuTeamSize;
 
   void* memory;
 
-  GLR_INLINE int lane() const { return threadIdx.x; }
+  // Read anew each time. Otherwise the compiler works out all that follows from it beforehand, and
+  // then has no registers to keep it in.
+  GLR_INLINE int lane() const {
+    int index;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+    __builtin_assume(index >= 0 && index < kSize);
+    return index;
+  }
+
   GLR_INLINE void sync() const { __syncthreads(); }
 
   // These three involve only the 32 lanes around the caller, which must all make the call. Each
@@ -74,11 +83,7 @@ struct Team {
       if (seat == 0) votes[round * (kSize / 32) + warp] = __popc(ballots[round]);
     }
     sync();
-    int running = seat < kMost / 32 ? votes[seat] : 0;
-    for (int distance = 1; distance < 32; distance *= 2) {
-      const int earlier = __shfl_up_sync(~0u, running, distance);
-      if (seat >= distance) running += earlier;
-    }
+    const int running = running_total(seat < kMost / 32 ? votes[seat] : 0);
     for (int round = 0; round < kRounds; ++round) {
       const int end = __shfl_sync(~0u, running, round * (kSize / 32) + warp);
       const uint32_t from_here = ballots[round] >> seat;
@@ -86,6 +91,43 @@ struct Team {
     }
     sync();
     return __shfl_sync(~0u, running, 31);
+  }
+
+  // Sets each of `ends` to the sum of count(i) up to and with it, and returns the last.
+  template <class Count>
+  GLR_INLINE int add_up(const Count& count, uint16_t (&ends)[32]) const {
+    if (lane() < 32) ends[lane()] = running_total(count(lane()));
+    sync();
+    return ends[31];
+  }
+
+  // Calls visit(task, i) for each i below the `count` of each neighbour, with that neighbour's
+  // task. The calls are spread evenly over the lanes, which must all make this one.
+  template <class Task, class Visit>
+  GLR_INLINE void share_out(const Task& own, int count, const Visit& visit) const {
+    const int end = running_total(count), total = __shfl_sync(~0u, end, 31);
+    for (int item = lane() % 32; item - lane() % 32 < total; item += 32) {
+      int owner = 0;
+      for (int step = 16; step > 0; step /= 2) {
+        if (__shfl_sync(~0u, end, owner + step - 1) <= item) owner += step;
+      }
+      uint32_t words[sizeof(Task) / 4];
+      memcpy(words, &own, sizeof words);
+      for (uint32_t& word : words) word = __shfl_sync(~0u, word, owner);
+      Task task;
+      memcpy(&task, words, sizeof words);
+      const int first = __shfl_sync(~0u, end - count, owner);
+      if (item < total) visit(task, item - first);
+    }
+  }
+
+  // Over the neighbours up to and with the caller.
+  GLR_INLINE int running_total(int value) const {
+    for (int distance = 1; distance < 32; distance *= 2) {
+      const int earlier = __shfl_up_sync(~0u, value, distance);
+      if (lane() % 32 >= distance) value += earlier;
+    }
+    return value;
   }
 };
 
@@ -121,6 +163,7 @@ class Convoy {
 
 GLR_INLINE int lowest_bit(uint64_t mask) { return __builtin_ctzll(mask); }
 GLR_INLINE int highest_bit(uint64_t mask) { return 63 - __builtin_clzll(mask); }
+GLR_INLINE int count_bits(uint32_t mask) { return __builtin_popcount(mask); }
 
 struct Team {
   static constexpr int kSize = 1;
@@ -165,6 +208,17 @@ struct Team {
       if (test(item)) list[found++] = static_cast<uint16_t>(item);
     }
     return found;
+  }
+
+  template <class Task, class Visit>
+  GLR_INLINE void share_out(const Task& own, int count, const Visit& visit) const {
+    for (int item = 0; item < count; ++item) visit(own, item);
+  }
+
+  template <class Count>
+  GLR_INLINE int add_up(const Count& count, uint16_t (&ends)[32]) const {
+    for (int i = 0, sum = 0; i < 32; ++i) ends[i] = static_cast<uint16_t>(sum += count(i));
+    return ends[31];
   }
 };
 

@@ -15,8 +15,8 @@ class NearestEdge {
  public:
   GLR_INLINE explicit NearestEdge(const ShapeReader& reader) : reader_(reader) {}
 
-  GLR_INLINE void add(int side, const Corner& corner) {
-    const Point centre = reader_.transform * corner.point();
+  GLR_OUT_OF_LINE void add(int side, const Corner& corner) {
+    const Point centre = reader_.transform * corner.point;
     const Vector2 arm = reader_.is_stroke ? corner.arm(reader_) : Vector2{0, 0};
     const Point a = last_[side], b = {centre.x + arm.x, centre.y + arm.y};
     is_finite &= fabs(b.x) + fabs(b.y) < 1e150;
@@ -27,7 +27,7 @@ class NearestEdge {
   }
 
   GLR_INLINE void close() { is_open_[0] = is_open_[1] = false; }
-  GLR_INLINE void retire(const Chord&) {}
+  GLR_INLINE void advance(const Chord&) {}
 
   int winding = 0;
   bool is_finite = true;
@@ -61,22 +61,22 @@ class NearestEdge {
 
 // A sink that gives the ends of that edge their gradient.
 struct PullNearestEdge {
-  Collector& collector;
+  Collector<0>& collector;
   int side, corner;
   float along;
   Vector2 gradient;
   int count = 0;
 
-  GLR_INLINE void add(int own_side, const Corner& own) {
+  GLR_OUT_OF_LINE void add(int own_side, const Corner& own) {
     if (own_side != side) return;
     if (count == corner - 1 || count == corner) {
-      collector.follow(own, (count == corner ? along : 1 - along) * gradient);
+      collector.follow(own, 0, (count == corner ? along : 1 - along) * gradient);
     }
     ++count;
   }
 
   GLR_INLINE void close() {}
-  GLR_INLINE void retire(const Chord& chord) { collector.retire(chord); }
+  GLR_OUT_OF_LINE void advance(const Chord& chord) { collector.advance(chord); }
 };
 
 class DistanceSearch {
@@ -128,7 +128,7 @@ class DistanceSearch {
 
   GLR_INLINE void pull(const Found& found, float gradient, const GroupGradient& result) const {
     const ShapeReader reader = read(found.group, found.index, found.bound);
-    Collector collector(reader, result);
+    Collector<0> collector(reader, result);
     const auto scale = static_cast<float>(gradient * found.bound / kPixels);
     PullNearestEdge sink{collector, found.side, found.corner, found.along, scale * found.direction};
     trace(reader, sink);

@@ -121,7 +121,7 @@ struct StridedSums {
   GLR_INLINE bool is_wanted() const { return adder.is_wanted(); }
 
   GLR_INLINE void add(Real value, int image, int i, int j = 0, int k = 0) const {
-    if (is_wanted()) adder(at(image, i, j, k), value);
+    if (is_wanted()) adder(const_cast<Real&>(entry_of(&at(image, i, j, k))), value);
   }
 
   GLR_INLINE void add_crowded(Real value, int image, int i, int j = 0, int k = 0) const {

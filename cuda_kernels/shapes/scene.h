@@ -79,8 +79,9 @@ struct alignas(16) Span {
   // sheaf's.
   Rectangle bundle;
   int first_block, edge_count;
-  uint16_t room;           // For vertices.
-  uint16_t forward_count;  // Of those that come before the second side of a stroke.
+  uint16_t room;                // For vertices.
+  uint16_t forward_count : 15;  // Of those that come before the second side of a stroke.
+  uint16_t needs_care : 1;      // It leaves the frame, or its room.
   int shape;
   Rectangle turned_bounds;
   int first_point;
@@ -91,11 +92,12 @@ struct alignas(16) Span {
 // kBlockEdges edges. Where the outline overlaps itself, other edges cut them into pieces, each of
 // which has an orientation like a whole shape's, or 0 if it is hidden inside.
 struct alignas(16) Block {
-  static constexpr int kMostCuts = 8;
+  static constexpr int kMostCuts = 12;
 
   Rectangle bounds;
+  uint64_t orientations;  // Two bits for each piece, plus 1.
   uint32_t cut_counts;    // Four bits for each edge.
-  uint32_t orientations;  // Two bits for each piece, plus 1.
+  int edge_count;         // Fewer at the end of a span.
 };
 
 struct Outline {
@@ -122,13 +124,15 @@ struct Outline {
     }
   }
 
-  // Calls visit(first edge, end of its edges) for each block that meets `area`.
-  template <class Visit>
-  GLR_INLINE void for_blocks_near(const Rectangle& area, const Visit& visit) const {
+  // Calls visit(first edge, end of its edges) for a lane's share of the blocks that meet `area`.
+  template <int kLanes = 1, class Visit>
+  GLR_INLINE void for_blocks_near(const Rectangle& area, int lane, const Visit& visit) const {
     for_spans_near(area, [&](int first, int count) GLR_INLINED {
-      const Block* block = blocks + first / kBlockEdges;
-      for (const int end = first + count; first < end; first += kBlockEdges, ++block) {
+      const int end = first + count;
+      const Block* block = blocks + first / kBlockEdges + lane;
+      for (first += lane * kBlockEdges; first < end; first += kLanes * kBlockEdges) {
         if (block->bounds.meets(area)) visit(first, least(first + kBlockEdges, end));
+        block += kLanes;
       }
     });
   }
@@ -136,7 +140,7 @@ struct Outline {
   // Calls visit(edge, a, b) for every edge that meets `area`, and for some near it.
   template <class Visit>
   GLR_INLINE void for_edges_near(const Rectangle& area, const Visit& visit) const {
-    for_blocks_near(area, [&](int first, int end) GLR_INLINED {
+    for_blocks_near(area, 0, [&](int first, int end) GLR_INLINED {
       Vector2 b = vertices[first];
       for (int edge = first; edge < end; ++edge) {
         const Vector2 a = b;
@@ -227,7 +231,7 @@ struct Scene {
       const int shift = edge % kBlockEdges * 4;
       const int earlier = (block.cut_counts & ((1u << shift) - 1)) * 0x11111111u >> 28;
       count = block.cut_counts >> shift & 15;
-      codes = block.orientations >> (shift / 2 + 2 * earlier);
+      codes = static_cast<uint32_t>(block.orientations >> (shift / 2 + 2 * earlier));
       cut += int64_t{edge / kBlockEdges} * Block::kMostCuts + earlier;
     }
     GLR_ROLLED for (; count >= 0; --count, codes >>= 2) {
@@ -236,6 +240,11 @@ struct Scene {
       a = to;
     }
   }
+};
+
+// Which parts of a Scene's gradient are wanted.
+struct Wishes {
+  bool outlines, paints;
 };
 
 // The gradient of what a Scene holds. Both arrays are added to by one Adder.

@@ -2,12 +2,12 @@
 // alone give the exact coverage, and only they have a gradient.
 //
 // An edge has some winding number w on one side, and w + 1 on the other. A ray finds w once for
-// each chain of a thread, and from there w changes only where other edges cross. All of that is
-// decided in integers, so the pieces of all threads close up. Where edges touch without crossing,
+// each chain of a squad, and from there w changes only where other edges cross. All of that is
+// decided in integers, so the pieces of all squads close up. Where edges touch without crossing,
 // or cross too often, the shape is marked as tangled, and is painted by a slower route.
 #pragma once
 
-#include "cuda_kernels/core/team.h"
+#include "cuda_kernels/core/squad.h"
 #include "cuda_kernels/shapes/outline/outline.h"
 
 namespace glr::shapes::kernels {
@@ -39,54 +39,51 @@ struct ExactEdge {
   GLR_INLINE bool is_point() const { return (across | down) == 0; }
 };
 
+// Each lane of a squad has one edge of the block.
 class BlockBoundary {
  public:
   GLR_INLINE BlockBoundary(const Outline& outline, float grid) : outline_(outline), grid_(grid) {}
 
-  // Returns the shape's traits, as far as these edges show them. Each call takes the next block.
+  // Returns the shape's traits, as far as this lane's edges show them. Each call takes the next
+  // block.
   GLR_INLINE uint32_t find(int first, int count, Block& block, Vector2* cuts) {
-    uint32_t cut_counts = 0, orientations = 0, traits = 0;
-    int pieces = 0, cut_count = 0;
+    const Vector2* vertices = outline_.vertices + first;
+    const auto is_gap = [&](int i) { return !Outline::is_edge(vertices[i], vertices[i + 1]); };
+    const uint32_t gaps = squad_.vote(count, is_gap);
+    const uint32_t lines = ~gaps & squad_.vote(count, [&](int i) {
+      return (vertices[i].x != vertices[i + 1].x) | (vertices[i].y != vertices[i + 1].y);
+    });
     neighbour_count_ = work_ = 0;
     list_neighbours(first, count, block.bounds);
+    if (Squad::kSize > 1 && lines >> squad_.lane() & 1) find_crossings(first + squad_.lane());
+    Pieces pieces;
     for (int i = 0; i < count; ++i) {
-      const int edge = first + i;
-      const Vector2 a = outline_.vertices[edge], b = outline_.vertices[edge + 1];
-      is_known_ &= Outline::is_edge(a, b);
-      if (!Outline::is_edge(a, b) || (a.x == b.x && a.y == b.y)) {
-        orientations |= 1u << 2 * pieces++;
+      is_known_ &= !(gaps >> i & 1);
+      if (!(lines >> i & 1)) {
+        if (squad_.owns(i)) pieces.add(i, 0);
         continue;
       }
-      find_crossings(edge, a, b);
-      if (!is_known_ && !is_tangled_) winding_ = winding_at_start(edge, a, b);
-      if (is_tangled_ || work_ > kMostWork) return Shape::kTangled;
+      if (Squad::kSize == 1) find_crossings(first + i);
+      if (!is_known_) winding_ = winding_at_middle(first + i);
+      if (squad_.owns(i)) cut(first + i, i, pieces, cuts);
+      if (squad_.any(is_tangled_ || work_ > kMostWork)) return Shape::kTangled;
+      winding_ = squad_.from_owner(i, winding_);
+      pieces.cut_count = squad_.from_owner(i, pieces.cut_count);
       is_known_ = true;
-      int orientation = orientation_at(winding_);
-      traits |= orientation > 0   ? Shape::kHasForward
-                : orientation < 0 ? Shape::kHasBackward
-                                  : Shape::kHasHidden;
-      orientations |= static_cast<uint32_t>(orientation + 1) << 2 * pieces++;
-      for (int k = 0; k < crossing_count_; ++k) {
-        winding_ += crossings_[k].change;
-        if (orientation_at(winding_) == orientation) continue;
-        if (cut_count == Block::kMostCuts) return Shape::kTangled;
-        cuts[cut_count++] =
-            meeting(least(edge, crossings_[k].edge), most(edge, crossings_[k].edge));
-        cut_counts += 1u << 4 * i;
-        orientation = orientation_at(winding_);
-        orientations |= static_cast<uint32_t>(orientation + 1) << 2 * pieces++;
-        traits |= Shape::kHasHidden;
-      }
     }
-    block.cut_counts = cut_counts;
-    block.orientations = orientations;
-    return traits;
+    const uint32_t cut_counts = squad_.sum(pieces.cut_counts);
+    const uint64_t orientations = squad_.sum(pieces.orientations);
+    if (squad_.lane() == 0) {
+      block.cut_counts = cut_counts;
+      block.orientations = orientations;
+    }
+    return pieces.traits;
   }
 
  private:
   static constexpr int kMostCrossings = 64, kMostNeighbours = 64;
-  static constexpr float kNoise = 0.01f;     // In pixels, of turning the farthest vertex.
-  static constexpr int kMostWork = 1 << 14;  // Edges looked at.
+  static constexpr float kNoise = 0.01f;  // In pixels, of turning the farthest vertex.
+  static constexpr int kMostWork = (1 << 14) / Squad::kSize;  // Edges that a lane looks at.
 
   struct Crossing {
     double time;
@@ -94,6 +91,59 @@ class BlockBoundary {
     short change;
     bool is_early;  // Before the middle.
   };
+
+  // As in a Block, for one lane's edges.
+  struct Pieces {
+    uint64_t orientations = 0;
+    uint32_t cut_counts = 0, traits = 0;
+    int cut_count = 0;  // Of all lanes so far.
+
+    GLR_INLINE void add(int i, int orientation) {
+      orientations |= static_cast<uint64_t>(orientation + 1) << 2 * (i + cut_count);
+    }
+  };
+
+  // Takes the winding number to the end of the block's edge i. If it was not known, it is the one
+  // at the middle.
+  GLR_INLINE void cut(int edge, int i, Pieces& pieces, Vector2* cuts) {
+    for (int k = 0; !is_known_ && k < crossing_count_; ++k) {
+      is_tangled_ |= crossings_[k].time == 0.5;
+      if (crossings_[k].is_early) winding_ -= crossings_[k].change;
+    }
+    int orientation = orientation_at(winding_);
+    pieces.traits |= orientation > 0   ? Shape::kHasForward
+                     : orientation < 0 ? Shape::kHasBackward
+                                       : Shape::kHasHidden;
+    pieces.add(i, orientation);
+    for (int k = 0; k < crossing_count_; ++k) {
+      winding_ += crossings_[k].change;
+      if (orientation_at(winding_) == orientation) continue;
+      is_tangled_ |= pieces.cut_count == Block::kMostCuts;
+      if (is_tangled_) return;
+      cuts[pieces.cut_count++] =
+          meeting(least(edge, crossings_[k].edge), most(edge, crossings_[k].edge));
+      pieces.cut_counts += 1u << 4 * i;
+      pieces.add(i, orientation = orientation_at(winding_));
+      pieces.traits |= Shape::kHasHidden;
+    }
+  }
+
+  // As the outline's, with a lane for each block of a span.
+  template <class Visit>
+  GLR_INLINE void for_blocks_near(const Rectangle& area, const Visit& visit) const {
+    if constexpr (Squad::kSize == 1) return outline_.for_blocks_near(area, 0, visit);
+    outline_.for_spans_near(area, [&](int first, int count) GLR_INLINED {
+      for (const int end = first + count; first < end; first += Squad::kSize * kBlockEdges) {
+        const Block* blocks = outline_.blocks + first / kBlockEdges;
+        uint32_t near = squad_.vote((end - first - 1) / kBlockEdges + 1,
+                                    [&](int i) { return blocks[i].bounds.meets(area); });
+        for (; near; near &= near - 1) {
+          const int start = first + lowest_bit(near) * kBlockEdges;
+          visit(start, least(start + kBlockEdges, end));
+        }
+      }
+    });
+  }
 
   GLR_INLINE int orientation_at(int winding) const {
     return int{is_inside(winding + 1, outline_.even_odd)} -
@@ -128,19 +178,20 @@ class BlockBoundary {
       return int{!(v.x >= box.left)} | !(v.x <= box.right) << 1 | !(v.y >= box.top) << 2 |
              !(v.y <= box.bottom) << 3;
     };
-    outline_.for_blocks_near(bounds, [&](int start, int end) GLR_INLINED {
+    for_blocks_near(bounds, [&](int start, int end) GLR_INLINED {
       if ((start == first && moves_forward) || neighbour_count_ > kMostNeighbours) return;
-      int before = sides_of(turned(vertices[start]));
-      for (int edge = start; edge < end; ++edge) {
-        const int after = sides_of(turned(vertices[edge + 1]));
-        neighbours_[neighbour_count_] = edge;
-        neighbour_count_ += !(before & after);
+      int before = sides_of(turned(vertices[start + least(squad_.lane(), end - start)]));
+      uint32_t near = squad_.vote(end - start, [&](int i) GLR_INLINED {
+        const int after = sides_of(turned(vertices[start + i + 1])), common = before & after;
         before = after;
-      }
+        return !common;
+      });
+      for (; near; near &= near - 1) neighbours_[neighbour_count_++] = start + lowest_bit(near);
     });
   }
 
-  GLR_INLINE void find_crossings(int edge, Vector2 a, Vector2 b) {
+  GLR_INLINE void find_crossings(int edge) {
+    const Vector2 a = outline_.vertices[edge], b = outline_.vertices[edge + 1];
     const Rectangle area = Rectangle::around(a, b);
     const ExactEdge own(a, b, grid_);
     crossing_count_ = 0;
@@ -192,15 +243,18 @@ class BlockBoundary {
   }
 
   // The ray goes left from the middle of the edge, and passes just below any vertex at that height.
-  GLR_INLINE int winding_at_start(int edge, Vector2 a, Vector2 b) {
+  GLR_INLINE int winding_at_middle(int edge) {
+    const Vector2 a = outline_.vertices[edge], b = outline_.vertices[edge + 1];
     const ExactEdge own(a, b, grid_);
     const int64_t twice_y = 2 * int64_t{own.y} + own.down;
     const float y = 0.5f * (a.y + b.y);
-    int winding = -int{own.down < 0 || (own.down == 0 && own.across < 0)};
+    int winding = 0;
     const Rectangle area = {-3e38f, y - 1e-2f, larger(a.x, b.x), y + 1e-2f};
-    outline_.for_edges_near(area, [&](int index, Vector2 c, Vector2 d) GLR_INLINED {
+    const auto pass = [&](int index) GLR_INLINED {
+      const Vector2 c = outline_.vertices[index], d = outline_.vertices[index + 1];
       ++work_;
-      if ((smaller(c.y, d.y) > area.bottom) | (larger(c.y, d.y) < area.top) | (index == edge))
+      if ((smaller(c.y, d.y) > area.bottom) | (larger(c.y, d.y) < area.top) | (index == edge) |
+          !Outline::is_edge(c, d))
         return;
       const ExactEdge other(c, d, grid_);
       if ((2 * int64_t{other.y} <= twice_y) == (2 * (int64_t{other.y} + other.down) <= twice_y))
@@ -208,12 +262,11 @@ class BlockBoundary {
       const int64_t side = 2 * other.side_of_start(own) + other.turn_to(own);
       is_tangled_ |= side == 0;
       if ((side < 0) == (other.down > 0)) winding += other.down > 0 ? 1 : -1;
+    };
+    for_blocks_near(area, [&](int first, int end) GLR_INLINED {
+      squad_.for_each(end - first, [&](int i) GLR_INLINED { pass(first + i); });
     });
-    for (int k = 0; k < crossing_count_; ++k) {
-      is_tangled_ |= crossings_[k].time == 0.5;
-      if (crossings_[k].is_early) winding -= crossings_[k].change;
-    }
-    return winding;
+    return squad_.sum(winding) - int{own.down < 0 || (own.down == 0 && own.across < 0)};
   }
 
   // Both edges ask for it in the same order, and so get the same point.
@@ -226,6 +279,7 @@ class BlockBoundary {
     return (1 / grid_) * rounded({rint(own.x + time * own.across), rint(own.y + time * own.down)});
   }
 
+  const Squad squad_ = {};
   const Outline outline_;
   const float grid_;
   Crossing crossings_[kMostCrossings];
@@ -236,22 +290,23 @@ class BlockBoundary {
   bool is_known_ = false, is_tangled_ = false;
 };
 
-// Grid: (spans * lanes, 1, 1).
+// Grid: (spans * squads * a squad's size, 1, 1).
 struct FindBoundaries {
   PlacedScene placed;
-  int lanes;
+  int squads;
 
   GLR_INLINE void operator()(int thread, int, int) const {
-    if (!placed.has_span(thread / lanes)) return;
+    const int number = thread / Squad::kSize / squads, own = thread / Squad::kSize % squads;
+    if (!placed.has_span(number)) return;
     const Scene& scene = placed.scene;
-    const Span& span = scene.spans[thread / lanes];
+    const Span& span = scene.spans[number];
     Shape& shape = scene.shapes[span.shape];
     if (shape.right == 0) return;
     BlockBoundary boundary(scene.outline(shape), placed.grid());
-    const int blocks = (span.edge_count + kBlockEdges - 1) / kBlockEdges, lane = thread % lanes;
-    for (int i = lane * blocks / lanes; i < (lane + 1) * blocks / lanes; ++i) {
+    const int blocks = (span.edge_count + kBlockEdges - 1) / kBlockEdges;
+    for (int i = own * blocks / squads; i < (own + 1) * blocks / squads; ++i) {
       const uint32_t known = atomic_load(&shape.traits);
-      if (known & (Shape::kSettled | Shape::kTangled)) return;
+      if (Squad().any(known & (Shape::kSettled | Shape::kTangled))) return;
       const int block = span.first_block + i;
       const uint32_t traits =
           boundary.find(block * kBlockEdges, least(kBlockEdges, span.edge_count - i * kBlockEdges),

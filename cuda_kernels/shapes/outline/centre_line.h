@@ -13,7 +13,6 @@ struct Chord {
   Vector2 direction;  // For a stroke: a unit vector, in the space where the pen is round.
   float length;
   Segment segment;
-  int slot;  // Its place among the few that are held at once.
 };
 
 class CentreLine {
@@ -39,14 +38,18 @@ class CentreLine {
   template <class Visit>
   GLR_INLINE void for_each_chord(const Segment& segment, bool only_last, const Visit& visit) const {
     Node from = reader_.node(segment.first, 0);
-    if (!segment.is_curve) return visit(from, reader_.node(segment.last, 1));
-    const Curve curve(reader_, segment);
     const bool is_stroke = reader_.is_stroke;
-    const Stop stop = is_stroke ? stop_of(segment) : Stop{reader_.node(segment.last, 1), 1};
+    Curve curve(reader_);
+    Stop stop = {from, 0};
+    float even_chords = 0;
+    if (segment.is_curve) {
+      curve.read(segment);
+      stop = is_stroke ? stop_of(reader_, segment) : Stop{reader_.node(segment.last, 1), 1};
+      // For a small fill, equal steps take hardly more chords, and need no working out.
+      if (!is_stroke && curve.count_even_chords() <= kMostEvenChords)
+        even_chords = ceilf(curve.count_even_chords() / coarseness_);
+    }
     if (only_last) from = stop.node;
-    // For a small fill, equal steps take hardly more chords, and need no working out.
-    const bool is_even = !is_stroke && curve.count_even_chords() <= kMostEvenChords;
-    const double even_chords = ceilf(curve.count_even_chords() / coarseness_);
     double time = only_last ? stop.time : 0;
     GLR_ROLLED for (int count = 0; time < 1; ++count) {
       Node to = stop.node;
@@ -54,7 +57,7 @@ class CentreLine {
         to = reader_.node(segment.last, 1);
         time = 1;
       } else {
-        time = is_even               ? (count + 1) / even_chords
+        time = even_chords > 0       ? (count + 1) / double{even_chords}
                : count < kMostChords ? next_time(curve, from, time, stop.time)
                                      : stop.time;
         if (time < stop.time) {
@@ -88,9 +91,11 @@ class CentreLine {
     double time;
   };
 
-  // Where a stroke's last chord starts. The next span needs the same bits, at any coarseness.
-  GLR_OUT_OF_LINE Stop stop_of(const Segment& segment) const {
-    const Curve curve(reader_, segment);
+  // Where a stroke's last chord starts. The next span needs the same bits, at any coarseness. The
+  // reader is a copy, so that the caller's can stay in registers.
+  static GLR_OUT_OF_LINE Stop stop_of(ShapeReader reader, Segment segment) {
+    Curve curve(reader);
+    curve.read(segment);
     const double time = 1.0 - curve.end_step(/*is_last=*/true);
     return {curve.at(time), time};
   }

@@ -34,31 +34,44 @@ struct LongEdge {
   }
 };
 
+GLR_INLINE Rectangle frame_around(ImageSize size) {
+  return {-kFrameMargin, -kFrameMargin, size.width + kFrameMargin, size.height + kFrameMargin};
+}
+
 // Takes a Tracer's corners. For each vertex it calls sink.place(side, number, position), and then
-// sink.follow(side, number, corner, weight) for the corners that move it. Each side counts its own
-// vertices, and has one of NaN between two chains.
+// sink.follow(side, number, corner, age, weight) for the corners that move it, each of which is
+// `age` chords old. Each side counts its own vertices, and has one of NaN between two chains.
 template <class Sink>
 class Clipper {
  public:
   GLR_INLINE Clipper(const ShapeReader& reader, ImageSize size, Sink& sink)
-      : reader_(reader),
-        frame_{-kFrameMargin, -kFrameMargin, size.width + kFrameMargin, size.height + kFrameMargin},
-        sink_(sink) {}
+      : reader_(reader), frame_(frame_around(size)), sink_(sink) {}
 
   GLR_INLINE int vertex_count(int side) const { return chains_[side].count; }
   GLR_INLINE bool is_finite() const { return is_finite_; }
 
-  GLR_INLINE void add(int side, const Corner& corner) {
+  GLR_OUT_OF_LINE void add(int side, const Corner& corner) {
     Chain& chain = chains_[side];
-    const Vector2 v = reader_.is_stroke ? corner.pixel() + corner.arm(reader_) : corner.pixel();
-    const bool is_within =
-        (v.x >= frame_.left) & (v.x <= frame_.right) & (v.y >= frame_.top) & (v.y <= frame_.bottom);
-    if (is_within && chain.is_open && !chain.last_sides) {
-      sink_.follow(side, place(side, v), corner, 1);
-    } else {
-      add_with_care(side, corner, v);
+    const Vector2 v = corner.vertex(reader_);
+    const int sides = sides_of(v);
+    is_finite_ &= kernels::is_finite(v.x) & kernels::is_finite(v.y);
+    if (!chain.is_open) {
+      if (chain.count > 0) place(side, {nanf(""), nanf("")});
+    } else if ((sides | chain.last_sides) && !(sides & chain.last_sides)) {
+      cut(side, corner, sides);
+    }
+    chain.last_on_frame = clamped(v.x, v.y);
+    if (sides == 0) {
+      sink_.follow(side, place(side, v), corner, 0, 1);
+    } else if (!chain.is_open) {
+      place(side, chain.last_on_frame);
+    } else if ((sides & kBeside) && (sides & ~kBeside)) {
+      place_once(side, chain.last_on_frame);
     }
     chain.last = corner;
+    chain.last_age = 0;
+    chain.last_sides = sides;
+    chain.is_open = true;
   }
 
   GLR_INLINE void close() {
@@ -69,7 +82,11 @@ class Clipper {
     }
   }
 
-  GLR_INLINE void retire(const Chord& chord) { sink_.retire(chord); }
+  // Every chord adds to each open chain, so the last corner is never older than 1.
+  GLR_OUT_OF_LINE void advance(const Chord& chord) {
+    chains_[0].last_age = chains_[1].last_age = 1;
+    sink_.advance(chord);
+  }
 
  private:
   static constexpr int kLeft = 1, kRight = 2, kAbove = 4, kBelow = 8, kBeside = kLeft | kRight;
@@ -77,7 +94,7 @@ class Clipper {
   struct Chain {
     Corner last;
     Vector2 last_on_frame, end;
-    int last_sides, count;
+    int last_age, last_sides, count;
     bool is_open;
   };
 
@@ -100,27 +117,6 @@ class Clipper {
     if (v.x != chains_[side].end.x || v.y != chains_[side].end.y) place(side, v);
   }
 
-  GLR_OUT_OF_LINE void add_with_care(int side, const Corner& corner, Vector2 v) {
-    Chain& chain = chains_[side];
-    const int sides = sides_of(v);
-    is_finite_ &= kernels::is_finite(v.x) & kernels::is_finite(v.y);
-    if (!chain.is_open) {
-      if (chain.count > 0) place(side, {nanf(""), nanf("")});
-    } else if ((sides | chain.last_sides) && !(sides & chain.last_sides)) {
-      cut(side, corner, sides);
-    }
-    chain.last_on_frame = clamped(v.x, v.y);
-    if (sides == 0) {
-      sink_.follow(side, place(side, v), corner, 1);
-    } else if (!chain.is_open) {
-      place(side, chain.last_on_frame);
-    } else if ((sides & kBeside) && (sides & ~kBeside)) {
-      place_once(side, chain.last_on_frame);
-    }
-    chain.last_sides = sides;
-    chain.is_open = true;
-  }
-
   // Where an edge meets the frame, coming from an end that lies beyond these sides.
   GLR_INLINE Vector2 meeting(const LongEdge& edge, int sides) const {
     const double x = sides & kLeft ? frame_.left : frame_.right;
@@ -134,8 +130,8 @@ class Clipper {
 
   GLR_INLINE void cut(int side, const Corner& corner, int sides) {
     const Chain& chain = chains_[side];
-    const LongEdge edge(reader_.transform * chain.last.point(), chain.last.arm(reader_),
-                        reader_.transform * corner.point(), corner.arm(reader_));
+    const LongEdge edge(reader_.transform * chain.last.point, chain.last.arm(reader_),
+                        reader_.transform * corner.point, corner.arm(reader_));
     const Point step = {edge.to.x - edge.from.x, edge.to.y - edge.from.y};
     GLR_ROLLED for (int end = 0; end < 2; ++end) {
       const int beyond = end == 0 ? chain.last_sides : sides;
@@ -148,8 +144,8 @@ class Clipper {
         return clamp(static_cast<float>(fabs(along) / (step.x * step.x + step.y * step.y)), 0, 1);
       };
       const int vertex = place(side, v);
-      sink_.follow(side, vertex, chain.last, share_from(edge.to));
-      sink_.follow(side, vertex, corner, share_from(edge.from));
+      sink_.follow(side, vertex, chain.last, chain.last_age, share_from(edge.to));
+      sink_.follow(side, vertex, corner, 0, share_from(edge.from));
     }
   }
 
@@ -158,6 +154,42 @@ class Clipper {
   Sink& sink_;
   Chain chains_[2] = {};
   bool is_finite_ = true;
+};
+
+// The same for an outline that lies within the frame, as nearly all do. It is several times as
+// fast.
+template <class Sink>
+class Unclipped {
+ public:
+  GLR_INLINE Unclipped(const ShapeReader& reader, ImageSize size, Sink& sink)
+      : reader_(reader), frame_(frame_around(size)), sink_(sink) {}
+
+  GLR_INLINE int vertex_count(int side) const { return side ? back_count_ : forward_count_; }
+  GLR_INLINE bool is_within() const { return is_within_; }
+
+  GLR_INLINE void add(int side, const Corner& corner) {
+    const Vector2 v = corner.vertex(reader_);
+    is_within_ &=
+        (v.x >= frame_.left) & (v.x <= frame_.right) & (v.y >= frame_.top) & (v.y <= frame_.bottom);
+    int number = vertex_count(side);
+    if (ended_sides_ >> side & 1) sink_.place(side, number++, {nanf(""), nanf("")});
+    ended_sides_ &= ~(1 << side);
+    sink_.place(side, number, v);
+    sink_.follow(side, number, corner, 0, 1);
+    forward_count_ = side ? forward_count_ : number + 1;
+    back_count_ = side ? number + 1 : back_count_;
+  }
+
+  GLR_INLINE void close() { ended_sides_ = int{forward_count_ > 0} | int{back_count_ > 0} << 1; }
+  GLR_INLINE void advance(const Chord& chord) { sink_.advance(chord); }
+
+ private:
+  const ShapeReader& reader_;
+  Rectangle frame_;
+  Sink& sink_;
+  int forward_count_ = 0, back_count_ = 0;
+  int ended_sides_ = 0;
+  bool is_within_ = true;
 };
 
 }  // namespace glr::shapes::kernels

@@ -9,60 +9,44 @@ using namespace glr::kernels;
 
 // A vertex is pixel(point) + from_pen * (radius * offset). The sums pass from chords to the
 // controls of a segment, and only then to memory.
+template <int kOldest>
 class Collector {
  public:
   GLR_INLINE Collector(const ShapeReader& reader, const GroupGradient& result)
-      : reader_(reader), result_(result) {}
+      : reader_(reader), result_(result), moves_transform_(result.transform.is_wanted()) {}
 
-  GLR_INLINE void follow(const Corner& corner, Vector2 g) {
+  // The corner belongs to the chord that came `age` before the newest, and at most kOldest.
+  GLR_INLINE void follow(const Corner& corner, int age, Vector2 g) {
     if (g.x == 0 && g.y == 0) return;
-    ChordSums& sums = chords_[corner.after->slot];
+    ChordSums &sums = chords_[age], &before = chords_[age + 1];
     sums.is_used = true;
     sums.ends[0] = sums.ends[0] + (1 - corner.along) * g;
     sums.ends[1] = sums.ends[1] + corner.along * g;
     if (!reader_.is_stroke) return;
     const Vector2 in_pen = reader_.from_pen.transposed() * g;
-    const float radius = corner.radius(), outward = dot(in_pen, corner.offset);
-    const float turning = radius * cross(corner.offset, in_pen);
-    const float spreading = radius * outward * corner.spread;
+    const float outward = dot(in_pen, corner.offset);
+    const float turning = corner.radius * cross(corner.offset, in_pen);
+    const float spreading = corner.radius * outward * corner.spread;
     sums.radii[0] += (1 - corner.along) * outward;
     sums.radii[1] += corner.along * outward;
     sums.angle += corner.share * turning + spreading;
-    chords_[corner.before->slot].angle += (1 - corner.share) * turning - spreading;
-    chords_[corner.before->slot].is_used = true;
-    if (reader_.is_in_scene) add_outer(of_from_pen_, g, radius * corner.offset);
+    if (corner.share != 1) {
+      before.angle += (1 - corner.share) * turning - spreading;
+      before.is_used = true;
+    }
+    if (reader_.is_in_scene) add_outer(of_from_pen_, g, corner.radius * corner.offset);
   }
 
-  GLR_INLINE void retire(const Chord& chord) {
-    ChordSums& sums = chords_[chord.slot];
-    if (!sums.is_used) return;  // A chord that drew nothing may hold NaN.
-    if (chord.segment.first != segment_.first) start(chord.segment);
-    Vector2 turning = {0, 0}, in_scene = {0, 0};
-    if (chord.length > 0) {
-      const Vector2 pull = (sums.angle / chord.length) * quarter_turn(chord.direction);
-      // A pen measured in pixels is round in pixels, so the transform also turns its chords.
-      if (reader_.is_in_scene) {
-        in_scene = reader_.to_pen.transposed() * pull;
-        add_outer(of_pen_, in_scene, -chord.length * chord.direction);
-      } else {
-        turning = pull;
-      }
-    }
-    float from[4], to[4];
-    weigh(chord.segment, chord.from.time, from);
-    weigh(chord.segment, chord.to.time, to);
-    for (int i = 0; i < 4; ++i) {
-      ControlSums& control = controls_[i];
-      const float gain = to[i] - from[i];
-      control.pixel =
-          control.pixel + from[i] * sums.ends[0] + to[i] * sums.ends[1] + gain * turning;
-      control.scene = control.scene + gain * in_scene;
-      control.radius += from[i] * sums.radii[0] + to[i] * sums.radii[1];
-    }
-    sums = {};
+  GLR_INLINE void advance(const Chord& chord) {
+    retire(chords_[kHeld - 1]);
+    for (int age = kHeld - 1; age > 0; --age) chords_[age] = chords_[age - 1];
+    chords_[0] = {
+        chord.segment, chord.direction, chord.length, chord.from.time, chord.to.time, {}, {}, 0,
+        false};
   }
 
   GLR_INLINE void finish() {
+    GLR_ROLLED for (int age = 0; age < kHeld; ++age) advance({});
     start({-1, -1, false});
     const int image = reader_.image, index = reader_.index;
     if (reader_.has_one_width()) result_.width.add_crowded(0.5f * radius_, image, index);
@@ -79,7 +63,12 @@ class Collector {
   }
 
  private:
+  static constexpr int kHeld = kOldest + 2;
+
   struct ChordSums {
+    Segment segment;
+    Vector2 direction;
+    float length, from_time, to_time;
     Vector2 ends[2];
     float radii[2];
     float angle;
@@ -103,21 +92,50 @@ class Collector {
     weights[3] = segment.is_curve ? t * t * t : t;
   }
 
+  GLR_INLINE void retire(const ChordSums& chord) {
+    if (!chord.is_used) return;  // A chord that drew nothing may hold NaN.
+    if (chord.segment.first != segment_.first) start(chord.segment);
+    Vector2 turning = {0, 0}, in_scene = {0, 0};
+    if (chord.length > 0) {
+      const Vector2 pull = (chord.angle / chord.length) * quarter_turn(chord.direction);
+      // A pen measured in pixels is round in pixels, so the transform also turns its chords.
+      if (reader_.is_in_scene) {
+        in_scene = reader_.to_pen.transposed() * pull;
+        add_outer(of_pen_, in_scene, -chord.length * chord.direction);
+      } else {
+        turning = pull;
+      }
+    }
+    float from[4], to[4];
+    weigh(chord.segment, chord.from_time, from);
+    weigh(chord.segment, chord.to_time, to);
+    for (int i = 0; i < 4; ++i) {
+      ControlSums& control = controls_[i];
+      const float gain = to[i] - from[i];
+      control.pixel =
+          control.pixel + from[i] * chord.ends[0] + to[i] * chord.ends[1] + gain * turning;
+      control.scene = control.scene + gain * in_scene;
+      control.radius += from[i] * chord.radii[0] + to[i] * chord.radii[1];
+    }
+  }
+
   GLR_INLINE void start(const Segment& next) {
     const bool goes_on = next.first == segment_.last;
-    const ControlSums carried = goes_on ? controls_[3] : ControlSums{};
-    pass_on(segment_.point(0), controls_[0]);
-    if (segment_.is_curve) {
-      pass_on(segment_.point(1), controls_[1]);
-      pass_on(segment_.point(2), controls_[2]);
+    GLR_ROLLED for (int i = 0; i < (goes_on ? 3 : 4); i += segment_.is_curve ? 1 : 3) {
+      pass_on(segment_.point(i), controls_[0]);
+      // They move up, since an index would take them out of the registers.
+      if (segment_.is_curve) {
+        for (int k = 0; k < 3; ++k) controls_[k] = controls_[k + 1];
+      } else {
+        controls_[0] = controls_[3];
+        controls_[1] = controls_[2] = {};
+      }
+      controls_[3] = {};
     }
-    if (!goes_on) pass_on(segment_.point(3), controls_[3]);
-    for (ControlSums& control : controls_) control = {};
-    controls_[0] = carried;
     segment_ = next;
   }
 
-  GLR_OUT_OF_LINE void pass_on(int point, ControlSums sums) {
+  GLR_INLINE void pass_on(int point, const ControlSums& sums) {
     if (point < 0) return;
     const int image = reader_.image, index = reader_.index, at = reader_.first_point + point;
     if (reader_.has_one_width()) {
@@ -126,12 +144,12 @@ class Collector {
       result_.width.add(0.5f * sums.radius, image, index, at);
     }
     const Vector2 pixel = sums.pixel, g = reader_.linear.transposed() * pixel + sums.scene;
-    if (result_.transform.is_wanted() && (pixel.x != 0 || pixel.y != 0)) {
+    if (moves_transform_ && (pixel.x != 0 || pixel.y != 0)) {
       const Point place = reader_.locate(point);
       const double homogeneous[3] = {place.x, place.y, 1};
       for (int i = 0; i < 6; ++i) transform_[i] += (i < 3 ? pixel.x : pixel.y) * homogeneous[i % 3];
     }
-    if (reader_.group.kind != ShapeKind::kBoxes) {
+    if (reader_.kind != ShapeKind::kBoxes) {
       result_.points.add(g.x, image, index, at, 0);
       return result_.points.add(g.y, image, index, at, 1);
     }
@@ -147,7 +165,8 @@ class Collector {
 
   const ShapeReader& reader_;
   const GroupGradient& result_;
-  ChordSums chords_[kHeldChords] = {};
+  bool moves_transform_;
+  ChordSums chords_[kHeld] = {};  // The newest first.
   Segment segment_ = {-1, -1, false};
   ControlSums controls_[4] = {};
   float radius_ = 0;

@@ -21,15 +21,17 @@ struct View {
 
 class Curve {
  public:
-  GLR_INLINE Curve(const ShapeReader& reader, const Segment& segment) : reader_(reader) {
+  GLR_INLINE explicit Curve(const ShapeReader& reader) : reader_(reader) {}
+
+  GLR_INLINE void read(const Segment& segment) {
     float radii[4];
     for (int i = 0; i < 4; ++i) {
-      points_[i] = reader.locate(segment.point(i));
-      radii_[i] = reader.radius(segment.point(i));
-      radii[i] = radii_[i] * reader.from_pen.stretch();
+      points_[i] = reader_.locate(segment.point(i));
+      radii_[i] = reader_.radius(segment.point(i));
+      radii[i] = radii_[i] * reader_.from_pen.stretch();
     }
     for (int i = 0; i < 3; ++i)
-      sides_[i] = reader.linear * step_between(points_[i], points_[i + 1]);
+      sides_[i] = reader_.linear * step_between(points_[i], points_[i + 1]);
     reach_ = 1.42f * larger(larger(radii[0], radii[1]), larger(radii[2], radii[3]));
     bend_ = 6 * larger(length(sides_[1] - sides_[0]), length(sides_[2] - sides_[1]));
     const float swell = 6 * larger(fabsf(radii[0] - 2 * radii[1] + radii[2]),
@@ -113,13 +115,13 @@ class Curve {
   }
 
   const ShapeReader& reader_;
-  Point points_[4];
-  float radii_[4];
-  Vector2 sides_[3];  // Of the control polygon, in pixels like the next two.
-  float reach_;       // Of the stroke.
-  float bend_;        // The largest acceleration.
-  float longest_;
-  float safe_;  // A step that is short enough anywhere (Wang's formula).
+  Point points_[4] = {};
+  float radii_[4] = {};
+  Vector2 sides_[3] = {};  // Of the control polygon, in pixels like the next two.
+  float reach_ = 0;        // Of the stroke.
+  float bend_ = 0;         // The largest acceleration.
+  float longest_ = 1;
+  float safe_ = 1;  // A step that is short enough anywhere (Wang's formula).
 };
 
 }  // namespace glr::shapes::kernels

@@ -28,6 +28,15 @@ struct PlacedScene {
     return static_cast<uint64_t>(span) < taken->spans && scene.spans[span].room > 0;
   }
 
+  // Fills and strokes take different ways through a Tracer, so a GPU has a layer of threads for
+  // each.
+  GLR_INLINE bool has_span(int span, int layer, int layers) const {
+    if (!has_span(span)) return false;
+    const Shape& shape = scene.shapes[scene.spans[span].shape];
+    const ShapeGroup& group = table.groups[shape.group];
+    return layers == 1 || group.is_stroke(first_image + shape.image, shape.index) == (layer == 0);
+  }
+
   GLR_INLINE bool has_shape(int place) const {
     return static_cast<uint64_t>(place) < taken->shapes && scene.shapes[place].span_count > 0;
   }
@@ -38,18 +47,19 @@ struct PlacedScene {
     return {group, image, shape.index, Affine::of(group.transform, image)};
   }
 
-  template <class Sink>
-  GLR_INLINE void trace(const ShapeReader& reader, const Span& span, Clipper<Sink>& clipper) const {
+  template <class AnyClipper>
+  GLR_INLINE void trace(const ShapeReader& reader, const Span& span, AnyClipper& clipper) const {
     const View view = {{0, 0, static_cast<float>(size.width), static_cast<float>(size.height)}, 2};
-    const int end = least(span.first_point + points_per_span(reader.group.kind), reader.count);
-    Tracer<Clipper<Sink>>(reader, view, span.coarseness, clipper)
+    const int end = least(span.first_point + points_per_span(reader.kind), reader.count);
+    Tracer<AnyClipper>(reader, view, span.coarseness, clipper)
         .trace(span.first_point, end, span.contour_first, span.contour_end);
   }
 };
 
-// Grid: (spans, 1, 1).
+// Grid: (spans, 1, layers).
 struct TraceSpans {
   PlacedScene placed;
+  int layers;
 
   // Side 1 fills the room from its end, and so stands in the order in which it runs.
   struct Writer {
@@ -57,8 +67,8 @@ struct TraceSpans {
     int room;
     float grid, step;
 
-    GLR_INLINE void follow(int, int, const Corner&, float) {}
-    GLR_INLINE void retire(const Chord&) {}
+    GLR_INLINE void follow(int, int, const Corner&, int, float) {}
+    GLR_INLINE void advance(const Chord&) {}
 
     GLR_INLINE void place(int side, int number, Vector2 v) {
       if (number < room)
@@ -67,30 +77,46 @@ struct TraceSpans {
     }
   };
 
-  GLR_INLINE void operator()(int number, int, int) const {
-    if (!placed.has_span(number)) return;
+  struct Traced {
+    int forward_count, back_count;
+    float coarseness;
+
+    GLR_INLINE bool fits(const Span& span) const { return forward_count + back_count < span.room; }
+  };
+
+  GLR_INLINE void operator()(int number, int, int layer) const {
+    if (!placed.has_span(number, layer, layers)) return;
     const Scene& scene = placed.scene;
     Span span = scene.spans[number];
     Shape& shape = scene.shapes[span.shape];
     const ShapeReader reader = placed.reader(shape);
     Writer writer{scene.vertices + span.first_block * kBlockEdges, span.room, placed.grid(),
                   1 / placed.grid()};
+    Unclipped<Writer> plain(reader, placed.size, writer);
+    span.coarseness = 1;
+    placed.trace(reader, span, plain);
+    Traced traced = {plain.vertex_count(0), plain.vertex_count(1), 1};
+    span.needs_care = !plain.is_within() || !traced.fits(span);
+    if (span.needs_care) traced = trace_with_care(number, writer);
+    if (!traced.fits(span)) return atomic_or(&shape.traits, Shape::kNotDrawn);
+    span.coarseness = traced.coarseness;
+    span.forward_count = static_cast<uint16_t>(traced.forward_count);
+    span.edge_count = most(join_sides(writer, traced.forward_count, traced.back_count) - 1, 0);
+    measure(span, shape, writer.vertices);
+    scene.spans[number] = span;
+  }
 
-    // Curves and arcs that outgrow their room are flattened again, more coarsely.
-    int counts[2];
+  // Curves and arcs that outgrow their room are flattened again, more coarsely.
+  GLR_OUT_OF_LINE Traced trace_with_care(int number, Writer writer) const {
+    Span span = placed.scene.spans[number];
+    const ShapeReader reader = placed.reader(placed.scene.shapes[span.shape]);
     GLR_ROLLED for (span.coarseness = 1;; span.coarseness *= 1.5f) {
       Clipper<Writer> clipper(reader, placed.size, writer);
       placed.trace(reader, span, clipper);
-      for (int side = 0; side < 2; ++side) counts[side] = clipper.vertex_count(side);
-      if (clipper.is_finite() && counts[0] + counts[1] < span.room) break;
-      if (!clipper.is_finite() || span.coarseness >= CentreLine::kCoarsest) {
-        return atomic_or(&shape.traits, Shape::kNotDrawn);
-      }
+      if (!clipper.is_finite()) return {span.room, 0, 0};
+      const Traced traced = {clipper.vertex_count(0), clipper.vertex_count(1), span.coarseness};
+      if (traced.fits(span) || span.coarseness >= CentreLine::kCoarsest) return traced;
     }
-    span.forward_count = static_cast<uint16_t>(counts[0]);
-    span.edge_count = most(join_sides(writer, counts[0], counts[1]) - 1, 0);
-    measure(span, shape, writer.vertices);
-    scene.spans[number] = span;
   }
 
   // Moves side 1 up to side 0, and returns the number of vertices.
@@ -119,7 +145,8 @@ struct TraceSpans {
         span.turned_bounds.include(turned);
       }
       span.bounds.include(bounds);
-      placed.scene.blocks[span.first_block + first / kBlockEdges].bounds = bounds;
+      placed.scene.blocks[span.first_block + first / kBlockEdges] = {
+          bounds, 0, 0, least(kBlockEdges, span.edge_count - first)};
     }
     if (shape.span_count > 1 || !is_one_chain || span.edge_count == 0) return;
     const int orientation =

@@ -24,38 +24,49 @@ struct ClearVertexGradients {
 GLR_KERNEL(ClearVertexGradients)
 
 // It traces each span again, and reads the gradient of each vertex where TraceSpans put the vertex.
-// Grid: (spans, 1, 1).
+// Grid: (spans, 1, layers).
 struct GatherOutlineGradient {
   PlacedScene placed;
   const Vector2* incoming;
   const GroupGradient* results;
+  int layers;
 
+  template <class AnyCollector>
   struct Reader {
-    Collector& collector;
+    AnyCollector& collector;
     const Vector2* incoming;
     int last, forward_count;
 
     GLR_INLINE void place(int, int, Vector2) {}
-    GLR_INLINE void retire(const Chord& chord) { collector.retire(chord); }
+    GLR_INLINE void advance(const Chord& chord) { collector.advance(chord); }
 
     // Where the sides share a vertex, it is side 0's.
-    GLR_INLINE void follow(int side, int number, const Corner& corner, float weight) {
+    GLR_INLINE void follow(int side, int number, const Corner& corner, int age, float weight) {
       if (number > last || (side && last - number < forward_count)) return;
-      collector.follow(corner, weight * incoming[side ? last - number : number]);
+      collector.follow(corner, age, weight * entry_of(incoming, side ? last - number : number));
     }
   };
 
-  GLR_INLINE void operator()(int number, int, int) const {
-    if (!placed.has_span(number)) return;
-    const Span span = placed.scene.spans[number];
+  GLR_INLINE void operator()(int number, int, int layer) const {
+    if (!placed.has_span(number, layer, layers)) return;
+    const Span& span = placed.scene.spans[number];
     const Shape& shape = placed.scene.shapes[span.shape];
-    const GroupGradient& result = results[shape.group];
-    if (shape.right == 0 || span.edge_count == 0 || !result.moves_edges()) return;
+    if (shape.right == 0 || span.edge_count == 0 || !results[shape.group].moves_edges()) return;
+    span.needs_care ? gather_with_care(span, shape) : gather<Unclipped, 0>(span, shape);
+  }
+
+  GLR_OUT_OF_LINE void gather_with_care(const Span& span, const Shape& shape) const {
+    gather<Clipper, 1>(span, shape);
+  }
+
+  template <template <class> class AnyClipper, int kOldest>
+  GLR_INLINE void gather(Span span, const Shape& shape) const {
+    using Sink = Reader<Collector<kOldest>>;
     const ShapeReader reader = placed.reader(shape);
-    Collector collector(reader, result);
-    Reader sink{collector, incoming + span.first_block * kBlockEdges, span.edge_count,
-                span.forward_count};
-    Clipper<Reader> clipper(reader, placed.size, sink);
+    Collector<kOldest> collector(reader, entry_of(results, shape.group));
+    Sink sink{collector, incoming + span.first_block * kBlockEdges, span.edge_count,
+              span.forward_count};
+    AnyClipper<Sink> clipper(reader, placed.size, sink);
     placed.trace(reader, span, clipper);
     collector.finish();
   }

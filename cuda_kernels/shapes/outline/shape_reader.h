@@ -37,22 +37,25 @@ class ShapeReader {
       : group(group),
         image(image),
         index(index),
+        kind(group.kind),
         first_point(group.first_point(image, index)),
-        count(group.kind == ShapeKind::kBoxes ? 4 * least(group.count_points(image, index), 1)
-                                              : group.count_points(image, index)),
+        count(kind == ShapeKind::kBoxes ? 4 * least(group.count_points(image, index), 1)
+                                        : group.count_points(image, index)),
         is_stroke(group.is_stroke(image, index)),
         has_pen(is_stroke && group.style(image, index, 0) != uint32_t(Mode::kPixelStroke)),
         is_in_scene(has_pen || has_no_pixels),
         transform(transform),
         linear(transform.linear()),
-        points_(group.points.row(image, index) + 2 * int64_t{first_point}) {
+        points_(group.points.row(image, index) + 2 * int64_t{first_point}),
+        width_step_(group.width.strides[2]),
+        widths_(is_stroke ? group.width.row(image, index) + first_point * width_step_ : nullptr) {
     if (has_pen) {
       pen = {group.pen(image, index, 0, 0), group.pen(image, index, 0, 1),
              group.pen(image, index, 1, 0), group.pen(image, index, 1, 1)};
     }
     to_pen = is_in_scene ? pen.inverse() : linear;
     from_pen = is_in_scene ? linear * pen : pen;
-    if (group.kind == ShapeKind::kBoxes) heading = {cos(points_[4]), sin(points_[4])};
+    if (kind == ShapeKind::kBoxes) heading = {cos(points_[4]), sin(points_[4])};
   }
 
   GLR_INLINE bool is_even_odd() const {
@@ -61,7 +64,7 @@ class ShapeReader {
 
   GLR_INLINE Cap cap() const { return static_cast<Cap>(group.style(image, index, 1)); }
   GLR_INLINE Join join() const { return static_cast<Join>(group.style(image, index, 2)); }
-  GLR_INLINE bool has_one_width() const { return group.width.strides[2] == 0; }
+  GLR_INLINE bool has_one_width() const { return width_step_ == 0; }
 
   // Whether a stroke is all that lies within its radius, so that no tangent has to be exact.
   GLR_INLINE bool is_round() const {
@@ -69,14 +72,15 @@ class ShapeReader {
   }
 
   GLR_INLINE float given_radius(int point) const {
-    return is_stroke ? 0.5f * group.width(image, index, first_point + point) : 0;
+    return is_stroke ? 0.5f * entry_of(widths_, point * width_step_) : 0;
   }
 
   // A NaN stays.
   GLR_INLINE float radius(int point) const { return larger(0, given_radius(point)); }
 
   GLR_INLINE Point locate(int point) const {
-    if (group.kind != ShapeKind::kBoxes) return {points_[2 * point], points_[2 * point + 1]};
+    if (kind != ShapeKind::kBoxes)
+      return {entry_of(points_, 2 * point), entry_of(points_, 2 * point + 1)};
     const Vector2 corner = box_corner(point);
     const double along = corner.x * points_[2], across = corner.y * points_[3];
     return {points_[0] + product_plus(along, heading.x, -unfused(across, heading.y)),
@@ -95,7 +99,7 @@ class ShapeReader {
 
   GLR_INLINE int end_of_contour(int first) const {
     const bool is_one = !group.starts.strides[2] && !group.starts(image, index);
-    if (is_one || group.kind == ShapeKind::kBoxes) return count;
+    if (is_one || kind == ShapeKind::kBoxes) return count;
     int end = first + 1;
     while (end < count && !group.starts(image, index, first_point + end)) ++end;
     return end;
@@ -106,14 +110,14 @@ class ShapeReader {
     return {first, end,
             !is_stroke || group.closed(image, index) ||
                 group.starts(image, index, first_point + first) == 2 ||
-                (group.kind == ShapeKind::kPaths && (end - first) % 3 == 0)};
+                (kind == ShapeKind::kPaths && (end - first) % 3 == 0)};
   }
 
   // False if no segment starts at that point.
   GLR_INLINE bool find_segment(const Contour& contour, int point, Segment& segment) const {
     const int offset = point - contour.first;
     const bool is_curve =
-        group.kind == ShapeKind::kPaths && offset < (contour.end - contour.first) / 3 * 3;
+        kind == ShapeKind::kPaths && offset < (contour.end - contour.first) / 3 * 3;
     const int last = point + (is_curve ? 3 : 1);
     segment = {point, last < contour.end ? last : contour.first, is_curve};
     return is_curve ? offset % 3 == 0 : last < contour.end || contour.closed;
@@ -130,7 +134,9 @@ class ShapeReader {
   }
 
   const ShapeGroup& group;
-  const int image, index, first_point, count;
+  const int image, index;
+  const ShapeKind kind;
+  const int first_point, count;
   const bool is_stroke, has_pen, is_in_scene;
   const Affine transform;
   const Matrix2 linear;        // From the scene to pixels.
@@ -141,6 +147,8 @@ class ShapeReader {
 
  private:
   const double* points_;
+  int64_t width_step_;
+  const float* widths_;
 };
 
 }  // namespace glr::shapes::kernels

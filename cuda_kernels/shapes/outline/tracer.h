@@ -10,48 +10,50 @@ namespace glr::shapes::kernels {
 
 using namespace glr::kernels;
 
-// A vertex of the outline: `offset` radii away from a point of the chord `after`.
+// A vertex of the outline: `offset` radii away from a point of the newest chord.
 //
-// Between chords at the angles a and b, the offset has the angle (1 - share) a + share b, plus a
-// constant, and the logarithm of its length grows by `spread` with b - a. That is all that the
-// gradient needs to know about caps and joins.
+// If the chord before has the angle a, and that one b, the offset has the angle
+// (1 - share) a + share b, plus a constant, and the logarithm of its length grows by `spread` with
+// b - a. That is all that the gradient needs to know about caps and joins.
 struct Corner {
-  const Chord *before, *after;
+  Point point;
+  Vector2 pixel;
+  float radius;
   float along;  // 0, 0.5 or 1.
   Vector2 offset;
-  float share;
-  float spread;
+  float share, spread;
 
-  GLR_INLINE float radius() const { return between(after->from.radius, after->to.radius); }
-
-  GLR_INLINE Vector2 pixel() const {
-    return {between(after->from.pixel.x, after->to.pixel.x),
-            between(after->from.pixel.y, after->to.pixel.y)};
-  }
-
-  GLR_INLINE Point point() const {
-    return {between(after->from.point.x, after->to.point.x),
-            between(after->from.point.y, after->to.point.y)};
+  static GLR_INLINE Corner on(const Chord& chord, float along, Vector2 offset = {0, 0},
+                              float share = 1, float spread = 0) {
+    const auto between = [&](auto from, auto to) GLR_INLINED {
+      return along == 0 ? from : along == 1 ? to : unfused(decltype(to){0.5}, from + to);
+    };
+    const Node &from = chord.from, &to = chord.to;
+    return {{between(from.point.x, to.point.x), between(from.point.y, to.point.y)},
+            {between(from.pixel.x, to.pixel.x), between(from.pixel.y, to.pixel.y)},
+            between(from.radius, to.radius),
+            along,
+            offset,
+            share,
+            spread};
   }
 
   // From that point to the vertex, in pixels.
   GLR_INLINE Vector2 arm(const ShapeReader& reader) const {
     const Vector2 unit = repeatably(reader.from_pen, offset);
-    return {unfused(radius(), unit.x), unfused(radius(), unit.y)};
+    return {unfused(radius, unit.x), unfused(radius, unit.y)};
   }
 
- private:
-  template <class Real>
-  GLR_INLINE Real between(Real from, Real to) const {
-    return along == 0 ? from : along == 1 ? to : unfused(Real{0.5}, from + to);
+  GLR_INLINE Vector2 vertex(const ShapeReader& reader) const {
+    return reader.is_stroke ? pixel + arm(reader) : pixel;
   }
 };
 
-constexpr int kHeldChords = 3;
-
-// Calls sink.add(side, corner) along each side, and sink.close() where both chains end. Side 1 is
-// traced forward too, but runs backward. No corner that is still in use refers to a chord once
-// sink.retire(chord) has been called.
+// Calls sink.advance(chord) for each chord, and then sink.add(side, corner) for its corners, and
+// sink.close() where both chains end. Side 1 is traced forward too, but runs backward.
+//
+// All of it is inlined and nothing is indexed, so that a GPU keeps it in registers. Its cache is
+// too small for that of every thread.
 template <class Sink>
 class Tracer {
  public:
@@ -74,18 +76,13 @@ class Tracer {
       reader_.is_stroke ? stroke(contour, point, stop) : fill(contour, point, stop);
       point = stop;
     }
-    GLR_ROLLED for (int age = least(held_, kHeldChords); age > 0; --age) {
-      sink_.retire(chords_[(held_ - age) % kHeldChords]);
-    }
   }
 
  private:
-  GLR_INLINE const Chord& hold(const Segment& segment, const Node& from, const Node& to) {
-    const int slot = held_ % kHeldChords;
-    Chord& chord = chords_[slot];
-    if (held_++ >= kHeldChords) sink_.retire(chord);
-    chord = {from, to, {1, 0}, 0, segment, slot};
+  GLR_INLINE Chord advance(const Segment& segment, const Node& from, const Node& to) {
+    Chord chord = {from, to, {1, 0}, 0, segment};
     if (reader_.is_stroke) line_.aim(chord);
+    sink_.advance(chord);
     return chord;
   }
 
@@ -95,9 +92,9 @@ class Tracer {
     GLR_ROLLED for (Segment segment; point < end; ++point) {
       if (!line_.find_segment(contour, point, segment)) continue;
       line_.for_each_chord(segment, false, [&](const Node& from, const Node& to) GLR_INLINED {
-        const Chord& chord = hold(segment, from, to);
-        if (!is_open) sink_.add(0, {&chord, &chord, 0, {0, 0}, 0, 0});
-        sink_.add(0, {&chord, &chord, 1, {0, 0}, 0, 0});
+        const Chord chord = advance(segment, from, to);
+        if (!is_open) sink_.add(0, Corner::on(chord, 0));
+        sink_.add(0, Corner::on(chord, 1));
         is_open = true;
       });
     }
@@ -105,9 +102,9 @@ class Tracer {
   }
 
   // Looks from a point on, forward or backward, and around the end if `may_wrap`.
-  GLR_OUT_OF_LINE bool seek(const Contour& contour, int point, int step, bool may_wrap,
-                            Segment& segment) const {
-    for (int tries = contour.end - contour.first; tries > 0; --tries, point += step) {
+  GLR_INLINE bool seek(const Contour& contour, int point, int step, bool may_wrap,
+                       Segment& segment) const {
+    GLR_ROLLED for (int tries = contour.end - contour.first; tries > 0; --tries, point += step) {
       if (point < contour.first && may_wrap) point = contour.end - 1;
       if (point < contour.first || point >= contour.end) return false;
       if (line_.find_segment(contour, point, segment)) return true;
@@ -116,7 +113,8 @@ class Tracer {
   }
 
   GLR_INLINE void stroke(const Contour& contour, int first, int end) {
-    const Chord* last = nullptr;
+    Chord last = {};
+    bool is_open = false;
     Segment segment;
     GLR_ROLLED for (int point = first; point < end;) {
       if (!line_.find_segment(contour, point, segment)) {
@@ -125,28 +123,28 @@ class Tracer {
       }
       // It starts with the last chord of the segment before, if there is one.
       Segment before;
-      const bool is_seam = !last && seek(contour, point - 1, -1, contour.closed, before);
+      const bool is_seam = !is_open && seek(contour, point - 1, -1, contour.closed, before);
       if (is_seam) segment = before;
       if (segment.is_curve) find_sharp_ends(contour, segment);
       bool is_corner = true;
       line_.for_each_chord(segment, is_seam, [&](const Node& from, const Node& to) GLR_INLINED {
-        const Chord& chord = hold(segment, from, to);
-        last ? add_joins(*last, chord, is_corner) : add_end(chord, is_seam ? 0.5f : 0);
-        last = &chord;
+        const Chord chord = advance(segment, from, to);
+        is_open ? add_joins(last, chord, is_corner) : add_end(chord, is_seam ? 0.5f : 0);
+        last = chord;
+        is_open = true;
         is_corner = false;
       });
       point += !is_seam;
     }
-    if (last) {
-      add_end(*last, contour.closed || seek(contour, end, 1, false, segment) ? 0.5f : 1);
-    } else if (first == contour.first && cap_ != Cap::kButt &&
-               !seek(contour, end, 1, false, segment)) {
-      const Node node = reader_.node(first, 0);
-      const Chord& chord = hold({first, first, false}, node, node);
-      add_end(chord, 0);
-      add_end(chord, 1);
-    } else {
-      return;
+    if (!is_open && (first != contour.first || cap_ == Cap::kButt)) return;
+    const bool goes_on = (is_open && contour.closed) || seek(contour, end, 1, false, segment);
+    if (!is_open) {
+      if (goes_on) return;
+      const Node dot = reader_.node(first, 0);
+      last = advance({first, first, false}, dot, dot);
+    }
+    GLR_ROLLED for (int which = is_open; which < 2; ++which) {
+      add_end(last, which == 0 ? 0 : goes_on ? 0.5f : 1);
     }
     sink_.close();
   }
@@ -160,20 +158,17 @@ class Tracer {
     arc_cosine_ = 1 - 0.5f * arc_step_ * arc_step_ * (1 - arc_step_ * arc_step_ / 12);
   }
 
-  // One copy of the sink's code for all but the usual corners.
-  GLR_OUT_OF_LINE void add_rare(int side, const Corner& corner) { sink_.add(side, corner); }
-
   // A round corner is several miters, each of which turns by at most `arc_step_`.
-  GLR_OUT_OF_LINE void add_arc(int side, const Corner& start, float angle) {
+  GLR_INLINE void add_arc(int side, const Corner& start, float angle, bool is_join) {
     const float parts = ceilf(clamp(angle / arc_step_, 1, 1024));
     const float step = (side ? -angle : angle) / parts;
     const float tangent = tanf(0.5f * step), scale = 1 / (1 + tangent * tangent);
     const float cosine = 2 * scale - 1, sine = 2 * scale * tangent;
     Corner corner = start;
     corner.offset = start.offset + tangent * quarter_turn(start.offset);
-    corner.spread = 0.5f * tangent / parts;
-    for (float part = 0.5f; part < parts; ++part) {
-      corner.share = part / parts;
+    if (is_join) corner.spread = 0.5f * tangent / parts;
+    GLR_ROLLED for (float part = 0.5f; part < parts; ++part) {
+      if (is_join) corner.share = part / parts;
       sink_.add(side, corner);
       corner.offset = cosine * corner.offset + sine * quarter_turn(corner.offset);
     }
@@ -181,25 +176,26 @@ class Tracer {
 
   // A cap at the chord's start or end, or else where two spans meet. A cap is on side 0, from one
   // end of side 1 or to the other.
-  GLR_OUT_OF_LINE void add_end(const Chord& chord, float along) {
+  GLR_INLINE void add_end(const Chord& chord, float along) {
     const Vector2 outward = along == 0 ? -1 * chord.direction : chord.direction;
     const Vector2 normal = normal_of(outward);
-    const auto corner = [&](Vector2 offset) { return Corner{&chord, &chord, along, offset, 0, 0}; };
-    if (!has_one_width_) set_arcs(corner(normal).radius());
+    const auto corner = [&](Vector2 offset)
+                            GLR_INLINED { return Corner::on(chord, along, offset); };
+    if (!has_one_width_) set_arcs(corner(normal).radius);
     const bool is_square = along != 0.5f && cap_ == Cap::kSquare;
     // With one width, a square cap's sides only go on straight.
     const Vector2 beyond = is_square && has_one_width_ ? outward : Vector2{0, 0};
     const Vector2 first = beyond + normal, last = beyond - normal;
-    add_rare(0, corner(first));
+    sink_.add(0, corner(first));
     if (along != 0.5f) {
-      if (cap_ == Cap::kRound) add_arc(0, corner(first), 3.14159265f);
+      if (cap_ == Cap::kRound) add_arc(0, corner(first), 3.14159265f, /*is_join=*/false);
       if (is_square && !has_one_width_) {
-        add_rare(0, corner(outward + normal));
-        add_rare(0, corner(outward - normal));
+        sink_.add(0, corner(outward + normal));
+        sink_.add(0, corner(outward - normal));
       }
-      add_rare(0, corner(last));
+      sink_.add(0, corner(last));
     }
-    add_rare(1, corner(along == 0 ? first : last));
+    sink_.add(1, corner(along == 0 ? first : last));
   }
 
   // An inner side that passes through the centre line is always right, but crosses its neighbours
@@ -257,14 +253,15 @@ class Tracer {
       is_miter &= cosine > -0.999999f;
       const bool is_arc = !is_miter && is_outer && join == Join::kRound;
       const bool has_ends = keeps_sides || !(is_miter || is_arc);
-      if (has_ends) add_rare(side, {&in, &out, 0, from, 0, 0});
+      if (has_ends) sink_.add(side, Corner::on(out, 0, from, 0));
       if (is_miter) {
         const float scale = 1 / (1 + cosine);
-        sink_.add(side, {&in, &out, 0, scale * (from + to), 0.5f, 0.5f * sine * scale});
+        sink_.add(side, Corner::on(out, 0, scale * (from + to), 0.5f, 0.5f * sine * scale));
       }
-      if (is_arc) add_arc(side, {&in, &out, 0, from, 0, 0}, atan2f(fabsf(sine), cosine));
-      if (has_pivot) add_rare(side, {&in, &out, 0, {0, 0}, 0, 0});
-      if (has_ends) add_rare(side, {&in, &out, 0, to, 1, 0});
+      if (is_arc)
+        add_arc(side, Corner::on(out, 0, from), atan2f(fabsf(sine), cosine), /*is_join=*/true);
+      if (has_pivot) sink_.add(side, Corner::on(out, 0));
+      if (has_ends) sink_.add(side, Corner::on(out, 0, to));
     }
   }
 
@@ -279,8 +276,6 @@ class Tracer {
   float arc_step_ = 1, arc_cosine_ = 1;
   Point sharp_ends_[2] = {};
   bool has_sharp_ends_ = false;
-  Chord chords_[kHeldChords];
-  int held_ = 0;
 };
 
 }  // namespace glr::shapes::kernels

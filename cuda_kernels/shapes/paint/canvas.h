@@ -84,26 +84,10 @@ GLR_INLINE float blend(Blend how, float below, float value, float amount) {
   return (how == Blend::kOver ? 1 - amount : 1) * below + amount * value;
 }
 
-// Calls visit(edge, a, b) for one lane's share of the edges near a tile, relative to its origin.
-// Those left of it matter to the winding number in it.
-template <int kSide, int kLanes, class Visit>
-GLR_INLINE void for_tile_edges(const Outline& outline, Vector2 origin, int lane, bool from_the_left,
-                               const Visit& visit) {
-  const Rectangle area = {from_the_left ? -3e38f : origin.x, origin.y, origin.x + kSide,
-                          origin.y + kSide};
-  const auto offer = [&](int edge, Vector2 a, Vector2 b) GLR_INLINED {
-    if (Outline::is_edge(a, b) & Rectangle::around(a, b).meets(area))
-      visit(edge, a - origin, b - origin);
-  };
-  if constexpr (kLanes == 1) {
-    outline.for_edges_near(area, offer);
-  } else {
-    outline.for_spans_near(area, [&](int first, int count) GLR_INLINED {
-      for (int edge = first + lane; edge < first + count; edge += kLanes) {
-        offer(edge, outline.vertices[edge], outline.vertices[edge + 1]);
-      }
-    });
-  }
+// Where the edges lie that matter to a tile.
+template <int kSide>
+GLR_INLINE Rectangle edges_area(Vector2 origin, bool from_the_left) {
+  return {from_the_left ? -3e38f : origin.x, origin.y, origin.x + kSide, origin.y + kSide};
 }
 
 }  // namespace glr::shapes::kernels

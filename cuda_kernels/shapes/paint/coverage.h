@@ -25,18 +25,16 @@ struct Slope {
   Vector2 top, bottom;
   int direction;  // 1 if the outline runs down it.
   float run;
+  Vector2 anchor;  // The nearer end: one that is far off would cost all precision.
 
   GLR_INLINE Slope(Vector2 a, Vector2 b)
       : top(a.y < b.y ? a : b),
         bottom(a.y < b.y ? b : a),
         direction(a.y < b.y ? 1 : -1),
         run((b.x - a.x) / (fabsf(b.y - a.y) > 1e-18f ? b.y - a.y : 1e-18f * direction)),
-        anchor_(fabsf(top.x) - top.y > 4096 + fabsf(bottom.x) + bottom.y ? bottom : top) {}
+        anchor(fabsf(top.x) - top.y > 4096 + fabsf(bottom.x) + bottom.y ? bottom : top) {}
 
-  GLR_INLINE float x_at(float y) const { return anchor_.x + (y - anchor_.y) * run; }
-
- private:
-  Vector2 anchor_;  // An end that is far off would cost all precision.
+  GLR_INLINE float x_at(float y) const { return anchor.x + (y - anchor.y) * run; }
 };
 
 // One row of one tile, for one shape.
@@ -56,7 +54,7 @@ struct CellRow {
     const int last = static_cast<int>(smaller(high, kWidth - 1));
     // The padding keeps an upright piece from dividing by zero, without a branch.
     constexpr float kPadding = 1e-10f;
-    const float scale = static_cast<float>(total) / (high - low + kPadding);
+    const float scale = quotient(static_cast<float>(total), high - low + kPadding);
     const auto area_up_to = [&](int column) {
       const auto right = static_cast<float>(column + 1);
       const float from = larger(low, right - 1), to = smaller(high, right);

@@ -8,17 +8,23 @@ namespace glr::shapes::kernels {
 
 using namespace glr::kernels;
 
+GLR_INLINE Quad* quads(void* aligned) { return static_cast<Quad*>(aligned); }
+
 // Sets values[pixel][channel] to the background. `gap` more values lie between rows.
-template <class Tiling>
-GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
+template <class AnyTile>
+GLR_INLINE void fill_background(const Team& team, const AnyTile& tile,
                                 const Strided<const float>& background, float* values,
                                 int64_t gap = 0) {
-  constexpr int kWidth = Tiling::kSide;
+  constexpr int kWidth = AnyTile::kSide;
   if (!background.strides[1] && !background.strides[2] && !background.strides[3]) {
     const float value = background(tile.image, 0);
     const int runs = gap ? tile.height : 1, count = tile.height / runs * kWidth * tile.channels;
     for (int run = 0; run < runs; ++run, values += count + gap) {
-      team.for_each(count, [&](int i) { values[i] = value; });
+      if constexpr (Team::kSize == 1) {
+        for (int i = 0; i < count; ++i) values[i] = value;
+      } else {
+        team.for_each(count / 4, [&](int i) { quads(values)[i] = {value, value, value, value}; });
+      }
     }
     return;
   }
@@ -34,18 +40,19 @@ GLR_INLINE void fill_background(const Team& team, const Tile<Tiling>& tile,
 
 template <class Tiling, bool kHasRamps>
 struct PaintTiles {
-  static constexpr int kFixedBytes = sizeof(typename Tile<Tiling>::Memory);
-  static constexpr int kBytesPerChannel =
-      Tile<Tiling>::kBytesPerChannel + 4 * Tile<Tiling>::kPixels;
+  using OwnTile = Tile<Tiling, /*kForGradient=*/false>;
+
+  static constexpr int kFixedBytes = sizeof(typename OwnTile::Memory);
+  static constexpr int kBytesPerChannel = OwnTile::kBytesPerChannel + 4 * OwnTile::kPixels;
 
   Scene scene;
   Canvas canvas;
-  int range_channels;
+  ChannelRanges ranges;
   Picture picture;
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
-    Tile<Tiling> tile(team, scene, canvas, range_channels, x, y, image);
-    if (canvas.is_in_place && !tile.may_have_shapes()) return;
+    OwnTile tile(team, scene, canvas, ranges, x, y, image);
+    if (canvas.is_in_place && tile.is_empty()) return;
     const int64_t corner =
         tile.first_channel + canvas.channels * (image * canvas.size.offset(canvas.size.height, 0) +
                                                 canvas.size.offset(tile.top, tile.left));
@@ -62,7 +69,7 @@ struct PaintTiles {
       picture.as_typed([&](auto* pixels) { write(team, tile, values, pixels + corner); });
   }
 
-  GLR_INLINE void paint(const Tile<Tiling>& tile, int slot, float* values, int64_t gap) const {
+  GLR_INLINE void paint(const OwnTile& tile, int slot, float* values, int64_t gap) const {
     const Paint paint = tile.paint_of(slot);
     if (kHasRamps && paint.ramp) return paint_ramp(tile, slot, paint, values, gap);
     const float opacity = paint.opacity;
@@ -74,7 +81,7 @@ struct PaintTiles {
       tile.take_coverage(slot, [&](int pixel, float coverage) {
         if (opacity == 0) return;
         float* below = values + pixel * stride + static_cast<unsigned>(pixel) / Tiling::kSide * gap;
-        for (int c = 0; c < known_count; ++c) {
+        GLR_ROLLED for (int c = 0; c < known_count; ++c) {
           below[c] = blend(known_how, below[c], color[c], opacity * coverage);
         }
       });
@@ -85,7 +92,7 @@ struct PaintTiles {
     paint_with(how, count);
   }
 
-  static GLR_INLINE void paint_ramp(const Tile<Tiling>& tile, int slot, const Paint& paint,
+  static GLR_INLINE void paint_ramp(const OwnTile& tile, int slot, const Paint& paint,
                                     float* values, int64_t gap) {
     tile.take_coverage(slot, [&](int pixel, float coverage) {
       const Ink<true> ink(paint, tile.centre_of(pixel));
@@ -99,16 +106,19 @@ struct PaintTiles {
   }
 
   template <class Pixel>
-  GLR_INLINE void write(const Team& team, const Tile<Tiling>& tile, const float* values,
-                        Pixel* pixels) const {
+  GLR_INLINE void write(const Team& team, const OwnTile& tile, float* values, Pixel* pixels) const {
     const int64_t channels = canvas.channels;
     // Each group of neighbouring lanes takes a row, and writes neighbouring values.
     constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
     const int count = tile.width * tile.channels, own = tile.channels;
     team.for_each(tile.height * kLanes, [&](int item) {
-      const float* from = values + item / kLanes * Tiling::kSide * own;
+      float* from = values + item / kLanes * Tiling::kSide * own;
       Pixel* to = pixels + canvas.size.offset(item / kLanes, 0) * channels;
-      if (own == channels) {
+      if (kLanes > 1 && sizeof(Pixel) == 4 && own == channels && count % 4 == 0 &&
+          reinterpret_cast<uint64_t>(to) % sizeof(Quad) == 0) {
+        GLR_ROLLED for (int i = item % kLanes; i < count / 4; i += kLanes)
+            write_once(quads(to)[i], quads(from)[i]);
+      } else if (own == channels) {
         for (int i = item % kLanes; i < count; i += kLanes) store(to[i], from[i]);
       } else {
         for (int i = item % kLanes; i < count; i += kLanes)

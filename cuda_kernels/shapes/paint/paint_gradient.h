@@ -8,7 +8,6 @@
 #pragma once
 
 #include "cuda_kernels/core/sums.h"
-#include "cuda_kernels/shapes/paint/edge_walk.h"
 #include "cuda_kernels/shapes/paint/paint.h"
 #include "cuda_kernels/shapes/paint/ramp_gradient.h"
 
@@ -18,8 +17,7 @@ using namespace glr::kernels;
 
 template <class Tiling, bool kHasRamps>
 struct PaintTilesBackward {
-  using OwnTile = Tile<Tiling>;
-  using Mask = typename Tiling::Mask;
+  using OwnTile = Tile<Tiling, /*kForGradient=*/true>;
 
   // One term for each neighbourhood of lanes.
   struct Sum {
@@ -36,19 +34,16 @@ struct PaintTilesBackward {
   };
 
   static constexpr int kPixels = OwnTile::kPixels, kWidth = Tiling::kSide;
-  static constexpr int kSolidMasks = Tiling::kSlots * Tiling::kSide;
-  // The masks follow the slots' colours, and may have to skip a float to be aligned.
-  static constexpr int kMayPad = Tiling::kSlots % 2;
-  static constexpr int kFixedBytes = sizeof(typename OwnTile::Memory) + 4 * kMayPad +
-                                     kSolidMasks * sizeof(Mask) + Tiling::kSlots * sizeof(Sum);
+  static constexpr int kFixedBytes =
+      sizeof(typename OwnTile::Memory) + Tiling::kSlots * sizeof(Sum);
   static constexpr int kBytesPerChannel =
       OwnTile::kBytesPerChannel + 4 * 3 * kPixels + Tiling::kSlots * sizeof(Sum);
 
   Scene scene;
   Canvas canvas;
-  int range_channels;
+  ChannelRanges ranges;
   bool has_max;
-  bool moves_edges;  // Whether the outlines' gradient is wanted.
+  Wishes wishes;
   Batch<const float> picture_gradient;
   SceneGradient result;
   Strided<float> background_gradient;  // In place, it is the picture's, and is overwritten.
@@ -63,11 +58,10 @@ struct PaintTilesBackward {
   };
 
   GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
-    OwnTile tile(team, scene, canvas, range_channels, x, y, image);
-    if (!add_to_background.is_wanted() && !tile.may_have_shapes()) return;
+    OwnTile tile(team, scene, canvas, ranges, x, y, image);
+    if (!add_to_background.is_wanted() && tile.is_empty()) return;
     const int count = kPixels * tile.channels;
-    auto* solid = reinterpret_cast<Mask*>(tile.own_arrays() + (kMayPad & tile.channels));
-    auto* arrays = reinterpret_cast<float*>(solid + kSolidMasks);
+    float* arrays = tile.own_arrays();
     const State state = {arrays, arrays + count, reinterpret_cast<int*>(arrays + 2 * count),
                          reinterpret_cast<Sum*>(arrays + 3 * count)};
     team.for_each(count, [&](int i) {
@@ -89,16 +83,15 @@ struct PaintTilesBackward {
     if (canvas.is_in_place || add_to_background.is_wanted()) pass_on_background(team, tile, state);
     fill_background(team, tile, canvas.background, state.values);
     team.sync();
-    const auto mark = [&](int slot, Vector2 a, Vector2 b) { touch_edge(tile, slot, a, b); };
-    tile.for_each_filling(solid, mark, [&](int slots) {
-      for (int slot = 0; slot < slots; ++slot) repaint(team, tile, slot, state);
+    tile.for_each_filling([&](int count) {
+      tile.for_touching_slots(count, /*in_step=*/wishes.paints,
+                              [&](int slot) { repaint(team, tile, slot, state); });
       team.sync();
-      tile.for_slot_lanes(slots, [&](int slot, int lane) {
-        pass_on_paint(tile, slot, lane, state);
-        if (moves_edges) integrate_boundary(tile, slot, lane, solid + slot * Tiling::kSide);
-      });
-      team.sync_neighbours();
-      tile.clear(slots);
+      if (wishes.paints) {
+        tile.slots.for_lanes(count,
+                             [&](int slot, int lane) { pass_on_paint(tile, slot, lane, state); });
+      }
+      if (wishes.outlines) integrate_boundaries(tile.slots, count);
     });
   }
 
@@ -110,8 +103,8 @@ struct PaintTilesBackward {
       const Ink<kHasRamps> ink(paint, tile.centre_of(pixel));
       const float amount = ink.opacity() * coverage;
       if (amount == 0) return;
-      for (int c = paint.begin; c < paint.end; ++c)
-        visit(pixel * tile.channels + c, ink.value(c), amount);
+      GLR_ROLLED for (int c = paint.begin; c < paint.end; ++c)
+          visit(pixel * tile.channels + c, ink.value(c), amount);
     });
   }
 
@@ -137,23 +130,29 @@ struct PaintTilesBackward {
     });
   }
 
-  // Each group of neighbouring lanes takes a row, and reads neighbouring values.
+  // Neighbouring lanes read neighbouring values. One thread takes a row at a time.
   GLR_INLINE void take_gradient(const Team& team, const OwnTile& tile, const State& state) const {
-    constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
     const int own = tile.channels, all = canvas.channels;
-    team.for_each(kWidth * kLanes, [&](int item) {
-      const int row = item / kLanes, count = row < tile.height ? tile.width * own : 0;
-      const float* __restrict__ incoming =
-          picture_gradient[tile.image] + tile.first_channel +
-          (count ? canvas.size.offset(tile.top + row, tile.left) * all : 0);
-      float* __restrict__ shown = state.shown + row * kWidth * own;
-      int i = item % kLanes;
-      if (own == all) {
-        for (; i < count; i += kLanes) shown[i] *= incoming[i];
-      } else {
-        for (; i < count; i += kLanes) shown[i] *= incoming[i / own * all + i % own];
+    const float* corner = picture_gradient[tile.image] + tile.first_channel +
+                          canvas.size.offset(tile.top, tile.left) * all;
+    if (Team::kSize == 1 && own == all) {
+      for (int row = 0; row < kWidth; ++row) {
+        const int count = row < tile.height ? tile.width * own : 0;
+        const float* __restrict__ incoming =
+            corner + (count ? canvas.size.offset(row, 0) * all : 0);
+        float* __restrict__ shown = state.shown + row * kWidth * own;
+        for (int i = 0; i < count; ++i) shown[i] *= incoming[i];
+        for (int i = count; i < kWidth * own; ++i) shown[i] = 0;
       }
-      for (; i < kWidth * own; i += kLanes) shown[i] = 0;
+      return;
+    }
+    const float inverse = 1 / static_cast<float>(own);
+    team.for_each(kPixels * own, [&](int i) {
+      const auto pixel = static_cast<unsigned>((static_cast<float>(i) + 0.5f) * inverse);
+      const int row = pixel / kWidth, column = pixel % kWidth, c = i - pixel * own;
+      const bool is_inside = row < tile.height && column < tile.width;
+      state.shown[i] *=
+          is_inside ? read_only(corner[canvas.size.offset(row, column) * all + c]) : 0;
     });
   }
 
@@ -193,7 +192,8 @@ struct PaintTilesBackward {
                           const State& state) const {
     if constexpr (kHasRamps) {
       if (const Ramp* ramp = tile.paint_of(slot).ramp) {
-        RampSums sums(ramp, result.paints + tile.memory.slots[slot].first_paint + 1, result.add);
+        RampSums sums(ramp, result.paints + tile.slots.memory.slots[slot].first_paint + 1,
+                      result.add);
         repaint<true>(team, tile, slot, state, &sums);
         return sums.flush();
       }
@@ -202,8 +202,8 @@ struct PaintTilesBackward {
   }
 
   template <bool kIsRamp>
-  static GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot,
-                                 const State& state, RampSums* ramp) {
+  GLR_INLINE void repaint(const Team& team, const OwnTile& tile, int slot, const State& state,
+                          RampSums* ramp) const {
     tile.for_touched_pixels(slot, [&](int pixel, uint32_t& cell, bool is_touched) {
       const Paint paint = tile.paint_of(slot);
       const Ink<kIsRamp> ink(paint, tile.centre_of(pixel));
@@ -212,7 +212,7 @@ struct PaintTilesBackward {
       const float coverage = float_of(cell), amount = ink.opacity() * coverage;
       const float unhide = is_over ? 1 / (1 - amount) : 1;
       float amount_gradient = 0;
-      for (int c = paint.begin; c < paint.end; ++c) {
+      GLR_ROLLED for (int c = paint.begin; c < paint.end; ++c) {
         const int i = pixel * tile.channels + c, lowest = state.lowest[i];
         const float below = state.values[i], value = ink.value(c);
         float shown = state.shown[i];
@@ -223,24 +223,26 @@ struct PaintTilesBackward {
           shown = 0;
         if (shown != 0) amount_gradient += shown * (is_over ? value - below : value);
         if (amount != 0) state.values[i] = blend(paint.blend, below, value, amount);
+        if (!wishes.paints) continue;
         if (!kIsRamp) {
           team.add_from_neighbours(state.sums[slot * tile.channels + c].terms, shown * amount);
         } else if (paint.has_own_colors) {
           ramp->add(ink.sample, paint.first_field + c, shown * amount);
         }
       }
+      if (is_touched) cell = bits_of(amount_gradient * ink.opacity());
+      if (!wishes.paints) return;
       if (kIsRamp) {
         ramp->add(ink.sample, Ramp::kOpacity, amount_gradient * coverage * paint.opacity);
         ramp->finish(ink.sample, tile.centre_of(pixel));
       }
       team.add_from_neighbours(state.sums[Tiling::kSlots * tile.channels + slot].terms,
                                amount_gradient * coverage * ink.ramp_opacity);
-      if (is_touched) cell = bits_of(amount_gradient * ink.opacity());
     });
   }
 
   GLR_INLINE void pass_on_paint(const OwnTile& tile, int slot, int lane, const State& state) const {
-    const auto& own = tile.memory.slots[slot];
+    const Slot& own = tile.slots.memory.slots[slot];
     tile.for_colors(own, lane, [&](int c, int at) {
       const float sum = state.sums[slot * tile.channels + c].take();
       if (canvas.plane == Plane::kColor) result.add(result.paints[at], sum);
@@ -250,37 +252,28 @@ struct PaintTilesBackward {
     if (canvas.plane != Plane::kCoverage) result.add(result.paints[own.first_paint], sum);
   }
 
-  // A pixel needs a gradient wherever an edge runs, also where that left no coverage.
-  static GLR_INLINE void touch_edge(const OwnTile& tile, int slot, Vector2 a, Vector2 b) {
-    EdgeIntegral<kWidth> edge(a, b);
-    if (!edge.clip()) return;
-    edge.stretch().for_each_pixel(kWidth, kWidth, [&](int row, int column, float, float, float) {
-      Team::set_bits(tile.memory.touched[slot][row], static_cast<Mask>(Mask{1} << column));
-    });
-  }
-
-  GLR_INLINE void integrate_boundary(const OwnTile& tile, int slot, int lane,
-                                     const Mask* solid) const {
-    const Shape& shape = tile.shape_of(slot);
-    const int known = shape.orientation();
-    const bool is_tangled = shape.is_tangled();
-    const auto gain = [&](int row, int column) {
-      return float_of(tile.memory.cells[slot][row][column]);
-    };
-    const auto is_solid = [&](int row, int column) { return solid[row] >> column & 1; };
-    tile.for_edges(shape, lane, /*from_the_left=*/false, [&](int edge, Vector2 a, Vector2 b) {
+  GLR_INLINE void integrate_boundaries(const Slots<Tiling>& slots, int count) const {
+    const auto integrate = [&](int slot, int edge, Vector2 a, Vector2 b) {
+      const auto& memory = slots.memory;
+      const auto gain = [&](int row, int column) {
+        return float_of(memory.cells[slot][row][column]);
+      };
+      const auto is_solid = [&](int row, int column) {
+        return memory.solid[slot][row] >> column & 1;
+      };
       EdgeIntegral<kWidth> integral(a, b);
       if (!integral.clip()) return;
-      if (is_tangled) {
-        const Outline outline = scene.outline(shape);
-        integral.add_exposed(outline, outline, tile.origin(), is_solid, gain);
+      if (memory.slots[slot].is_tangled) {
+        const Outline outline = slots.outline_of(slot);
+        integral.add_exposed(outline, outline, slots.origin, is_solid, gain);
       } else {
-        scene.for_pieces(known, edge, a, b, tile.origin(),
+        scene.for_pieces(memory.slots[slot].orientation, edge, a, b, slots.origin,
                          [&](Vector2 from, Vector2 to, int orientation)
                              GLR_INLINED { integral.add_piece(from, to, orientation, gain); });
       }
       integral.pass_on(result, edge);
-    });
+    };
+    slots.for_edges(count, /*from_the_left=*/false, integrate, [] {});
   }
 };
 

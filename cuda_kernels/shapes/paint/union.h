@@ -126,17 +126,22 @@ struct CoverUnionBackward {
     // Each neighbourhood of lanes takes some of the shapes.
     constexpr int kLanes = Team::kSize < 32 ? 1 : 32;
     int turn = 0;
-    const Rectangle area = {origin.x, origin.y, origin.x + kSide, origin.y + kSide};
+    const Rectangle area = edges_area<kSide>(origin, /*from_the_left=*/false);
     members.for_outlines_near(area, [&](const Outline& outline) {
       if (turn++ % (Team::kSize / kLanes) != team.lane() / kLanes) return;
-      for_tile_edges<kSide, kLanes>(outline, origin, team.lane() % kLanes, /*from_the_left=*/false,
-                                    [&](int edge, Vector2 a, Vector2 b) {
-                                      EdgeIntegral<kSide> integral(a, b);
-                                      if (!integral.clip(width, height)) return;
-                                      integral.add_exposed(members, outline, origin, is_solid,
-                                                           gain);
-                                      integral.pass_on(result, edge);
-                                    });
+      const auto integrate = [&](int edge, Vector2 a, Vector2 b) {
+        if (!(Outline::is_edge(a, b) & Rectangle::around(a, b).meets(area))) return;
+        EdgeIntegral<kSide> integral(a - origin, b - origin);
+        if (!integral.clip(width, height)) return;
+        integral.add_exposed(members, outline, origin, is_solid, gain);
+        integral.pass_on(result, edge);
+      };
+      if constexpr (kLanes == 1) return outline.for_edges_near(area, integrate);
+      outline.for_spans_near(area, [&](int first, int count) {
+        for (int edge = first + team.lane() % kLanes; edge < first + count; edge += kLanes) {
+          integrate(edge, outline.vertices[edge], outline.vertices[edge + 1]);
+        }
+      });
     });
   }
 };
