@@ -7,7 +7,6 @@
 #include "cc/base/per_device.h"
 #include "cc/cuda/context.h"
 #include "cc/cuda/cubins.h"
-#include "cuda_kernels/core/team.h"
 
 namespace glr::cuda {
 namespace {
@@ -94,8 +93,8 @@ void launch_threads(int ordinal, CUstream stream, const char* name, const void* 
 }
 
 void launch_teams(int ordinal, CUstream stream, const char* name, const void* kernel,
-                  kernels::Grid grid, int bytes) {
-  launch_blocks(ordinal, stream, name, kernel, grid, {}, {kernels::kGpuTeamSize}, bytes);
+                  kernels::Grid grid, int bytes, int threads) {
+  launch_blocks(ordinal, stream, name, kernel, grid, {}, {threads}, bytes);
 }
 
 }  // namespace glr::cuda

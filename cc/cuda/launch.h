@@ -15,8 +15,8 @@ std::vector<const void*> images_for(int architecture);
 void launch_threads(int ordinal, CUstream stream, const char* name, const void* kernel,
                     kernels::Grid grid, int threads);
 
-// A team for each point, with `bytes` of memory.
+// A team of `threads` for each point, with `bytes` of memory.
 void launch_teams(int ordinal, CUstream stream, const char* name, const void* kernel,
-                  kernels::Grid grid, int bytes);
+                  kernels::Grid grid, int bytes, int threads);
 
 }  // namespace glr::cuda

@@ -31,9 +31,10 @@ void launch(const Device& device, kernels::Grid grid, const Kernel& kernel,
 
 // Each team gets `bytes` of memory.
 template <class Kernel>
-void launch_teams_on_gpu(const Device& device, kernels::Grid grid, const Kernel& kernel,
-                         int bytes) {
-  cuda::launch_teams(device.ordinal, device.stream, entry_point(kernel), &kernel, grid, bytes);
+void launch_teams_on_gpu(const Device& device, kernels::Grid grid, const Kernel& kernel, int bytes,
+                         int threads = kernels::kGpuTeamSize) {
+  cuda::launch_teams(device.ordinal, device.stream, entry_point(kernel), &kernel, grid, bytes,
+                     threads);
 }
 
 // For a kernel that names its team's Memory, and serves both kinds of device.

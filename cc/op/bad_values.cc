@@ -62,6 +62,14 @@ Complaint complaint_of(Bad kind, uint64_t word) {
     case Bad::kInstance:
       return {concatenate("instances.index must index the ", limit, " meshes, got ", value),
               "and that instance was skipped", "count from 0, and pad with -1"};
+    case Bad::kEndlessLoop:
+      return {concatenate("a shader's loops may take at most ", limit,
+                          " turns in all, and needed more"),
+              "so its results were NaN", "look for a loop that never ends"};
+    case Bad::kOtherPicture:
+      return {"a shader's gradient came from another picture than GL drew",
+              "as happens with hashes such as fract(sin(x) * 43758.5)",
+              "use engine=\"compute\", with which both agree"};
     default:
       return {concatenate("an image may show at most ", limit, " triangles, got more"),
               "and the last were skipped", "use coarser meshes far away"};
@@ -90,6 +98,15 @@ kernels::BadValue watch_for(Bad kind, const Operation& operation) {
   CUdeviceptr on_device;
   GLR_CUDA(cuMemHostGetDevicePointer, &on_device, words + index, 0);
   return {reinterpret_cast<uint64_t*>(on_device)};
+}
+
+void warn_on_host(Bad kind) {
+  static std::atomic<uint32_t> given{0};
+  const uint32_t bit = 1u << static_cast<int>(kind);
+  if (given.fetch_or(bit) & bit) return;
+  const auto [fault, outcome, remedy] = complaint_of(kind, 0);
+  std::fprintf(stderr, "tf_glrender: warning: %s, %s; %s\n", fault.c_str(), outcome.c_str(),
+               remedy.c_str());
 }
 
 void warn_of_bad_values() {

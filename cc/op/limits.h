@@ -7,5 +7,7 @@ inline constexpr int kLongestSide = 32768;
 inline constexpr int kDeepestScene = 16;
 inline constexpr int kDeepestSheets = 256;
 inline constexpr int kMostDrawnChannels = 32768;
+inline constexpr int kMostShaderRegisters = 65535;
+inline constexpr int kMostKeptShaderValues = 8192;
 
 }  // namespace glr::op

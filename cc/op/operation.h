@@ -99,6 +99,15 @@ class Operation : Pinned {
     return arrays;
   }
 
+  // The same, with a copy of some records.
+  template <class Record>
+  const Record* upload(const Device& device, const std::vector<Record>& records) const {
+    const int64_t bytes = records.size() * sizeof(Record);
+    void* memory = scratch(device, bytes);
+    copy_from_host(device, memory, records.data(), bytes);
+    return static_cast<const Record*>(memory);
+  }
+
   // The same, for all the arrays that lay_out(carver) places. Returns the start.
   template <class LayOut>
   void* carve_scratch(const Device& device, int64_t images, const LayOut& lay_out) const {

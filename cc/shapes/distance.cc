@@ -74,7 +74,7 @@ struct DistanceToShapesGradient final : DistanceInputs<GeometryWithGradient> {
              kernels::MeasureDistancesBackward{surveyed.table, surveyed.extents,
                                                queries.batch<kernels::Point>(), distances.batch(),
                                                distances_gradient.batch(),
-                                               upload(*this, device, sums.first), sums.second},
+                                               upload(device, sums.first), sums.second},
              Effort::kHeavy);
     });
   }

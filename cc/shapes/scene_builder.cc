@@ -212,7 +212,7 @@ kernels::SceneGradient SceneBuilder::gradient(const kernels::Adder<float>& add) 
 
 void SceneBuilder::pass_on_gradient(const std::vector<kernels::GroupGradient>& results) const {
   operation_.with_own_scratch([&] {
-    const kernels::GroupGradient* table = upload(operation_, device_, results);
+    const kernels::GroupGradient* table = operation_.upload(device_, results);
     launch(device_, {static_cast<int>(layout_.room.spans), 1, count_layers()},
            kernels::GatherOutlineGradient{placed_, layout_.vertex_gradients, table, count_layers()},
            Effort::kUneven);

@@ -21,7 +21,7 @@ SurveyedGroups::SurveyedGroups(const op::Operation& operation, const Device& dev
         is_shared && (takes_all || (images > 1 && group.shape_count > kChunkShapes));
     surveyed_images = std::max(surveyed_images, group.is_surveyed ? 1 : takes_all ? images : 0);
   }
-  table = {upload(operation, device, groups), static_cast<int>(groups.size())};
+  table = {operation.upload(device, groups), static_cast<int>(groups.size())};
   if (surveyed_images == 0) return;
   extents = {operation.scratch<kernels::Extent>(device, surveyed_images, chunks * kChunkShapes),
              operation.scratch<kernels::Extent>(device, surveyed_images, chunks)};

@@ -8,15 +8,6 @@
 
 namespace glr::shapes {
 
-template <class Record>
-const Record* upload(const op::Operation& operation, const Device& device,
-                     const std::vector<Record>& records) {
-  const int64_t bytes = records.size() * sizeof(Record);
-  void* memory = operation.scratch(device, bytes);
-  copy_from_host(device, memory, records.data(), bytes);
-  return static_cast<const Record*>(memory);
-}
-
 struct SurveyedGroups {
   // It measures the groups that all images share, or with `takes_all` every one.
   SurveyedGroups(const op::Operation& operation, const Device& device,

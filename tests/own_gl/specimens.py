@@ -308,7 +308,7 @@ _add(
         "metalness": _per_vertex("metalness", 1, 0.1, 0.9),
     },
     fixed=["screen", "coordinates"],
-    size=(21, 29),
+    size=(85, 117),  # Along short edges, the gradient of a jump is noisy.
     step=0.01,
 )
 _add(

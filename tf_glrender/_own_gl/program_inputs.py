@@ -50,13 +50,19 @@ class Input(NamedTuple):
         return self._tensor_type("")[0].replace("bool", "uint32")
 
     def pack(self, tensor: Tensor) -> Tensor:
-        """Return a converted value with the three axes that cc/own_gl/shader_job.h describes."""
+        return as_bytes(tensor, self._three_axes(tensor))
+
+    def with_three_axes(self, tensor: Tensor) -> Tensor:
+        return backend.reshape(tensor, self._three_axes(tensor))
+
+    def _three_axes(self, tensor: Tensor) -> list[Any]:
+        """Return a converted value's shape, with the axes that cc/own_gl/shader_job.h describes."""
         shape = backend.extents(tensor)
         split = len(shape) - self.axes(tensor)
         own = shape[split:]
         if self.role == "attribute" or (self.role == "uniform" and not self.sizes):
             own = [1, *own]
-        return as_bytes(tensor, [*shape[:split], *[*own, 1, 1][:3]])
+        return [*shape[:split], *[*own, 1, 1][:3]]
 
     def _tensor_type(self, label: str) -> tuple[str, tuple[int, ...]]:
         found = tensor_type(self.type)

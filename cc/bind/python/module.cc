@@ -69,6 +69,8 @@ void define_operations(py::module_& module) {
   module.attr("DEEPEST_SCENE") = kDeepestScene;
   module.attr("MOST_BLENDED_LAYERS") = mesh::kernels::kMostBlendedLayers;
   module.attr("MOST_DRAWN_CHANNELS") = kMostDrawnChannels;
+  module.attr("MOST_SHADER_REGISTERS") = op::kMostShaderRegisters;
+  module.attr("MOST_KEPT_SHADER_VALUES") = op::kMostKeptShaderValues;
   module.attr("DEEPEST_SHEETS") = kDeepestSheets;
   module.def("lend_text", lend_text);
   module.def("take_back_text", take_back_text);

@@ -1,23 +1,18 @@
 """Finds the inputs, outputs and uniforms of a shader, without GL, so that tracing knows shapes.
 
-It is no compiler: it passes over what it does not understand, and reads every branch of an #if.
-The driver has the last word where the op runs.
+It parses each statement outside of functions by itself, passes over those that it cannot, and reads
+every branch of an #if. So a source draws on GL whatever else it holds, and whichever branch the
+driver takes.
 """
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tf_glrender._own_gl.glsl.syntax import SourceError, Tree, parse, words_of
+
 _COMMENT = re.compile(r"//(?:\\\n|[^\n])*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(?:\\\n|[^\n])*", re.MULTILINE)
-_QUALIFIERS = re.compile(
-    r"(?:\s*(?:layout\s*\([^)]*\)|(?:in|out|uniform|flat|smooth|noperspective|centroid|sample"
-    r"|invariant|precise|highp|mediump|lowp)\b))*\s*"
-)
-_SIZES = r"(?:\s*\[[^\]]*\])*"
-_TYPE = re.compile(rf"(\w+)({_SIZES})\s*")
-_DECLARATOR = re.compile(rf"\s*(\w+)({_SIZES})\s*(=.*)?", re.DOTALL)
-_AGGREGATE = re.compile(r"(struct\s+)?(\w+)\s*\{(.*)\}\s*(\w*)\s*", re.DOTALL)
 _SCALARS = {"float": "float32", "int": "int32", "uint": "uint32", "bool": "bool"}
 _VECTORS = {"": "float32", "i": "int32", "u": "uint32", "b": "bool"}
 
@@ -68,8 +63,9 @@ class Shader:
         self.structs: dict[str, tuple[Variable, ...]] = {}
         self.declarations: list[Declaration] = []
         code = _DIRECTIVE.sub(lambda directive: blank(directive[0]), self.text)
+        code = _without_precision_macros(code, directives)
         for start, end in _statements(code):
-            self._read(code[start : end - 1], start, end)
+            self._read(code[start:end], start, end)
 
     def variables(self, *storages: str) -> list[Variable]:
         return [v for d in self.declarations if d.storage in storages for v in d.variables]
@@ -78,21 +74,24 @@ class Shader:
         return len(re.findall(rf"(?<![\w.]){re.escape(name)}\b", self.text))
 
     def _read(self, statement: str, start: int, end: int) -> None:
-        qualifiers, rest = _split_qualifiers(statement)
-        storage = next(iter(re.findall(r"\b(?:in|out|uniform)\b", qualifiers)), None)
-        if aggregate := _AGGREGATE.fullmatch(rest):
-            is_struct, name, body, instance = aggregate.groups()
-            variables = tuple(v for member in body.split(";") for v in _variables(member))
-            if is_struct:
-                self.structs[name] = variables
-            if is_struct or storage != "uniform":
+        tree = _parse(statement) if re.search(r"\b(?:in|out|uniform|struct)\b", statement) else None
+        if tree is None or tree.data not in ("declaration", "block"):
+            return
+        qualifiers, kind, *rest = tree.children
+        storage: str | None
+        storage = next((x for x in ("in", "out", "uniform") if x in words_of(qualifiers)), None)
+        if tree.data == "block":
+            if storage != "uniform":
                 return
-            storage = "block"
-            if instance:  # GL then names the members after the block, as if it were a struct.
-                self.structs[name] = variables
-                variables = (Variable(name, name, (), "", ""),)
+            storage, variables = "block", _members(statement, rest[0])
+            if rest[1]:  # GL then names the members after the block, as if it were a struct.
+                self.structs[str(kind)] = variables
+                variables = (Variable(str(kind), str(kind), (), "", ""),)
+        elif kind.data == "struct":
+            self.structs[str(kind.children[0])] = _members(statement, kind.children[1])
+            return
         else:
-            variables = _variables(statement)
+            variables = _variables(statement, tree)
         if storage and variables:
             self.declarations.append(
                 Declaration(storage, variables, start, end, self._section(start))
@@ -102,6 +101,14 @@ class Shader:
         before = [branch[1] for branch in self._branches if branch.start() < position]
         depth = sum(word.startswith("if") - (word == "endif") for word in before)
         return len(before) if depth else 0
+
+
+def _without_precision_macros(code: str, directives: list[re.Match[str]]) -> str:
+    """Shaders for several versions write `uniform PRECISION vec2 size;`, which means nothing here."""
+    definitions = [d[0].split("define", 1)[1].split() for d in directives if d[1] == "define"]
+    others = {x[0] for x in definitions if x[1:] not in ([], ["lowp"], ["mediump"], ["highp"])}
+    names = {x[0] for x in definitions if x} - others
+    return re.sub(r"\w+", lambda word: blank(word[0]) if word[0] in names else word[0], code)
 
 
 def _statements(code: str) -> Iterator[tuple[int, int]]:
@@ -118,32 +125,35 @@ def _statements(code: str) -> Iterator[tuple[int, int]]:
             start, is_function = mark.end(), False
 
 
-def _split_qualifiers(statement: str) -> tuple[str, str]:
-    qualifiers = _QUALIFIERS.match(statement)
-    assert qualifiers  # It matches the empty string.
-    return qualifiers[0], statement[qualifiers.end() :]
+def _parse(statement: str) -> Tree | None:
+    try:
+        return next(iter(parse(statement, "statement_alone").children), None)
+    except SourceError as error:
+        # Only the preprocessor may make sense of an initializer, which then reaches to the end.
+        head, mark, _ = statement[: error.position].rpartition("=")
+        plain = f"{head}=".ljust(len(statement) - 1, "x") + ";"
+        return _parse(plain) if mark and plain != statement else None
 
 
-def _variables(statement: str) -> tuple[Variable, ...]:
-    """Read `qualifiers type name[size] = value, ...`, or return nothing."""
-    qualifiers, rest = _split_qualifiers(statement)
-    kind = _TYPE.match(rest)
-    if not kind:
-        return ()
+def _members(statement: str, members: Tree) -> tuple[Variable, ...]:
+    return tuple(each for member in members.children for each in _variables(statement, member))
+
+
+def _variables(statement: str, declaration: Tree) -> tuple[Variable, ...]:
+    def text(tree: Tree | None) -> str:
+        return statement[tree.meta.start_pos : tree.meta.end_pos] if tree else ""
+
+    qualifiers, kind, declarators = declaration.children
+    common: list[str] = []
+    while kind.data == "index":
+        kind, size = kind.children
+        common.insert(0, text(size))
     variables = []
-    for text in _split_at_commas(rest[kind.end() :]):
-        if not (found := _DECLARATOR.fullmatch(text)):
-            return ()
-        sizes = tuple(size.strip() for size in re.findall(r"\[([^\]]*)\]", found[2] + kind[2]))
-        variables.append(Variable(found[1], kind[1], sizes, found[3] or "", qualifiers))
+    for declarator in declarators.children if declarators else ():
+        name, sizes, value = declarator.children
+        own = [text(size.children[0]) for size in sizes.children]
+        initializer = "=" + text(declarator).partition("=")[2] if value else ""
+        variables.append(
+            Variable(str(name), text(kind), (*own, *common), initializer, text(qualifiers))
+        )
     return tuple(variables)
-
-
-def _split_at_commas(text: str) -> Iterator[str]:
-    start = depth = 0
-    for mark in re.finditer(r"[,(){}]", text):
-        depth += (mark[0] in "({") - (mark[0] in ")}")
-        if mark[0] == "," and depth == 0:
-            yield text[start : mark.start()]
-            start = mark.end()
-    yield text[start:]

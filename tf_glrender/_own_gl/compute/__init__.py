@@ -1,0 +1,1 @@
+"""Users' shaders without GL: the `compute` engine, whose gradient also serves GL."""
