@@ -12,6 +12,12 @@ int Lease::images_per_slice(int images, int64_t bytes_each, int64_t most) const 
   return static_cast<int>((images + slices - 1) / slices);
 }
 
+void Lease::check_samples(int samples) const {
+  if (samples <= limits().samples) return;
+  throw Error(Code::kInvalidArgument, "samples must be at most ", limits().samples,
+              " on this GL driver, got ", samples);
+}
+
 Target& Lease::target(const Target::Shape& shape) {
   if (std::max(shape.height, shape.width) > limits().side) {
     throw Error(Code::kInvalidArgument, "size must be at most ", limits().side,

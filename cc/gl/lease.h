@@ -42,6 +42,9 @@ class Lease : Pinned {
   // of the budget. The other half lets two shapes take turns.
   int images_per_slice(int images, int64_t bytes_each, int64_t most) const;
 
+  // Throws if the driver has fewer in a pixel.
+  void check_samples(int samples) const;
+
   Buffer& buffer(int64_t bytes) { return acquire<Buffer>(Buffer::shape_holding(bytes)); }
   Target& target(const Target::Shape& shape);
   Texture& texture(const Texture::Shape& shape) { return acquire<Texture>(shape); }

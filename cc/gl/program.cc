@@ -21,27 +21,37 @@ void check_status(const ProgramSource& source, GLuint object, GLenum status,
 
 void compile(const ProgramSource& source, GLenum stage, const Object& shader,
              const std::string& text) {
-  const bool is_vertex = stage == GL_VERTEX_SHADER;
   const char* start = text.c_str();
   glShaderSource(shader.name(), 1, &start, nullptr);
   glCompileShader(shader.name());
-  check_status(
-      source, shader.name(), GL_COMPILE_STATUS, glGetShaderiv, glGetShaderInfoLog,
-      is_vertex ? "the vertex shader does not compile" : "the fragment shader does not compile");
+  check_status(source, shader.name(), GL_COMPILE_STATUS, glGetShaderiv, glGetShaderInfoLog,
+               stage == GL_VERTEX_SHADER     ? "the vertex shader does not compile"
+               : stage == GL_FRAGMENT_SHADER ? "the fragment shader does not compile"
+                                             : "the compute shader does not compile");
+}
+
+void link(const ProgramSource& source, GLuint program, std::initializer_list<GLuint> shaders) {
+  for (const GLuint shader : shaders) glAttachShader(program, shader);
+  glLinkProgram(program);
+  // A linked program needs none, and they would hold their memory while they are attached.
+  for (const GLuint shader : shaders) glDetachShader(program, shader);
+  check_status(source, program, GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
+               "the shaders do not link");
 }
 
 }  // namespace
 
 Program::Program(const ProgramSource& source) {
+  if (source.compute) {
+    const Object shader = Object::shader(GL_COMPUTE_SHADER);
+    compile(source, GL_COMPUTE_SHADER, shader, concatenate(source.preamble, source.compute));
+    link(source, name(), {shader.name()});
+    return;
+  }
   const Object stages[] = {Object::shader(GL_VERTEX_SHADER), Object::shader(GL_FRAGMENT_SHADER)};
   compile(source, GL_VERTEX_SHADER, stages[0], concatenate(source.preamble, source.vertex));
   compile(source, GL_FRAGMENT_SHADER, stages[1], concatenate(source.preamble, source.fragment));
-  for (const Object& stage : stages) glAttachShader(name(), stage.name());
-  glLinkProgram(name());
-  // A linked program needs neither, and they would hold their memory while they are attached.
-  for (const Object& stage : stages) glDetachShader(name(), stage.name());
-  check_status(source, name(), GL_LINK_STATUS, glGetProgramiv, glGetProgramInfoLog,
-               "the shaders do not link");
+  link(source, name(), {stages[0].name(), stages[1].name()});
 }
 
 }  // namespace glr::gl

@@ -82,6 +82,11 @@ Target::Target(const Shape& shape, const Device& device)
     glNamedFramebufferTexture(framebuffer_.name(), attachment, texture.name(), 0);
   };
   attach(color_, texel_format(shape.format).internal, GL_COLOR_ATTACHMENT0);
+  if (shape.format == Format::kInts || shape.format == Format::kUnsignedInts) {
+    // With any other filter an integer texture is incomplete, and imageStore does nothing.
+    glTextureParameteri(name(), GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTextureParameteri(name(), GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  }
   // A float depth buffer draws a tenth slower, and in the full range z / w has barely more bits.
   if (shape.format == Format::kIds) attach(depth_, GL_DEPTH_COMPONENT24, GL_DEPTH_ATTACHMENT);
   if (shape.format == Format::kIdsWithFloatDepth)

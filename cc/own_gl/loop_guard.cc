@@ -71,6 +71,11 @@ std::optional<std::pair<std::string, std::string>> with_loop_guard(const std::st
   return std::pair{guarded(vertex, has_loops(vertex)), guarded(fragment, has_loops(fragment))};
 }
 
+std::optional<std::string> with_loop_guard(const std::string& compute) {
+  if (!has_loops(compute) || !cuts_loops_short()) return {};
+  return guarded(compute, /*checks=*/true);
+}
+
 LoopGuard::LoopGuard() {
   glNamedBufferStorage(buffer_.name(), sizeof kUncut, kUncut, 0);
   glBindBufferBase(GL_SHADER_STORAGE_BUFFER, kBinding, buffer_.name());

@@ -14,6 +14,7 @@ inline constexpr char kLoopGuardBlock[] = "glr_LoopGuard";
 // Both sources with the check, if either has loops and the current context has that limit.
 std::optional<std::pair<std::string, std::string>> with_loop_guard(const std::string& vertex,
                                                                    const std::string& fragment);
+std::optional<std::string> with_loop_guard(const std::string& compute);
 
 // The buffer, for the draws that are made while it lives.
 class LoopGuard : Pinned {

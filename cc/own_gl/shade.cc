@@ -102,6 +102,8 @@ struct Shade final : Operation {
   Choice<int> samples{this, "samples", {"1", "2", "4", "8", "16"}};
   Choice<bool> fills_image{this, "fills_image", {"false", "true"}};
   Choice<bool> planar{this, "planar", {"false", "true"}};
+  // The same picture from a compute shader, which stores the i-th output in image unit i. Or empty.
+  Text compute_source{this, "compute_source"};
 
   void check() const override {
     check_size(image_size());
@@ -121,6 +123,7 @@ struct Shade final : Operation {
   ShaderJob job() const {
     ShaderJob job{vertex_source.get(),
                   fragment_source.get(),
+                  compute_source.get(),
                   extent("B"),
                   image_size(),
                   {},

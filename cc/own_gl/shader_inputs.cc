@@ -180,7 +180,7 @@ void ShaderInputs::bind(GLuint vertex_array, int image) const {
     glBindBufferRange(GL_UNIFORM_BUFFER, block, buffer_->name(), blocks_[block].at(image),
                       program_.block_bytes[block]);
   }
-  if (buffer_) glVertexArrayElementBuffer(vertex_array, buffer_->name());
+  if (buffer_ && vertex_array) glVertexArrayElementBuffer(vertex_array, buffer_->name());
   for (const Bound& bound : bound_) {
     if (image == 0 || !bound.region.is_shared) bind(bound, vertex_array, image);
   }

@@ -19,7 +19,7 @@ class ShaderInputs : Pinned {
   void stage(gl::Lease& lease, int first, int images) const;
 
   // Sets the attributes and indices of `vertex_array`, the uniform blocks and the textures. A
-  // slice's images must come in order.
+  // slice's images must come in order. A compute shader has no vertex array, and passes 0.
   void bind(GLuint vertex_array, int image) const;
   int64_t index_offset(int image) const { return indices_.at(image); }
 

@@ -43,6 +43,7 @@ struct ShaderOutput {
 struct ShaderJob {
   const std::string& vertex;
   const std::string& fragment;
+  const std::string& compute;  // Gives the same picture as both, or is empty.
   int images;
   kernels::ImageSize size;
   std::vector<ShaderInput> inputs;

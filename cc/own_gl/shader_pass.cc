@@ -2,6 +2,7 @@
 
 #include "cc/gl/threads.h"
 #include "cc/mesh/gl_rasterizer.h"
+#include "cc/own_gl/compute_route.h"
 #include "cc/own_gl/loop_guard.h"
 #include "cc/own_gl/shader_inputs.h"
 
@@ -78,17 +79,15 @@ void set_state(const ShaderJob& job) {
 
 class Pass : Pinned {
  public:
-  Pass(Lease& lease, const ShaderJob& job)
+  Pass(Lease& lease, const ShaderJob& job, const UserPrograms::Found& programs)
       : lease_(lease),
         job_(job),
-        program_(lease.kept<UserPrograms>().get(job.vertex, job.fragment)),
+        is_computed_(programs.computing),
+        program_(is_computed_ ? *programs.computing : programs.drawing),
         inputs_(job, program_, lease.limits()) {
-    if (job.samples > lease.limits().samples) {
-      throw Error(Code::kInvalidArgument, "samples must be at most ", lease.limits().samples,
-                  " on this GL driver, got ", job.samples);
-    }
+    lease.check_samples(job.samples);
     for (const ShaderOutput& output : job.outputs) {
-      canvases_.push_back({output, location_of(program_, output)});
+      canvases_.push_back({output, location_of(programs.drawing, output)});
     }
   }
 
@@ -97,7 +96,12 @@ class Pass : Pinned {
     for (int first = 0, count; first < job_.images; first += count) {
       count = std::min(step, job_.images - first);
       inputs_.stage(lease_, first, count);
-      lease_.draw([&] { draw(count); });
+      lease_.draw([&] {
+        std::optional<LoopGuard> loop_guard;
+        if (program_.has_loop_guard) loop_guard.emplace();
+        is_computed_ ? compute(count) : draw(count);
+        if (loop_guard) loop_guard->check();
+      });
       for (const Canvas& canvas : canvases_) {
         launch(lease_.device(), {job_.size.width, job_.size.height, count},
                kernels::DownloadImage{lease_.read(*canvas.target, count), /*is_upside_down=*/false,
@@ -126,6 +130,12 @@ class Pass : Pinned {
     return step;
   }
 
+  void compute(int images) const {
+    std::vector<const Target*> targets;
+    for (const Canvas& canvas : canvases_) targets.push_back(canvas.target);
+    dispatch(job_, program_, inputs_, targets, images);
+  }
+
   void draw(int images) const {
     const Object drawn = Object::framebuffer();
     const Object vertex_array = Object::vertex_array();
@@ -141,8 +151,6 @@ class Pass : Pinned {
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, drawn.name());
     program_.program.use();
     set_state(job_);
-    std::optional<LoopGuard> loop_guard;
-    if (program_.has_loop_guard) loop_guard.emplace();
     for (int image = 0; image < images; ++image) {
       inputs_.bind(vertex_array.name(), image);
       attach(drawn, image);
@@ -153,7 +161,6 @@ class Pass : Pinned {
       draw_primitives(image);
       if (job_.samples > 1) resolve(drawn, image);
     }
-    if (loop_guard) loop_guard->check();
   }
 
   void attach(const Object& drawn, int image) const {
@@ -193,6 +200,7 @@ class Pass : Pinned {
 
   Lease& lease_;
   const ShaderJob& job_;
+  bool is_computed_;
   const UserProgram& program_;
   ShaderInputs inputs_;
   std::vector<Canvas> canvases_;
@@ -202,7 +210,14 @@ class Pass : Pinned {
 }  // namespace
 
 void shade(const Device& device, const ShaderJob& job) {
-  run(device, [&](Lease& lease) { Pass(lease, job).run(); });
+  const Route route = chosen_route();
+  run(device, [&](Lease& lease) {
+    const auto programs =
+        lease.kept<UserPrograms>().get(job.vertex, job.fragment, job.compute, route);
+    // A compute shader drops what only unwanted outputs need, and would excuse its absence.
+    if (programs.computing) ShaderInputs(job, programs.drawing, lease.limits());
+    Pass(lease, job, programs).run();
+  });
 }
 
 }  // namespace glr::own_gl

@@ -1,4 +1,4 @@
-// Runs users' shaders on the ops' dispatcher, with one draw for each image.
+// Runs users' shaders on the ops' dispatcher, with one draw or dispatch for each image.
 #pragma once
 
 #include "cc/own_gl/shader_job.h"

@@ -1,6 +1,8 @@
 #include "cc/own_gl/user_program.h"
 
+#include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "cc/base/error.h"
 #include "cc/own_gl/loop_guard.h"
@@ -10,6 +12,9 @@ namespace glr::own_gl {
 using namespace gl;
 
 namespace {
+
+// The uniforms that full_screen_head.comp.glsl adds, which take no tensor.
+constexpr char kImagePrefix[] = "glrImage", kBackgrounds[] = "glrBackgrounds";
 
 bool set_type(Variable& variable, GLenum type) {
   constexpr std::pair<Element, std::array<GLenum, 4>> kVectors[] = {
@@ -78,6 +83,7 @@ struct Resources {
     for (int index = 0, end = count(); index < end; ++index) {
       Variable variable{name(index)};
       if (variable.name.rfind("gl_", 0) == 0) continue;
+      if (variable.name.rfind(kImagePrefix, 0) == 0 || variable.name == kBackgrounds) continue;
       variable.count = property(index, GL_ARRAY_SIZE);
       variable.location = property(index, GL_LOCATION);
       const bool is_known = set_type(variable, property(index, GL_TYPE));
@@ -106,6 +112,22 @@ Program build(const std::string& vertex, const std::string& fragment) {
   return Program({vertex.c_str(), fragment.c_str(), "", /*is_users=*/true});
 }
 
+Program build(const std::string& compute) {
+  const std::string text = with_loop_guard(compute).value_or(compute);
+  return Program({nullptr, nullptr, "", /*is_users=*/true, text.c_str()});
+}
+
+bool is_nvidia() {
+  const auto* vendor = reinterpret_cast<const char*>(glGetString(GL_VENDOR));
+  check("naming the vendor");
+  return vendor && std::strstr(vendor, "NVIDIA");
+}
+
+bool has_uniform(const UserProgram& program, const std::string& name) {
+  return std::any_of(program.uniforms.begin(), program.uniforms.end(),
+                     [&](const Variable& uniform) { return uniform.name == name; });
+}
+
 }  // namespace
 
 const char* name_of(Element element) {
@@ -113,12 +135,20 @@ const char* name_of(Element element) {
 }
 
 UserProgram::UserProgram(const std::string& vertex, const std::string& fragment)
-    : vertex(vertex),
-      fragment(fragment),
-      program(build(vertex, fragment)),
+    : program(build(vertex, fragment)),
       attributes(Resources{program.name(), GL_PROGRAM_INPUT}.variables()),
-      uniforms(Resources{program.name(), GL_UNIFORM}.variables()),
       outputs(Resources{program.name(), GL_PROGRAM_OUTPUT}.variables()) {
+  read_uniforms();
+}
+
+UserProgram::UserProgram(const std::string& compute)
+    : program(build(compute)),
+      backgrounds_location(glGetUniformLocation(program.name(), kBackgrounds)) {
+  read_uniforms();
+}
+
+void UserProgram::read_uniforms() {
+  uniforms = Resources{program.name(), GL_UNIFORM}.variables();
   const Resources storage{program.name(), GL_SHADER_STORAGE_BLOCK};
   for (int block = 0, end = storage.count(); block < end; ++block) {
     has_loop_guard = storage.name(block) == kLoopGuardBlock;
@@ -140,15 +170,43 @@ UserProgram::UserProgram(const std::string& vertex, const std::string& fragment)
   check("reading a program's variables");
 }
 
-const UserProgram& UserPrograms::get(const std::string& vertex, const std::string& fragment) {
-  constexpr size_t kMostPrograms = 256;
-  for (auto known = programs_.begin(); known != programs_.end(); ++known) {
-    if (known->fragment != fragment || known->vertex != vertex) continue;
-    programs_.splice(programs_.begin(), programs_, known);
-    return programs_.front();
+void UserPrograms::Entry::try_computing() {
+  try {
+    computing.emplace(compute);
+  } catch (const Error& error) {
+    // The fragment shader is sound, so a mistake is the rewriting's, or a feature is lacking.
+    if (error.code() != Code::kInvalidArgument) throw;
+    check("building a program");
   }
-  if (programs_.size() == kMostPrograms) programs_.pop_back();
-  return programs_.emplace_front(vertex, fragment);
+  // A call need not give a uniform that the compiler has dropped from the fragment shader.
+  const auto is_given = [&](const Variable& each) { return has_uniform(drawing, each.name); };
+  if (computing && !std::all_of(computing->uniforms.begin(), computing->uniforms.end(), is_given)) {
+    computing.reset();
+  }
+  has_tried_computing = true;
+}
+
+UserPrograms::Entry& UserPrograms::find(const std::string& vertex, const std::string& fragment,
+                                        const std::string& compute) {
+  constexpr size_t kMostPrograms = 256;
+  for (auto known = entries_.begin(); known != entries_.end(); ++known) {
+    if (known->fragment != fragment || known->vertex != vertex || known->compute != compute)
+      continue;
+    entries_.splice(entries_.begin(), entries_, known);
+    return entries_.front();
+  }
+  if (entries_.size() == kMostPrograms) entries_.pop_back();
+  return entries_.emplace_front(vertex, fragment, compute);
+}
+
+UserPrograms::Found UserPrograms::get(const std::string& vertex, const std::string& fragment,
+                                      const std::string& compute, Route route) {
+  Entry& entry = find(vertex, fragment, compute);
+  if (compute.empty() || route == Route::kFragment) return {entry.drawing, nullptr};
+  if (!is_nvidia_) is_nvidia_ = is_nvidia();
+  if (route == Route::kFaster && !*is_nvidia_) return {entry.drawing, nullptr};
+  if (!entry.has_tried_computing) entry.try_computing();
+  return {entry.drawing, entry.computing ? &*entry.computing : nullptr};
 }
 
 }  // namespace glr::own_gl

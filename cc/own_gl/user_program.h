@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,21 +36,49 @@ struct Variable {
 struct UserProgram {
   // Throws if it does not compile, or uses what tensors cannot supply.
   UserProgram(const std::string& vertex, const std::string& fragment);
+  explicit UserProgram(const std::string& compute);
 
-  std::string vertex, fragment;
   gl::Program program;
   std::vector<Variable> attributes, uniforms, outputs;
   std::vector<int> block_bytes;
   bool has_loop_guard = false;
+  int backgrounds_location = -1;  // In a compute shader that may discard.
+
+ private:
+  void read_uniforms();
 };
+
+// How a job that has a compute source runs. The faster is that source on NVIDIA's driver.
+enum class Route { kFaster, kCompute, kFragment };
 
 class UserPrograms {
  public:
-  // Valid until the next call.
-  const UserProgram& get(const std::string& vertex, const std::string& fragment);
+  struct Found {
+    const UserProgram& drawing;
+    const UserProgram* computing;  // Null off that route, and if the driver refuses its source.
+  };
+
+  // Valid until the next call. `compute` may be empty.
+  Found get(const std::string& vertex, const std::string& fragment, const std::string& compute,
+            Route route);
 
  private:
-  std::list<UserProgram> programs_;  // The most recently used first.
+  struct Entry {
+    Entry(const std::string& vertex, const std::string& fragment, const std::string& compute)
+        : vertex(vertex), fragment(fragment), compute(compute), drawing(vertex, fragment) {}
+
+    void try_computing();
+
+    std::string vertex, fragment, compute;
+    UserProgram drawing;
+    std::optional<UserProgram> computing;
+    bool has_tried_computing = false;
+  };
+
+  Entry& find(const std::string& vertex, const std::string& fragment, const std::string& compute);
+
+  std::list<Entry> entries_;  // The most recently used first.
+  std::optional<bool> is_nvidia_;
 };
 
 }  // namespace glr::own_gl

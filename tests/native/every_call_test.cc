@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <set>
 
 #include "cc/gl/context.h"
@@ -128,6 +129,30 @@ std::vector<Array> shade_integers(const Device& device) {
              attributes);
 }
 
+// The fragment shader writes another number, so that a silent change of route shows.
+std::vector<Array> shade_by_computing(const Device& device) {
+  const Attributes attributes = {
+      {"vertex_source", "#version 450\nvoid main() { gl_Position = vec4(0, 0, 0, 1); }"},
+      {"fragment_source", "#version 450\nout uint n; void main() { n = 1; }"},
+      {"compute_source", R"(#version 450
+          layout(local_size_x = 1) in;
+          layout(binding = 0, rgba32ui) uniform writeonly uimage2D glrImage0;
+          uniform uvec4 glrBackgrounds[1];
+          void main() { imageStore(glrImage0, ivec2(0), glrBackgrounds[0]); })"},
+      {"output_name", "n"},
+      {"output_type", "uint32"},
+      {"background", "7"},
+      {"primitive", "points"}};
+  // It stays set, and means nothing to a job without a compute source.
+  setenv("TF_GLRENDER_SHADE_ROUTE", "compute", /*overwrite=*/0);
+  const std::vector<Array> found = run("Shade", device,
+                                       {Array{{0, 1, 1, 1, 4}, {}}, Array{{0, 0, 0, 0}, {}},
+                                        Array{{0, 0}, {}}, Array{{0, 1, 1}, {}}, Array{{0, 1}, {}}},
+                                       attributes);
+  EXPECT_EQ(found[0].bits[0], 7u);
+  return found;
+}
+
 std::vector<Array> use_a_buffer(const Device& device) {
   Array seen{{1}, {5}};
   own_gl::SharedBuffer buffer(device.ordinal, 4);
@@ -179,6 +204,7 @@ class EveryCall : public Drawing {
         {"paint", [=] { return paint(device); }},
         {"shade", [=] { return shade(device, false); }},
         {"integers", [=] { return shade_integers(device); }},
+        {"compute shader", [=] { return shade_by_computing(device); }},
         {"gl_function", [=] { return draw_and_leave_things_open(device); }},
         {"buffer", [=] { return use_a_buffer(device); }},
         {"frame", device.is_gpu() ? read_a_frame : read_an_image_on_the_host}};

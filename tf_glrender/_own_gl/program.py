@@ -16,6 +16,7 @@ from tf_glrender._core.indices import check_indices
 from tf_glrender._core.sizes import as_size, size_carrier
 from tf_glrender._own_gl import program_options as options
 from tf_glrender._own_gl.glsl.adapt import adapt, full_screen, with_version
+from tf_glrender._own_gl.glsl.compute_shader import as_compute_shader
 from tf_glrender._own_gl.glsl.declarations import Shader
 from tf_glrender._own_gl.program_inputs import ROLES, Input, Inputs, root
 from tf_glrender._own_gl.raw_images import empty, from_bytes, image_like
@@ -42,6 +43,7 @@ class Program:
     """
 
     _function = "Program"
+    _is_full_screen = False
     _fills_image = False
 
     def __init__(self, vertex_source: str, fragment_source: str) -> None:
@@ -114,8 +116,7 @@ class Program:
         check_gradient(function, gradient)
         check_choice(f"{function}: cull", cull, options.CULLS)
         check_choice(f"{function}: blend", blend, options.BLENDS)
-        if isinstance(samples, bool) or samples not in options.SAMPLES:
-            raise ValueError(f"{function}: samples must be in {options.SAMPLES}, got {samples!r}")
+        sample_count = options.check_samples(function, samples)
         with self._preferring_the_compilers_word():
             inputs, values = self._find_inputs(attributes, uniforms, textures)
             declared = options.declared_outputs(function, self._fragment, outputs)
@@ -150,10 +151,18 @@ class Program:
             "cull": cull,
             "depth_test": check_flag(f"{function}: depth_test", depth_test),
             "blend": blend,
-            "samples": str(int(samples)),
+            "samples": sample_count,
             "fills_image": check_flag("", self._fills_image and (blend, cull) == ("none", "none")),
             "planar": check_flag(f"{function}: planar", planar),
+            "compute_source": "",
         }
+        is_plain = (blend, cull, samples) == ("none", "none", 1)
+        if self._is_full_screen and is_plain and triangles is None and lines is None:
+            arguments["compute_source"] = as_compute_shader(
+                arguments["fragment_source"],
+                tuple(declared.items()),
+                has_mip_maps="mipmap" in sampling["filter"].values(),
+            )
 
         def compute(tensors: Named) -> Named:
             given = [_input_slot(inputs[name], x, sampling) for name, x in tensors.items()]
@@ -201,6 +210,7 @@ class Program:
         arguments = dict.fromkeys(("depth_test", "fills_image", "planar"), "false") | {
             "vertex_source": vertex,
             "fragment_source": fragment,
+            "compute_source": "",
             "primitive": "points",
             "cull": "none",
             "blend": "none",
@@ -220,6 +230,7 @@ class Program:
 
 class FullScreenProgram(Program):
     _function = "shade"
+    _is_full_screen = True
 
     def __init__(self, fragment_source: str) -> None:
         _read("shade: fragment_source", fragment_source)

@@ -44,6 +44,13 @@ def choices_by_name(
     return by_name(label, option, names, choices[0])
 
 
+def check_samples(function: str, samples: Any) -> str:
+    """Return it as an operation's attribute."""
+    if isinstance(samples, bool) or samples not in SAMPLES:
+        raise ValueError(f"{function}: samples must be in {SAMPLES}, got {samples!r}")
+    return str(int(samples))
+
+
 def declared_outputs(function: str, fragment: Shader, wanted: Any) -> dict[str, tuple[str, int]]:
     """Return the dtype and channels of each wanted output."""
     declared = {v.name: v for v in fragment.variables("out") if not v.name.startswith("gl_")}
