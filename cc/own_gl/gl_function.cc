@@ -28,6 +28,7 @@ struct GlFunction final : Operation {
   Input<float> ticket{this, "ticket", "0 N"};
   Text process{this, "process"};
   Choice<bool> planar{this, "planar", {"false", "true"}};
+  Choice<int> samples{this, "samples", {"1", "2", "4", "8", "16"}};
 
   bool is_stateful() const override { return true; }
 
@@ -46,10 +47,11 @@ struct GlFunction final : Operation {
 
   void run(const Device& device) const override {
     DrawRequest request{process.get(), extent("N"), {}, {}};
-    UserDrawing drawing{extent("B"), {}, result.tensor(planar.get()), [&](const auto& buffers) {
-                          request.buffers = buffers;
-                          (*draw_handler)(request);
-                        }};
+    UserDrawing drawing{
+        extent("B"), 1 << samples.get(), {}, result.tensor(planar.get()), [&](const auto& buffers) {
+          request.buffers = buffers;
+          (*draw_handler)(request);
+        }};
     for (const auto& [data] : tensors) {
       drawing.tensors.push_back({data.batch<char>(), data.bytes() / data.images});
       request.shapes.emplace_back(data.shape.end() - 7, data.shape.end() - 1);

@@ -58,13 +58,18 @@ class Loan : Pinned {
 class Slices : Pinned {
  public:
   Slices(Lease& lease, const UserDrawing& drawing) : lease_(lease), drawing_(drawing) {
+    lease.check_samples(drawing.samples);
     const auto [height, width] = drawing.result.size;
     Target::Shape shape{1, height, width, Target::Format::kColors};
     int64_t bytes_each = Target::bytes_for(shape, lease.device());
     for (const TensorBytes& tensor : drawing.tensors) bytes_each += tensor.data.stride();
     shape.layers = lease.images_per_slice(drawing.images, bytes_each, lease.limits().layers);
     target_ = &lease.target(shape);
-    depth_ = &lease.texture({height, width, kDepthAndStencil});
+    depth_ = &lease.texture({height, width, kDepthAndStencil, drawing.samples});
+    if (drawing.samples > 1) {
+      samples_ =
+          &lease.texture({height, width, Target::texel_format(shape.format), drawing.samples});
+    }
     for (const TensorBytes& tensor : drawing.tensors) {
       offsets_.push_back(bytes_);
       bytes_ += (bytes_of(tensor, shape.layers) + 255) / 256 * 256;
@@ -78,7 +83,10 @@ class Slices : Pinned {
       count = std::min(target_->shape().layers, drawing_.images - first);
       stage(first, count);
       lease_.draw([&] {
-        for (int image = 0; image < count; ++image) draw(image);
+        for (int image = 0; image < count; ++image) {
+          draw(image);
+          if (samples_) resolve(image);
+        }
       });
       launch(lease_.device(), {size.width, size.height, count},
              kernels::DownloadImage{lease_.read(*target_, count), /*is_upside_down=*/true,
@@ -112,7 +120,8 @@ class Slices : Pinned {
     std::deque<Loan> loans;
     for (LentBuffer& each : buffers) loans.emplace_back(each.buffer, GL_BUFFER);
     loans.emplace_back(framebuffer, GL_FRAMEBUFFER);
-    Loan color(target_->object(), GL_TEXTURE), depth(depth_->object(), GL_TEXTURE);
+    Loan color(samples_ ? samples_->object() : target_->object(), GL_TEXTURE);
+    Loan depth(depth_->object(), GL_TEXTURE);
     const GLenum error = isolate(lease_.context(), [&] {
       bind_and_clear(framebuffer.name(), image);
       drawing_.draw(names);
@@ -129,7 +138,11 @@ class Slices : Pinned {
 
   void bind_and_clear(GLuint framebuffer, int image) const {
     const GLfloat zeros[4] = {};
-    glNamedFramebufferTextureLayer(framebuffer, GL_COLOR_ATTACHMENT0, target_->name(), 0, image);
+    if (samples_) {
+      glNamedFramebufferTexture(framebuffer, GL_COLOR_ATTACHMENT0, samples_->name(), 0);
+    } else {
+      glNamedFramebufferTextureLayer(framebuffer, GL_COLOR_ATTACHMENT0, target_->name(), 0, image);
+    }
     glNamedFramebufferTexture(framebuffer, GL_DEPTH_STENCIL_ATTACHMENT, depth_->name(), 0);
     check_complete(framebuffer);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
@@ -140,10 +153,23 @@ class Slices : Pinned {
     check("clearing a render target");
   }
 
+  // Through framebuffers of its own, since the code may have changed the one that it was given.
+  void resolve(int image) const {
+    const auto [height, width] = drawing_.result.size;
+    const Object drawn = Object::framebuffer(), resolved = Object::framebuffer();
+    glNamedFramebufferTexture(drawn.name(), GL_COLOR_ATTACHMENT0, samples_->name(), 0);
+    glNamedFramebufferTextureLayer(resolved.name(), GL_COLOR_ATTACHMENT0, target_->name(), 0,
+                                   image);
+    glBlitNamedFramebuffer(drawn.name(), resolved.name(), 0, 0, width, height, 0, 0, width, height,
+                           GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    check("resolving samples");
+  }
+
   Lease& lease_;
   const UserDrawing& drawing_;
   Target* target_;
   Texture* depth_;
+  Texture* samples_ = nullptr;  // Where the colours are drawn, if a pixel has several.
   Buffer* staged_ = nullptr;
   std::vector<int64_t> offsets_;
   int64_t bytes_ = 0;

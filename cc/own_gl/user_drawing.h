@@ -17,6 +17,7 @@ struct TensorBytes {
 
 struct UserDrawing {
   int images;
+  int samples;
   std::vector<TensorBytes> tensors;
   kernels::ImageTensor result;
   // Draws one image, from a buffer for each tensor, into the target that is bound and cleared.

@@ -49,7 +49,8 @@ def test_numpy_reads_a_buffer_while_it_lasts():
 
 
 @pytest.mark.parametrize("attachment", [GL.GL_DEPTH_ATTACHMENT, GL.GL_COLOR_ATTACHMENT0])
-def test_deleting_an_attachment_fails_only_that_call(attachment):
+@pytest.mark.parametrize("samples", [1, 4])
+def test_deleting_an_attachment_fails_only_that_call(attachment, samples):
     made = []
 
     def draw():
@@ -61,7 +62,8 @@ def test_deleting_an_attachment_fails_only_that_call(attachment):
         made.append(name)
 
     with pytest.raises(tf.errors.InvalidArgumentError, match="draw deleted an attachment"):
-        glr.gl_function(draw, (4, 4))()
+        glr.gl_function(draw, (4, 4), samples=samples)()
+    np.testing.assert_array_equal(glr.gl_function(fill, (4, 4), samples=samples)(np.ones(4)), 1)
     assert_it_works()
     assert glr.interop.run(lambda: GL.glIsTexture(made[0]))
 

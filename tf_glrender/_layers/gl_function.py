@@ -22,7 +22,7 @@ class GLFunction(keras.layers.Layer):
     load it with `custom_objects`.
 
     Args:
-        draw, size, gradient, batched, dtype, planar: as for `gl_function`.
+        draw, size, gradient, batched, dtype, planar, samples: as for `gl_function`.
         **kwargs: passed to `keras.layers.Layer`.
     """
 
@@ -35,13 +35,20 @@ class GLFunction(keras.layers.Layer):
         batched: bool = True,
         dtype: Any = "float32",
         planar: bool = False,
+        samples: int = 1,
         **kwargs: Any,
     ) -> None:
         require_tensorflow(self)
         super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
         self.supports_jit = False
         self._render = gl_function(
-            draw, size, gradient=gradient, batched=batched, dtype=dtype, planar=planar
+            draw,
+            size,
+            gradient=gradient,
+            batched=batched,
+            dtype=dtype,
+            planar=planar,
+            samples=samples,
         )
         # A tuple, because Keras would wrap and track a dict.
         self._options = (
@@ -51,6 +58,7 @@ class GLFunction(keras.layers.Layer):
             ("batched", batched),
             ("dtype", check_pixel_type("GLFunction: dtype", dtype)),
             ("planar", planar),
+            ("samples", int(samples)),
         )
         self.built = True
 

@@ -23,6 +23,7 @@ from tf_glrender._core.library import native
 from tf_glrender._core.sizes import as_size
 from tf_glrender._own_gl.interop.lent_buffer import NOT_A_VALUE, BufferName
 from tf_glrender._own_gl.interop.user_thread import Outcome, is_user_thread
+from tf_glrender._own_gl.program_options import check_samples
 from tf_glrender._own_gl.raw_images import as_bytes, empty, from_bytes, image_like
 from tf_glrender._own_gl.user_gradients import Named, check_gradient, differentiable
 
@@ -110,6 +111,7 @@ def gl_function(
     batched: bool = False,
     dtype: Any = tf.float32,
     planar: bool = False,
+    samples: int = 1,
 ) -> Callable[..., tf.Tensor]:
     """Make `render(*tensors)`, which runs your PyOpenGL code and returns what it drew, as [H,W,4].
 
@@ -131,6 +133,8 @@ def gl_function(
             each image, and the result is [B,H,W,4].
         dtype: float32, float16, or uint8, for which 0 to 1 becomes 0 to 255.
         planar: return [4,H,W].
+        samples: 1, 2, 4, 8 or 16 of colour, depth and stencil in each pixel (MSAA), as far as the
+            driver has them. The image is their mean.
     """
     if not callable(draw):
         raise TypeError(f"gl_function: draw must be callable, got {type(draw).__name__}")
@@ -139,6 +143,7 @@ def gl_function(
     check_flag("gl_function: batched", batched)
     is_planar = check_flag("gl_function: planar", planar)
     dtype = check_pixel_type("gl_function: dtype", dtype)
+    sample_count = check_samples("gl_function", samples)
 
     def compute(tensors: Named) -> Named:
         call = _Call(draw, [(x.shape.rank - batched, x.dtype) for x in tensors.values()])
@@ -151,6 +156,7 @@ def gl_function(
                     ticket=tf.raw_ops.Fill(dims=np.array([0, ticket]), value=np.float32(0)),
                     process=_PROCESS,
                     planar=is_planar,
+                    samples=sample_count,
                 )["image"]
             except tf.errors.OpError:
                 if call.failure.error is None:
