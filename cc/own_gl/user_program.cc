@@ -114,7 +114,7 @@ Program build(const std::string& vertex, const std::string& fragment) {
 
 Program build(const std::string& compute) {
   const std::string text = with_loop_guard(compute).value_or(compute);
-  return Program({nullptr, nullptr, "", /*is_users=*/true, text.c_str()});
+  return Program(ComputeSource{text.c_str()});
 }
 
 bool is_nvidia() {

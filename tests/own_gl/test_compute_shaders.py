@@ -96,32 +96,32 @@ def test_outputs_of_every_type_in_slices_of_a_batch(on_both, outputs):
     before = glr.stats()["gl_draws"]
     found = on_both(TYPES, {"n": n}, {"size": photos}, outputs=outputs, background=background)
     assert glr.stats()["gl_draws"] - before > 2
-    is_kept = (X > n[:, None, None])[..., None]
+    is_kept = (n[:, None, None] < X)[..., None]
     np.testing.assert_array_equal(found["f"], np.where(is_kept, photos[:, :11, :19, 1:2], -np.inf))
     wanted = np.where(is_kept, np.stack([0 * n + 4e9, n, 0 * n + 2], -1)[:, None, None], 0)
     np.testing.assert_array_equal(found["u"], wanted + ~is_kept * background["u"])
 
 
-# Left of x = 5, each loop is endless unless the discard ends it.
+# Left of x = 4, each loop is endless unless the discard ends it.
 DISCARDS = {
-    "in main": ("", "while (x < 5) { if (c > 3) discard; else ++c; }", "compute"),
+    "in main": ("", "while (x < 4) { if (c > 3) discard; else ++c; }", "compute"),
     "in nested functions": (
         """void inner(float n); void outer() { if (c > 0) inner(max(c, 1)); else c = 1; }
         void inner(float n) { if (n > 3) discard; ++c; }""",
-        "while (x < 5) outer();",
+        "while (x < 4) outer();",
         "compute",
     ),
-    "in a value without loops": ("float f() { discard; return 1; }", "if (x < 5) f();", "compute"),
-    "in a macro without loops": ("#define CLIP discard\n", "if (x < 5) CLIP;", "compute"),
+    "in a value without loops": ("float f() { discard; return 1; }", "if (x < 4) f();", "compute"),
+    "in a macro without loops": ("#define CLIP discard\n", "if (x < 4) CLIP;", "compute"),
     "in a value": (
         "float f() { if (c > 3) discard; return 1; }",
-        "while (x < 5) c += f();",
+        "while (x < 4) c += f();",
         "fragment",
     ),
-    "in a macro": ("#define CLIP discard\n", "while (x < 5) if (++c > 3) CLIP;", "fragment"),
+    "in a macro": ("#define CLIP discard\n", "while (x < 4) if (++c > 3) CLIP;", "fragment"),
     "in a loop's header": (
         "void f() { if (++c > 3) discard; }",
-        "for (; x < 5; f()) {}",
+        "for (; x < 4; f()) {}",
         "fragment",
     ),
 }
@@ -133,7 +133,7 @@ def test_a_discard_shows_the_background_and_ends_its_loop(on_both, case):
     source = f"""out float c;\n{functions}
         void main() {{ REPORT float x = gl_FragCoord.x; c = 0; {body} c = x; }}"""
     found = on_both(source, taken=route, background={"c": -1})
-    np.testing.assert_array_equal(found["c"][..., 0], np.where(X < 5, -1, X))
+    np.testing.assert_array_equal(found["c"][..., 0], np.where(X < 4, -1, X))
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_derivatives_come_from_quads_that_start_at_the_first_pixel(on_both, with
         REPORT vec2 p = gl_FragCoord.xy * gl_FragCoord.xy;
         c = vec3(dFdx(p.x), dFdy(p.y), fwidth(p.x - p.y)); {ending} }}"""
     across, down = 4 * (X // 2) + 2, 4 * (Y // 2) + 2
-    wanted = np.stack([across, down, across + down], -1) * (X > 3 * bool(ending))[..., None]
+    wanted = np.stack([across, down, across + down], -1) * (3 * bool(ending) < X)[..., None]
     np.testing.assert_array_equal(on_both(source, **with_quads)["c"], wanted)
 
 
