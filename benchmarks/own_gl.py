@@ -1,14 +1,16 @@
-"""Times a 1920 x 1080 shader pass beside plain PyOpenGL, and runs each example of your own OpenGL
-for many cycles.
+"""Times a 1920 x 1080 shader pass beside plain PyOpenGL and a ray marcher on both of `shade`'s
+routes, and runs each example of your own OpenGL for many cycles.
 """
 
 import argparse
 import ctypes
+import os
 import runpy
 import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import tensorflow as tf
@@ -33,6 +35,27 @@ uniform float gain;
 in vec2 uv;
 out vec4 color;
 void main() { color = sqrt(gain * texture(image, uv)); }"""
+MARCHER = """
+uniform vec4 ball;  // Its centre and radius.
+uniform vec3 light;
+out vec4 color;
+
+float scene(vec3 p) {
+  float to_ball = length(p - ball.xyz) - ball.w;
+  float to_ring = length(vec2(length(p.xz) - 1.2, p.y + 0.3)) - 0.2;
+  float share = clamp(0.5 + (to_ring - to_ball) / 0.6, 0.0, 1.0);
+  return min(mix(to_ring, to_ball, share) - 0.3 * share * (1.0 - share), p.y + 1.0);
+}
+
+void main() {
+  vec3 eye = vec3(0, 0.5, 4), ray = normalize(vec3((uv - 0.5) * vec2(16.0 / 9.0, -1), -1));
+  float depth = 0.0;
+  for (int i = 0; i < 64; ++i) depth = min(depth + scene(eye + depth * ray), 20.0);
+  vec3 p = eye + depth * ray;
+  vec2 e = vec2(0.01, 0);
+  vec3 normal = normalize(vec3(scene(p + e.xyy), scene(p + e.yxy), scene(p + e.yyx)) - scene(p));
+  color = vec4(vec3(max(dot(normal, normalize(light)), 0.0) * exp(-0.1 * depth)), 1);
+}"""
 
 
 def make_peer(result: np.ndarray) -> Callable[[np.ndarray], None]:
@@ -99,6 +122,23 @@ def compare_with_pyopengl() -> None:
     timing.print_table(table, "1920 x 1080, RGBA32F")
 
 
+def march(ball: tf.Tensor, light: tf.Tensor) -> tf.Tensor:
+    return glr.shade(MARCHER, (HEIGHT, WIDTH), {"ball": ball, "light": light})["color"]
+
+
+def compare_routes() -> None:
+    inputs = tf.identity([0.3, 0.1, 0.0, 0.8]), tf.identity([1.0, 2.0, 1.5])
+    compiled = tf.function(march, jit_compile=True)
+    table, images = {}, []
+    for route in ("fragment", "compute"):
+        with mock.patch.dict(os.environ, TF_GLRENDER_SHADE_ROUTE=route):
+            images.append(compiled(*inputs).numpy())
+            table[f"as a {route} shader"] = {"ms": timing.milliseconds(lambda: compiled(*inputs))}
+    # Rounding can decide whether a ray that grazes an outline arrives.
+    assert np.mean(np.abs(images[0] - images[1]) > 1e-2) < 1e-3
+    timing.print_table(table, "64 steps of a ray march, 1920 x 1080, XLA")
+
+
 def run_cycles(name: str, cycles: int) -> None:
     cycle = runpy.run_path(str(Path(__file__).parents[1] / f"examples/{name}.py"))["make_cycle"]()
 
@@ -129,6 +169,7 @@ def main() -> None:
     cycles = parser.parse_args().cycles
     timing.start()
     compare_with_pyopengl()
+    compare_routes()
     print(
         "| first / last fifth | median ms | free GPU MiB | host MiB "
         "| new registrations | host_copy_bytes |"
