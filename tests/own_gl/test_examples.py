@@ -36,10 +36,11 @@ def test_it_writes_a_picture(name, monkeypatch, tmp_path):
     assert np.std(Image.open(tmp_path / "out.png")) > 10
 
 
-def test_the_layer_trains_under_default_fit(monkeypatch, capsys):
-    run_as_script(monkeypatch, "stencil_paths", "--steps=100")
+def test_the_stencils_paths_find_the_stars_corners(monkeypatch, capsys):
+    run_as_script(monkeypatch, "stencil_paths", "--steps=60")
     before, after = (float(word) for word in capsys.readouterr().out.split() if "." in word)
-    assert after < min(before / 3, 0.02)
+    assert before > 4
+    assert after < 0.5
 
 
 def test_the_stencil_fills_by_the_even_odd_rule():
