@@ -7,6 +7,7 @@ from tf_glrender._mesh.edges import antialias, composite, edge_gradients
 from tf_glrender._mesh.primitives import Fragments, interpolate, pixel_derivatives, rasterize
 from tf_glrender._mesh.records import Instances, Material, Mesh, PbrMaterial, Scene
 from tf_glrender._mesh.render import render_mesh
+from tf_glrender._own_gl.finite_differences import finite_differences
 from tf_glrender._own_gl.gl_function import gl_function
 from tf_glrender._own_gl.program import Program, shade
 from tf_glrender._shapes.distance import distance_to_shapes
@@ -41,6 +42,7 @@ __all__ = [
     "distance_to_shapes",
     "draw",
     "edge_gradients",
+    "finite_differences",
     "gl_function",
     "image",
     "interop",

@@ -45,6 +45,9 @@ class Running(Protocol):
     def as_plain_python(self, function: Callable[..., Any], /) -> Callable[..., Any]:
         """Keep the tracer from rewriting it, or a wrapper made of it by functools.wraps."""
 
+    def map_range(self, function: Callable[[Tensor], Tensor], count: int, /) -> Tensor:
+        """Stack float32 results for the int32 scalars below `count`, made one after another."""
+
     def error(self, kind: Literal["argument", "precondition"], message: str, /) -> Exception:
         """Return what a native operation raises for such a fault."""
 
@@ -58,6 +61,9 @@ class Running(Protocol):
 class Gradients(Protocol):
     def is_recording(self) -> bool:
         """False if nothing that runs now can be differentiated later."""
+
+    def may_be_trained(self, tensor: Tensor, /) -> bool:
+        """False if nothing watches it, and a few ops make it from what is not trainable."""
 
     def with_gradient(
         self, compute: Compute, differentiate: Differentiate, sources: list[Tensor], /

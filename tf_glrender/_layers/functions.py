@@ -5,6 +5,8 @@ from typing import Any
 
 import keras
 
+from tf_glrender._own_gl.finite_differences import FiniteDifferences, finite_differences
+
 
 def name_of(function: Callable[..., Any] | None) -> str | None:
     if function is None:
@@ -22,3 +24,18 @@ def look_up(layer: str, name: str | None) -> Any:
             f"custom_objects={{{name!r}: your_function}}"
         )
     return found
+
+
+def store_gradient(gradient: Callable[..., Any] | FiniteDifferences | None) -> Any:
+    """A dict of steps becomes pairs, because JSON would turn a position into a string."""
+    if not isinstance(gradient, FiniteDifferences):
+        return name_of(gradient)
+    step = gradient.step
+    return {"finite_differences": list(map(list, step.items())) if isinstance(step, dict) else step}
+
+
+def load_gradient(layer: str, stored: Any) -> Any:
+    if not isinstance(stored, dict):
+        return look_up(layer, stored)
+    step = stored["finite_differences"]
+    return finite_differences(dict(step) if isinstance(step, list) else step)

@@ -1,5 +1,6 @@
 """`gl_function` as a layer."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from tf_glrender._core.checks import check_pixel_type
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import require_tensorflow
-from tf_glrender._layers.functions import look_up, name_of
+from tf_glrender._layers.functions import load_gradient, look_up, name_of, store_gradient
 from tf_glrender._own_gl.gl_function import Gradient, gl_function
 
 
@@ -19,7 +20,7 @@ class GLFunction(keras.layers.Layer):
     """`gl_function` as a layer. It takes a batch, or a list of batches, and draws each image.
 
     It turns XLA off for its model. A `.keras` file holds only the names of the two functions, so
-    load it with `custom_objects`.
+    load it with `custom_objects`. It holds `finite_differences` whole.
 
     Args:
         draw, size, gradient, batched, dtype, planar, samples: as for `gl_function`.
@@ -50,11 +51,11 @@ class GLFunction(keras.layers.Layer):
             planar=planar,
             samples=samples,
         )
-        # A tuple, because Keras would wrap and track a dict.
+        # A tuple and JSON, because Keras would wrap and track a dict.
         self._options = (
             ("draw", name_of(draw)),
             ("size", as_size("GLFunction: size", size)),
-            ("gradient", name_of(gradient)),
+            ("gradient", json.dumps(store_gradient(gradient))),
             ("batched", batched),
             ("dtype", check_pixel_type("GLFunction: dtype", dtype)),
             ("planar", planar),
@@ -68,8 +69,10 @@ class GLFunction(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         config = {"name": self.name, "trainable": self.trainable, **dict(self._options)}
-        return config | {"size": list(config["size"])}
+        return config | {"size": list(config["size"]), "gradient": json.loads(config["gradient"])}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "GLFunction":
-        return cls(**config | {n: look_up("GLFunction", config[n]) for n in ("draw", "gradient")})
+        draw = look_up("GLFunction", config["draw"])
+        gradient = load_gradient("GLFunction", config["gradient"])
+        return cls(**config | {"draw": draw, "gradient": gradient})

@@ -15,7 +15,7 @@ from tf_glrender._core.entry import entry_point
 from tf_glrender._core.indices import as_indices
 from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import Converter, FieldLayer, flatten
-from tf_glrender._layers.functions import look_up, name_of
+from tf_glrender._layers.functions import load_gradient, store_gradient
 from tf_glrender._own_gl.program import FullScreenProgram, Gradient, Program, Values
 from tf_glrender._own_gl.program_inputs import ROLES, Input
 from tf_glrender._own_gl.user_gradients import check_gradient
@@ -45,8 +45,9 @@ class ShaderRenderer(FieldLayer):
         attributes, triangles, lines, uniforms, textures: as for calling a `Program`.
         output: the name of the one image to return. By default the layer returns the shader's only
             output, or a dict if it has several.
-        gradient: as for a `Program`. A `.keras` file holds only its name, so register it with
-            Keras, or load with `custom_objects`.
+        gradient: as for a `Program`. A `.keras` file holds `finite_differences` whole. Of a
+            function it holds only the name, so register that with Keras, or load with
+            `custom_objects`.
         **kwargs: the other options of calling a `Program`, and those of `keras.layers.Layer`.
     """
 
@@ -115,7 +116,7 @@ class ShaderRenderer(FieldLayer):
             "fragment_source": self._sources[1],
             "size": list(self._size),
             "output": self._output,
-            "gradient": name_of(self._gradient),
+            "gradient": store_gradient(self._gradient),
             "options": json.loads(self._options),
         }
 
@@ -123,7 +124,7 @@ class ShaderRenderer(FieldLayer):
     def _from_fields(cls, fields: dict[str, Any], config: dict[str, Any]) -> "ShaderRenderer":
         vertex, fragment = config.pop("vertex_source"), config.pop("fragment_source")
         config |= _nest(fields) | config.pop("options")
-        config["gradient"] = look_up("ShaderRenderer", config["gradient"])
+        config["gradient"] = load_gradient("ShaderRenderer", config["gradient"])
         return cls(fragment if vertex is None else Program(vertex, fragment), **config)
 
 

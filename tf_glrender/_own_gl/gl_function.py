@@ -21,13 +21,14 @@ from tf_glrender._core.conversion import as_gl_data, is_on_host
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.library import native
 from tf_glrender._core.sizes import as_size
+from tf_glrender._own_gl.finite_differences import FiniteDifferences
 from tf_glrender._own_gl.interop.lent_buffer import NOT_A_VALUE, BufferName
 from tf_glrender._own_gl.interop.user_thread import Outcome, is_user_thread
 from tf_glrender._own_gl.program_options import check_samples
 from tf_glrender._own_gl.raw_images import as_bytes, empty, from_bytes, image_like
 from tf_glrender._own_gl.user_gradients import Named, check_gradient, differentiable
 
-Gradient = Callable[[tuple[tf.Tensor, ...], tf.Tensor, tf.Tensor], Any]
+Gradient = Callable[[tuple[tf.Tensor, ...], tf.Tensor, tf.Tensor], Any] | FiniteDifferences
 
 _AXES = 6  # That the operation takes for each image.
 _PROCESS = uuid.uuid4().hex
@@ -128,7 +129,7 @@ def gl_function(
             float32, int64 as int32 and bools as uint8.
         size: (height, width).
         gradient: gradient(tensors, image, upstream) returns a gradient, or None, for each tensor.
-            Without this function, differentiating raises LookupError.
+            Or `finite_differences()`. Without either, differentiating raises LookupError.
         batched: each tensor has a batch axis first, or 1 there to be shared. `draw` is called for
             each image, and the result is [B,H,W,4].
         dtype: float32, float16, or uint8, for which 0 to 1 becomes 0 to 255.
@@ -165,7 +166,7 @@ def gl_function(
         return {"image": from_bytes(image, dtype)}
 
     def by_position(tensors: Named, outputs: Named, upstream: Named) -> Named:
-        assert gradient
+        assert callable(gradient)
         found = gradient(tuple(tensors.values()), outputs["image"], upstream["image"])
         found = found if isinstance(found, list | tuple) else [found]
         if len(found) != len(tensors):
@@ -183,8 +184,10 @@ def gl_function(
         if batched:
             check_batches("gl_function", {f"tensor {i}": x.shape[0] for i, x in tensors.items()})
         constants = [i for i, value in enumerate(values) if is_on_host(value)]
-        backward = by_position if gradient else None
-        return differentiable("gl_function", compute, backward, tensors, constants)["image"]
+        backward = by_position if callable(gradient) else gradient
+        batches = tensors if batched else ()
+        images = differentiable("gl_function", compute, backward, tensors, constants, batches)
+        return images["image"]
 
     return render
 

@@ -15,6 +15,7 @@ from tf_glrender._core.entry import entry_point
 from tf_glrender._core.indices import check_indices
 from tf_glrender._core.sizes import as_size, size_carrier
 from tf_glrender._own_gl import program_options as options
+from tf_glrender._own_gl.finite_differences import FiniteDifferences
 from tf_glrender._own_gl.glsl.adapt import adapt, full_screen, with_version
 from tf_glrender._own_gl.glsl.compute_shader import as_compute_shader
 from tf_glrender._own_gl.glsl.declarations import Shader
@@ -23,7 +24,7 @@ from tf_glrender._own_gl.raw_images import empty, from_bytes, image_like
 from tf_glrender._own_gl.user_gradients import Named, check_gradient, differentiable
 
 Values = Mapping[str, Any] | None
-Gradient = Callable[[Named, Named, Named], Mapping[str, Any]]
+Gradient = Callable[[Named, Named, Named], Mapping[str, Any]] | FiniteDifferences
 
 _NO_INPUT = {
     "input_name": "",
@@ -48,8 +49,8 @@ class Program:
 
     def __init__(self, vertex_source: str, fragment_source: str) -> None:
         self._sources = (vertex_source, fragment_source)
-        self._vertex = _read(f"{self._function}: vertex_source", vertex_source)
-        self._fragment = _read(f"{self._function}: fragment_source", fragment_source)
+        self._vertex = read_source(f"{self._function}: vertex_source", vertex_source)
+        self._fragment = read_source(f"{self._function}: fragment_source", fragment_source)
         self._inputs = Inputs(self._vertex, self._fragment)
         self._adapted: dict[frozenset[str], tuple[str, str]] = {}
 
@@ -106,7 +107,7 @@ class Program:
             planar: return [B,C,H,W].
             gradient: gradient(inputs, outputs, upstream) takes three dicts by GLSL name. It
                 returns a dict with the gradient of each float input that is a tensor, or None for
-                it. Without this function, differentiating raises LookupError.
+                it. Or `finite_differences()`. Without either, differentiating raises LookupError.
 
         Returns:
             [B,H,W,C] for each `out` of the fragment shader, by name.
@@ -170,7 +171,7 @@ class Program:
             return {e.name: from_bytes(x, e.dtype) for e, x in zip(images, drawn, strict=False)}
 
         constants = [name for name, value in values.items() if is_on_host(value)]
-        return differentiable(function, compute, gradient, tensors, constants)
+        return differentiable(function, compute, gradient, tensors, constants, batches)
 
     def _find_inputs(self, *by_role: Values) -> tuple[dict[str, Input], dict[str, Any]]:
         inputs: dict[str, Input] = {}
@@ -233,7 +234,7 @@ class FullScreenProgram(Program):
     _is_full_screen = True
 
     def __init__(self, fragment_source: str) -> None:
-        _read("shade: fragment_source", fragment_source)
+        read_source("shade: fragment_source", fragment_source)
         super().__init__(*full_screen(fragment_source))
         self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
 
@@ -283,7 +284,7 @@ def shade(
     )
 
 
-def _read(label: str, source: Any) -> Shader:
+def read_source(label: str, source: Any) -> Shader:
     if not isinstance(source, str):
         raise TypeError(f"{label} must be GLSL in a Python string, got {type(source).__name__}")
     if "\0" in source:

@@ -6,27 +6,35 @@ from typing import Any
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.checks import may_match, shape_of
 from tf_glrender._core.conversion import dtype_of, is_float
+from tf_glrender._own_gl.finite_differences import FiniteDifferences, with_differences
 
 Named = dict[Any, Tensor]
 
 
 def check_gradient(function: str, gradient: Any) -> None:
-    if gradient is not None and not callable(gradient):
+    if gradient is not None and not (callable(gradient) or isinstance(gradient, FiniteDifferences)):
         raise TypeError(
-            f"{function}: gradient must be a function of (inputs, outputs, upstream), got "
-            f"{type(gradient).__name__}"
+            f"{function}: gradient must be a function of (inputs, outputs, upstream), or "
+            f"finite_differences(), got {type(gradient).__name__}"
         )
 
 
 def differentiable(
     function: str,
     compute: Callable[[Named], Named],
-    gradient: Callable[[Named, Named, Named], Any] | None,
+    gradient: Callable[[Named, Named, Named], Any] | FiniteDifferences | None,
     inputs: Named,
     constants: Collection[Any],
+    batched: Collection[Any],
 ) -> Named:
-    """Return compute(inputs). `constants` names the inputs that came as numbers or arrays."""
+    """Return compute(inputs).
+
+    `constants` names the inputs that came as numbers or arrays, and `batched` those that have a
+    batch axis.
+    """
     names = [n for n, tensor in inputs.items() if is_float(tensor) and n not in constants]
+    if isinstance(gradient, FiniteDifferences):
+        return with_differences(function, compute, gradient, inputs, names, batched)
     sources = [inputs[name] for name in names]
     if not sources:
         return compute(inputs)

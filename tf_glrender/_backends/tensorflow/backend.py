@@ -1,6 +1,6 @@
 """TensorFlow as a `Backend`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ is_tracing = hooks.is_tracing
 outside_of_tracing = tf.init_scope
 
 is_recording = gradients.is_recording
+may_be_trained = gradients.may_be_trained
 with_gradient = gradients.with_gradient
 unchanged = gradients.unchanged
 without_gradient = gradients.without_gradient
@@ -51,6 +52,17 @@ _TYPES = {
 
 def is_inferring_shapes() -> bool:
     return any(graph.name.startswith("scratch_graph") for graph in hooks.graphs_being_traced())
+
+
+def map_range(function: Callable[[tf.Tensor], tf.Tensor], count: int) -> tf.Tensor:
+    if count == 1 or not is_tracing():
+        return tf.stack([function(tf.constant(index)) for index in range(count)])
+    return tf.map_fn(
+        as_plain_python(function),
+        tf.range(count),
+        fn_output_signature=tf.float32,
+        parallel_iterations=1,
+    )
 
 
 def error(kind: str, message: str) -> Exception:

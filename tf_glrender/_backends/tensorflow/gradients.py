@@ -25,6 +25,25 @@ def is_recording() -> bool:
     return not tapes or is_tracing()
 
 
+def may_be_trained(tensor: tf.Tensor, depth: int = 6) -> bool:
+    if not tapes or depth == 0:
+        return True
+    if tensor.dtype == tf.resource and not tf.is_symbolic_tensor(tensor):
+        trained = getattr(tf.compat.v1.get_default_graph(), "trainable_variables", ())
+        if any(variable.handle is tensor for variable in trained):
+            return True
+    if tapes.TFE_Py_TapeSetPossibleGradientTypes([tensor]) > 0:
+        return True
+    if not tf.is_symbolic_tensor(tensor) or tensor.dtype.is_integer:
+        return False
+    if tensor.op.type == "Placeholder":  # An argument, unless it stands for a tensor from outside.
+        captures = getattr(tensor.graph, "captures", ())
+        outer = next((outer for outer, inner in captures if inner is tensor), None)
+        return outer is None or may_be_trained(outer, depth - 1)
+    sources = () if tensor.op.type == "StopGradient" else tensor.op.inputs
+    return any(may_be_trained(each, depth - 1) for each in sources)
+
+
 def with_gradient(
     compute: Compute, differentiate: Differentiate, sources: list[tf.Tensor]
 ) -> list[tf.Tensor]:
