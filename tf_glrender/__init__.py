@@ -10,6 +10,7 @@ from tf_glrender._mesh.render import render_mesh
 from tf_glrender._own_gl.finite_differences import finite_differences
 from tf_glrender._own_gl.gl_function import gl_function
 from tf_glrender._own_gl.program import Program, shade
+from tf_glrender._own_gl.shadertoy import shadertoy
 from tf_glrender._shapes.distance import distance_to_shapes
 from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines, Sheet
@@ -57,6 +58,7 @@ __all__ = [
     "render_mesh",
     "set_cache_budget",
     "shade",
+    "shadertoy",
     "stats",
     "texture",
     "texture_cube",
