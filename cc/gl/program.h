@@ -11,10 +11,16 @@ struct ProgramSource {
   bool is_users = false;      // Then a mistake in it is a wrong argument.
 };
 
-// A compiled and linked pair of shaders.
+// A mistake in it is a wrong argument.
+struct ComputeSource {
+  const char* text;
+};
+
+// A compiled and linked pair of shaders, or a compute shader.
 class Program {
  public:
   explicit Program(const ProgramSource& source);
+  explicit Program(ComputeSource source);
 
   GLuint name() const { return program_.name(); }
   void use() const { glUseProgram(program_.name()); }

@@ -15,14 +15,16 @@ from tf_glrender._core.entry import entry_point
 from tf_glrender._core.indices import check_indices
 from tf_glrender._core.sizes import as_size, size_carrier
 from tf_glrender._own_gl import program_options as options
+from tf_glrender._own_gl.finite_differences import FiniteDifferences
 from tf_glrender._own_gl.glsl.adapt import adapt, full_screen, with_version
+from tf_glrender._own_gl.glsl.compute_shader import as_compute_shader
 from tf_glrender._own_gl.glsl.declarations import Shader
 from tf_glrender._own_gl.program_inputs import ROLES, Input, Inputs, root
 from tf_glrender._own_gl.raw_images import empty, from_bytes, image_like
 from tf_glrender._own_gl.user_gradients import Named, check_gradient, differentiable
 
 Values = Mapping[str, Any] | None
-Gradient = Callable[[Named, Named, Named], Mapping[str, Any]]
+Gradient = Callable[[Named, Named, Named], Mapping[str, Any]] | FiniteDifferences
 
 _NO_INPUT = {
     "input_name": "",
@@ -42,12 +44,13 @@ class Program:
     """
 
     _function = "Program"
+    _is_full_screen = False
     _fills_image = False
 
     def __init__(self, vertex_source: str, fragment_source: str) -> None:
         self._sources = (vertex_source, fragment_source)
-        self._vertex = _read(f"{self._function}: vertex_source", vertex_source)
-        self._fragment = _read(f"{self._function}: fragment_source", fragment_source)
+        self._vertex = read_source(f"{self._function}: vertex_source", vertex_source)
+        self._fragment = read_source(f"{self._function}: fragment_source", fragment_source)
         self._inputs = Inputs(self._vertex, self._fragment)
         self._adapted: dict[frozenset[str], tuple[str, str]] = {}
 
@@ -104,7 +107,7 @@ class Program:
             planar: return [B,C,H,W].
             gradient: gradient(inputs, outputs, upstream) takes three dicts by GLSL name. It
                 returns a dict with the gradient of each float input that is a tensor, or None for
-                it. Without this function, differentiating raises LookupError.
+                it. Or `finite_differences()`. Without either, differentiating raises LookupError.
 
         Returns:
             [B,H,W,C] for each `out` of the fragment shader, by name.
@@ -114,8 +117,7 @@ class Program:
         check_gradient(function, gradient)
         check_choice(f"{function}: cull", cull, options.CULLS)
         check_choice(f"{function}: blend", blend, options.BLENDS)
-        if isinstance(samples, bool) or samples not in options.SAMPLES:
-            raise ValueError(f"{function}: samples must be in {options.SAMPLES}, got {samples!r}")
+        sample_count = options.check_samples(function, samples)
         with self._preferring_the_compilers_word():
             inputs, values = self._find_inputs(attributes, uniforms, textures)
             declared = options.declared_outputs(function, self._fragment, outputs)
@@ -150,10 +152,18 @@ class Program:
             "cull": cull,
             "depth_test": check_flag(f"{function}: depth_test", depth_test),
             "blend": blend,
-            "samples": str(int(samples)),
+            "samples": sample_count,
             "fills_image": check_flag("", self._fills_image and (blend, cull) == ("none", "none")),
             "planar": check_flag(f"{function}: planar", planar),
+            "compute_source": "",
         }
+        is_plain = (blend, cull, samples) == ("none", "none", 1)
+        if self._is_full_screen and is_plain and triangles is None and lines is None:
+            arguments["compute_source"] = as_compute_shader(
+                arguments["fragment_source"],
+                tuple(declared.items()),
+                has_mip_maps="mipmap" in sampling["filter"].values(),
+            )
 
         def compute(tensors: Named) -> Named:
             given = [_input_slot(inputs[name], x, sampling) for name, x in tensors.items()]
@@ -161,7 +171,7 @@ class Program:
             return {e.name: from_bytes(x, e.dtype) for e, x in zip(images, drawn, strict=False)}
 
         constants = [name for name, value in values.items() if is_on_host(value)]
-        return differentiable(function, compute, gradient, tensors, constants)
+        return differentiable(function, compute, gradient, tensors, constants, batches)
 
     def _find_inputs(self, *by_role: Values) -> tuple[dict[str, Input], dict[str, Any]]:
         inputs: dict[str, Input] = {}
@@ -201,6 +211,7 @@ class Program:
         arguments = dict.fromkeys(("depth_test", "fills_image", "planar"), "false") | {
             "vertex_source": vertex,
             "fragment_source": fragment,
+            "compute_source": "",
             "primitive": "points",
             "cull": "none",
             "blend": "none",
@@ -220,9 +231,10 @@ class Program:
 
 class FullScreenProgram(Program):
     _function = "shade"
+    _is_full_screen = True
 
     def __init__(self, fragment_source: str) -> None:
-        _read("shade: fragment_source", fragment_source)
+        read_source("shade: fragment_source", fragment_source)
         super().__init__(*full_screen(fragment_source))
         self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
 
@@ -272,7 +284,7 @@ def shade(
     )
 
 
-def _read(label: str, source: Any) -> Shader:
+def read_source(label: str, source: Any) -> Shader:
     if not isinstance(source, str):
         raise TypeError(f"{label} must be GLSL in a Python string, got {type(source).__name__}")
     if "\0" in source:
