@@ -4,12 +4,14 @@ routes, and runs each example of your own OpenGL for many cycles.
 
 import argparse
 import ctypes
+import functools
 import os
 import runpy
 import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import numpy as np
@@ -122,20 +124,36 @@ def compare_with_pyopengl() -> None:
     timing.print_table(table, "1920 x 1080, RGBA32F")
 
 
-def march(ball: tf.Tensor, light: tf.Tensor) -> tf.Tensor:
-    return glr.shade(MARCHER, (HEIGHT, WIDTH), {"ball": ball, "light": light})["color"]
+def march(ball: tf.Tensor, light: tf.Tensor, engine: str = "gl") -> tf.Tensor:
+    uniforms = {"ball": ball, "light": light}
+    return glr.shade(MARCHER, (HEIGHT, WIDTH), uniforms, engine=engine)["color"]
+
+
+def march_gradients(*inputs: tf.Tensor, engine: str) -> list[tf.Tensor]:
+    with tf.GradientTape() as tape:
+        tape.watch(inputs)
+        loss = tf.reduce_sum(march(inputs[0], inputs[1], engine) ** 2)
+    return tape.gradient(loss, inputs)
 
 
 def compare_routes() -> None:
     inputs = tf.identity([0.3, 0.1, 0.0, 0.8]), tf.identity([1.0, 2.0, 1.5])
-    compiled = tf.function(march, jit_compile=True)
-    table, images = {}, []
+    table: dict[str, dict[str, float]] = {}
+
+    def measure(name: str, function: Callable[..., Any], engine: str) -> Any:
+        compiled = tf.function(functools.partial(function, engine=engine), jit_compile=True)
+        table[name] = {"ms": timing.milliseconds(lambda: compiled(*inputs))}
+        return compiled(*inputs)
+
+    images = []
     for route in ("fragment", "compute"):
         with mock.patch.dict(os.environ, TF_GLRENDER_SHADE_ROUTE=route):
-            images.append(compiled(*inputs).numpy())
-            table[f"as a {route} shader"] = {"ms": timing.milliseconds(lambda: compiled(*inputs))}
+            images.append(measure(f"`gl`, as a {route} shader", march, "gl"))
+    images.append(measure("`compute`", march, "compute"))
     # Rounding can decide whether a ray that grazes an outline arrives.
-    assert np.mean(np.abs(images[0] - images[1]) > 1e-2) < 1e-3
+    assert all(np.mean(np.abs(images[0] - each) > 1e-2) < 1e-3 for each in images[1:])
+    for engine in ("gl", "compute"):
+        measure(f"`{engine}`, with gradients", march_gradients, engine)
     timing.print_table(table, "64 steps of a ray march, 1920 x 1080, XLA")
 
 

@@ -62,16 +62,13 @@ def make_steps(batch: int) -> list[Step]:
         def scene(size: tf.Tensor, boxes: tf.Tensor) -> tf.Tensor:
             return glr.draw(glr.Boxes(boxes, color=(1, 0.5, 0), opacity=0.5), size, engine=engine)
 
-        return [training(mesh, positions, positions[0, :, :3]), training(scene, boxes)]
+        def shader(size: tf.Tensor, tint: tf.Tensor) -> tf.Tensor:
+            return glr.shade(SOURCE, size, {"tint": tint}, {"photo": photo}, engine=engine)["color"]
 
-    def for_tint(inputs: Any, outputs: Any, upstream: Any) -> dict[str, Any]:
-        summed = tf.reduce_sum(upstream["color"] * outputs["color"], [1, 2])
-        return {"tint": summed / inputs["tint"], "photo": None}
+        steps = [training(mesh, positions, positions[0, :, :3]), training(scene, boxes)]
+        return [*steps, training(shader, np.ones((batch, 3)))]
 
-    def shader(size: tf.Tensor, tint: tf.Tensor) -> tf.Tensor:
-        return glr.shade(SOURCE, size, {"tint": tint}, {"photo": photo}, gradient=for_tint)["color"]
-
-    return [*on("gl"), *on("compute"), training(shader, np.ones((batch, 3)))]
+    return [*on("gl"), *on("compute")]
 
 
 def plain(size: tf.Tensor, colors: tf.Tensor) -> tf.Tensor:

@@ -39,6 +39,7 @@ def calls():
             "stored draws, with float16",
             "prepared texture",
             "edge_gradients",
+            "program",
         ):
             op_table.eager_results.__wrapped__(name)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
@@ -80,8 +81,8 @@ def damage_a_plan(rng, plan):
 def damage_one_argument(rng, signature, arguments):
     if signature.attributes and rng.integers(3) == 0:
         spec = signature.attributes[rng.integers(len(signature.attributes))]
-        if spec.name == "plan":
-            return arguments | {"plan": damage_a_plan(rng, arguments["plan"])}
+        if spec.name in ("plan", "code"):
+            return arguments | {spec.name: damage_a_plan(rng, arguments[spec.name])}
         parts = arguments[spec.name].split(",") if spec.is_list else [""]
         parts[rng.integers(len(parts))] = str(
             rng.choice([*spec.choices * 3, "", "p", "1e99 x", "a,b"])

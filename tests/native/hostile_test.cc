@@ -1,6 +1,8 @@
 // Seeded calls of every operation with shapes and values that Python would never pass. Under the
 // sanitizers, any access past a tensor stops the test.
 
+#include <sstream>
+
 #include "cc/own_gl/gl_function.h"
 #include "tests/native/fixture.h"
 
@@ -37,14 +39,40 @@ class Caller {
         if (choice == "boxes") extents_[concatenate("P", item)] = 1;
       }
     }
-    if (signature.lists.size() > 1) plan_a_drawing(signature, items, chosen);
+    for (const std::string& list : signature.lists) {
+      if (signature.lists.size() > 1) chosen[list] = std::to_string(items);
+    }
+    if (signature.name == "GlrRunShader") {
+      chosen["code"] = write_code();
+    } else if (signature.lists.size() > 1) {
+      plan_a_drawing(items, chosen);
+    }
     return chosen;
   }
 
  private:
+  // Every instruction that takes an index or has a case left open, on whatever the others give.
+  std::string write_code() {
+    const int registers = pick({5, 200});
+    std::string code = concatenate("registers ", registers, " kept 2 turns 70 table 2 1 9");
+    for (int i = 0; i < registers; ++i) {
+      code += concatenate(" constant ", i, " ", pick<uint32_t>({0, 1, 2, 64, 1u << 31, ~0u}));
+    }
+    for (int i = 0; i < 40; ++i) {
+      const std::string form = pick<const char*>(
+          {"load r r r", "store r r r", "add_to r r r", "keep r r 1", "recall r r 1", "look_up r r",
+           "extent r r 7", "place r 0", "place r 9", "swap r r 3", "int_divide r r r", "to_int r r",
+           "uint_divide r r r", "to_uint r r", "shift_left r r r", "repeat r 3"});
+      std::istringstream words(form);
+      for (std::string word; words >> word;) {
+        code += " " + (word == "r" ? std::to_string(generator_() % registers) : word);
+      }
+    }
+    return code;
+  }
+
   // Each group has a ramp, and there are as many sheets as groups.
-  void plan_a_drawing(const op::Signature& signature, int items, Attributes& chosen) {
-    for (const std::string& list : signature.lists) chosen[list] = std::to_string(items);
+  void plan_a_drawing(int items, Attributes& chosen) {
     chosen["paint"] = items == 1 ? "ramp" : "ramp,ramp";
     chosen["plan"] = items == 1 ? pick({"(g)", "g(cm)", "(cg)", "(mg)"})
                                 : pick({"(gm(g))", "(gc(g))", "g(g)()", "(g+)()"});

@@ -1,4 +1,4 @@
-"""The five examples of bringing your own OpenGL, against independent references and over time."""
+"""The examples of bringing your own OpenGL, against independent references and over time."""
 
 import functools
 import runpy
@@ -16,7 +16,7 @@ from mesh import reference
 from support.processes import TESTS
 
 EXAMPLES = TESTS.parent / "examples"
-WITH_PICTURES = ["textured_quad", "kernel_into_buffer", "edge_pyramids", "video_frames"]
+WITH_PICTURES = ["textured_quad", "kernel_into_buffer", "video_frames"]
 
 
 @functools.cache
@@ -41,6 +41,22 @@ def test_the_stencils_paths_find_the_stars_corners(monkeypatch, capsys):
     before, after = (float(word) for word in capsys.readouterr().out.split() if "." in word)
     assert before > 4
     assert after < 0.5
+
+
+def test_the_edge_pyramids_refine_a_pose(monkeypatch, capsys, tmp_path):
+    run_as_script(monkeypatch, "edge_pyramids", tmp_path / "out.png", "--steps=50")
+    before, _, after, distance = (float(x) for x in capsys.readouterr().out.split() if "." in x)
+    assert before > 8
+    assert after < 1
+    assert distance < 0.03
+    assert np.std(Image.open(tmp_path / "out.png")) > 10
+
+
+def test_a_ray_marched_scene_is_fitted(monkeypatch, capsys, tmp_path):
+    run_as_script(monkeypatch, "fit_shader", tmp_path / "out.png", "--steps=120", "--side=48")
+    _, before, *_, after, _ = capsys.readouterr().out.splitlines()[-1].split()
+    assert float(before) < 18
+    assert float(after) > 32
 
 
 def test_the_stencil_fills_by_the_even_odd_rule():
@@ -115,7 +131,7 @@ def test_each_kind_of_frame_gives_opencvs_picture(on_gpu):
         np.testing.assert_allclose(255 * picture, wanted, atol=1.01)
 
 
-@pytest.mark.parametrize("name", ["stencil_paths", *WITH_PICTURES])
+@pytest.mark.parametrize("name", ["stencil_paths", "edge_pyramids", *WITH_PICTURES])
 def test_cycles_make_and_register_nothing_new(name, on_gpu):
     cycle, cycles = example(name)["make_cycle"](), 5000 if on_gpu else 3
     cycle()

@@ -42,17 +42,24 @@ VALUES = [
     "textureGather(t, f.xw, 1)",
     "textureLod(t, f.xw, 1.5).rg, textureLodOffset(t, f.xw, 0.0, ivec2(-1, 2)).gb",
     "textureProj(t, f.xwz).rg, texelFetchOffset(t, ivec2(1), 1, ivec2(1, -1)).rg",
-    "dFdx(uv.x * uv.y), dFdyFine(uv.x * uv.y), dFdxCoarse(uv.x * uv.y), fwidth(uv.y)",
+    "dFdx(uv.x * uv.y), dFdyFine(uv.x * uv.y), dFdxCoarse(uv.x * uv.x), fwidth(uv.y)",
 ]
 BODIES = [
     "float w; color = vec4(modf(f.y, w)); color.y = w;",
-    "float a[2][3] = {{1, 2, 3}, {4, 5, 6}}; a[n.z - 1][n.z] *= 2; color = vec4(a[1][2], a[0][n.z], a.length(), a[0].length());",
-    "int i = 0; float a[3] = float[3](0, 0, 0); a[i++] += 5; a[i++] = i; color = vec4(a[0], a[1], a[2], i);",
-    "int k = 0; bool b = n.y > 0 && ++k > 0; b = n.y > 0 || k++ > 5; color = vec4(k, b, n.x > 0 ? k++ : --k, k);",
-    "struct S { vec2 a; int b[2]; } s = S(f.xy, int[](1, 2)), r = s; r.b[n.z - 1]++; color = vec4(r == s, r.b[1], r.a.yx);",
-    "float x = 1; for (int i = 0; i < 5; ++i) switch (i) { case 1: continue; case 2: float y = 3; x += y; default: x *= 2; } color = vec4(x);",
-    "float x = 1; { float x = x + 1; color = vec4(x); } int k = 0; do color.y += 1; while (++k < n.x); color.z = x;",
-    "\n#define NEGATIVE -1\n#define JOIN(a, b) a##b\n#if __VERSION__ > 300 && !defined(GL_ES)\ncolor = vec4(-NEGATIVE, JOIN(f, ).x, __LINE__, 0);\n#endif\n",
+    "float a[2][3] = {{1, 2, 3}, {4, 5, 6}}; a[n.z - 1][n.z] *= 2; color = vec4(a[1][2], "
+    "a[0][n.z], a.length(), a[0].length());",
+    "int i = 0; float a[3] = float[3](0, 0, 0); a[i++] += 5; a[i++] = i; color = "
+    "vec4(a[0], a[1], a[2], i);",
+    "int k = 0; color.x = float(n.y > 0 && ++k > 0); color.y = float(n.y > 0 || k++ > 5);"
+    "color.z = n.x > 0 ? k++ : --k; color.w = k;",
+    "struct S { vec2 a; int b[2]; } s = S(f.xy, int[](1, 2)), r = s; r.b[n.z - 1]++; "
+    "color = vec4(r == s, r.b[1], r.a.yx);",
+    "float x = 1; for (int i = 0; i < 5; ++i) switch (i) { case 1: continue; case 2: "
+    "float y = 3; x += y; default: x *= 2; } color = vec4(x);",
+    "float x = 1; { float x = x + 1; color = vec4(x); } int k = 0; do color.y += 1; while"
+    " (++k < n.x); color.z = x;",
+    "\n#define NEGATIVE -1\n#define JOIN(a, b) a##b\n#if __VERSION__ > 300 && "
+    "!defined(GL_ES)\ncolor = vec4(-NEGATIVE, JOIN(f, ).x, __LINE__, 0);\n#endif\n",
     "mat2 m = mat2(f); m[n.z - 1].yx = f.xy; m *= m; m[0] *= m; color = vec4(m);",
 ]
 
@@ -111,7 +118,8 @@ def test_an_include_reads_no_file(tmp_path):
 def test_calls_that_multiply_are_refused(monkeypatch):
     monkeypatch.setattr("tf_glrender._own_gl.compiler.graph.MOST_NODES", 2000)
     calls = "".join(f"float f{i + 1}(float x) {{ return f{i}(f{i}(x)); }}" for i in range(40))
-    source = f"float f0(float x) {{ return sin(x); }} {calls} out float c; void main() {{ c = f40(uv.x); }}"
+    source = "float f0(float x) { return sin(x); }" + calls
+    source += "out float c; void main() { c = f40(uv.x); }"
     with pytest.raises(tf.errors.InvalidArgumentError, match="over 2,000 operations"):
         glr.shade(source, (1, 1), engine="compute")
 

@@ -9,7 +9,7 @@ from mesh import reference
 from support import scenes
 from support.scenes import BIG, GOOD, ONE, clip
 
-pytestmark = pytest.mark.every_mode
+pytestmark = [pytest.mark.every_mode, pytest.mark.usefixtures("_on_each_engine")]
 
 VERTEX = """
     in vec4 position, tint;

@@ -11,7 +11,12 @@ FORMS = {
     "F": [
         *("(F + F)", "(F - F)", "(F * tanh(F))", "(F / (2.0 + sin(F)))", "(-F)", "cos(F)"),
         *("atan(F)", "atan(F, 2.0 + cos(F))", "asinh(F)", "tan(sin(F))", "exp(-abs(F))"),
-        *("log(1.5 + sin(F))", "sqrt(1.0 + abs(F))", "pow(1.5 + sin(F), cos(F))", "asin(0.7 * sin(F))"),
+        *(
+            "log(1.5 + sin(F))",
+            "sqrt(1.0 + abs(F))",
+            "pow(1.5 + sin(F), cos(F))",
+            "asin(0.7 * sin(F))",
+        ),
         *("min(F, F)", "max(F, F)", "clamp(F, -0.7, 0.9)", "smoothstep(-2.0, 2.0, F)"),
         *("mix(F, F, sin(F))", "(uv.x < 0.4 ? F : F)", "dot(V, sin(V))", "length(V)", "V.y"),
         *("V[int(gl_FragCoord.x) % 3]", "tanh(determinant(M))", "twice(F)"),
@@ -50,11 +55,17 @@ def expand(rng, text, depth):
         if letter == "C":
             return rng.choice(CONDITIONS)
         if letter == "S":
-            return expand(rng, rng.choice(STATEMENTS[: None if depth > 0 else 3]), max(depth - 1, 0))
+            return expand(
+                rng, rng.choice(STATEMENTS[: None if depth > 0 else 3]), max(depth - 1, 0)
+            )
         if letter not in FORMS:
             return letter
         is_leaf = depth < -1 or rng.random() < 0.2
-        return rng.choice(LEAVES[letter]) if is_leaf else expand(rng, rng.choice(FORMS[letter]), min(depth, 1) - 1)
+        return (
+            rng.choice(LEAVES[letter])
+            if is_leaf
+            else expand(rng, rng.choice(FORMS[letter]), min(depth, 1) - 1)
+        )
 
     parts = text.split("gl_FragCoord")
     return "gl_FragCoord".join("".join(map(grow, part)) for part in parts)

@@ -7,7 +7,7 @@ import tensorflow as tf
 import tf_glrender as glr
 from textures import reference
 
-pytestmark = pytest.mark.every_mode
+pytestmark = [pytest.mark.every_mode, pytest.mark.usefixtures("_on_each_engine")]
 
 COPY = """uniform sampler2D image; in vec2 uv; out vec4 color;
 void main() { color = texture(image, uv); }"""
@@ -210,7 +210,7 @@ def test_ways_to_declare_uniforms(case):
     np.testing.assert_array_equal(pixel(shader(declarations, value), **uniforms), wanted)
 
 
-def test_values_are_data_and_never_source():
+def test_values_are_data_and_never_source(engine):
     source = shader("uniform vec4 v;", "v", "vec4")
     step = tf.function(lambda v: glr.shade(source, (1, 1), {"v": v})["color"][0, 0])
     for values in ([np.nan, np.inf, 1 + 2**-23, -1e-30], [12345.678, 0, 1, 2]):
@@ -218,9 +218,10 @@ def test_values_are_data_and_never_source():
     assert step.experimental_get_tracing_count() == 1
     constant = tf.function(lambda: glr.shade(source, (1, 1), {"v": [12345.0, 0, 0, 0]}))
     graph = constant.get_concrete_function().graph.as_graph_def()
-    nodes = [n for f in graph.library.function for n in f.node_def if n.op == "GlrShade"]
-    assert nodes
-    assert not any(b"12345" in node.attr["fragment_source"].s for node in nodes)
+    op, text = ("GlrShade", "fragment_source") if engine == "gl" else ("GlrRunShader", "code")
+    texts = [n.attr[text].s for f in graph.library.function for n in f.node_def if n.op == op]
+    assert texts
+    assert not any(word in each for each in texts for word in (b"12345", b"1178657792"))
 
 
 def test_a_batch_beyond_the_budget_is_drawn_in_slices():
@@ -228,7 +229,8 @@ def test_a_batch_beyond_the_budget_is_drawn_in_slices():
     source = shader("uniform sampler2D t; uniform float k;", "k * texture(t, uv)", "vec3")
     glr.set_cache_budget(100_000)
     draws = glr.stats()["gl_draws"]
-    result = glr.shade(source, (16, 16), {"k": gains}, {"t": images}, filter="nearest")["color"]
+    options = {"filter": "nearest", "engine": "gl"}
+    result = glr.shade(source, (16, 16), {"k": gains}, {"t": images}, **options)["color"]
     assert 1 < glr.stats()["gl_draws"] - draws < 7
     np.testing.assert_allclose(result, gains[:, None, None, None] * images, rtol=1e-6)
 
@@ -265,16 +267,9 @@ def test_a_saved_model_of_unknown_shapes_runs_and_compiles(tmp_path, gradient):
             images = tf.constant(random_image(np.float32, *shape))
             np.testing.assert_array_equal(function(images), 2 * images)
 
-    def differentiate():
-        with tf.GradientTape() as tape:
-            total = tf.reduce_sum(model(images))
-        return tape.gradient(total, model.gain)
-
-    if gradient:
-        assert differentiate().numpy() == pytest.approx(np.sum(images), rel=1e-5)
-    else:
-        with pytest.raises(LookupError, match="pass gradient="):
-            differentiate()
+    with tf.GradientTape() as tape:
+        total = tf.reduce_sum(model(images))
+    assert tape.gradient(total, model.gain).numpy() == pytest.approx(np.sum(images), rel=1e-5)
 
 
 @pytest.mark.host
@@ -309,7 +304,6 @@ def test_the_users_gradient_is_used(run):
 @pytest.mark.parametrize(
     ("gradient", "error", "message"),
     [
-        (None, LookupError, "shade cannot differentiate .* pass gradient="),
         (lambda *_: {"k": None}, ValueError, r"nothing for \['t'\]"),
         (lambda *_: {"k": [1.0, 2], "t": None}, ValueError, "'k' must have its shape"),
         (lambda *_: [None, None], TypeError, "a dict by input name"),

@@ -167,6 +167,18 @@ def shade(image):
     )["c"]
 
 
+PROGRAM = glr.Program(
+    "in vec4 p; out vec2 uv; void main() { uv = p.xy; gl_Position = p; }",
+    """uniform sampler2D t; uniform float k; in vec2 uv; out vec2 c;
+    void main() { c = texelFetch(t, ivec2(gl_FragCoord) % 4, 0).rg;
+                  for (int i = 0; i < 3; ++i) c += k * sin(c + uv); }""",
+)
+
+
+def program(positions, texels, k, engine):
+    return PROGRAM(SIZE, {"p": positions}, TRIANGLES, {"k": k}, {"t": texels}, engine=engine)["c"]
+
+
 def clear(color):
     from OpenGL import GL
 
@@ -229,6 +241,7 @@ CASES = {
     "stored draws, with float16": Case(stored_draws, (IN_A_SCENE[0], IN_A_SCENE[2])),
     "nothing": Case(nothing, (POSITIONS, IN_A_SCENE[0]), True),
     "shade": Case(shade, (noise(3, 4, 1),)),
+    "program": Case(program, (POSITIONS, noise(4, 4, 2), noise()), True),
     "gl_function": Case(
         glr.gl_function(clear, (2, 2), batched=True),
         (noise(3),),

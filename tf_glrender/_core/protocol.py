@@ -45,6 +45,14 @@ class Running(Protocol):
     def as_plain_python(self, function: Callable[..., Any], /) -> Callable[..., Any]:
         """Keep the tracer from rewriting it, or a wrapper made of it by functools.wraps."""
 
+    def current_device(self) -> str:
+        """Name the device that operations now go to."""
+
+    def while_loop(
+        self, condition: Callable[[Any], Tensor], step: Callable[[Any], Any], state: list[Tensor], /
+    ) -> list[Tensor]:
+        """Return the first state that fails the condition. It need not be differentiable."""
+
     def map_range(self, function: Callable[[Tensor], Tensor], count: int, /) -> Tensor:
         """Stack float32 results for the int32 scalars below `count`, made one after another."""
 
@@ -77,6 +85,11 @@ class Gradients(Protocol):
         self, results: list[Tensor], sources: list[Tensor], message: str, /
     ) -> list[Tensor]:
         """Return the float results, so that differentiating them raises LookupError."""
+
+    def with_pull_back(
+        self, compute: Compute, sources: list[Tensor], /
+    ) -> tuple[list[Tensor], Compute]:
+        """Return compute(sources), and a function from their gradients to those of the sources."""
 
     def stop_gradient(self, tensor: Tensor, /) -> Tensor: ...
 
@@ -134,7 +147,7 @@ class Arrays(Protocol):
     def where(self, condition: Tensor, a: Any, b: Any, /) -> Tensor: ...
     def clip(self, x: Tensor, low: float, high: float | None = None, /) -> Tensor: ...
     def sum(self, x: Tensor, /, axis: int | Sequence[int], keepdims: bool = False) -> Tensor: ...
-    def max(self, x: Tensor, /, axis: int, keepdims: bool = False) -> Tensor: ...
+    def max(self, x: Tensor, /, axis: int | Sequence[int], keepdims: bool = False) -> Tensor: ...
     def sin(self, x: Tensor, /) -> Tensor: ...
     def tan(self, x: Tensor, /) -> Tensor: ...
     def rsqrt(self, x: Tensor, /) -> Tensor: ...

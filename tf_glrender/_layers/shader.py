@@ -23,7 +23,7 @@ from tf_glrender._own_gl.user_gradients import check_gradient
 _INDICES = ("triangles", "lines")
 _OPTIONS = (
     *("primitive", "vertex_count", "outputs", "depth_test", "cull", "blend", "samples"),
-    *("background", "filter", "wrap", "dtype", "planar"),
+    *("background", "filter", "wrap", "dtype", "planar", "engine"),
 )
 
 
@@ -37,7 +37,7 @@ class ShaderRenderer(FieldLayer):
         tint = glr.layers.ShaderRenderer(source, (64, 64), uniforms={"gain": 2.0})
         images = tint({"photo": photos})
 
-    Constants become non-trainable weights. A `keras.Variable` is trained, which needs `gradient`.
+    Constants become non-trainable weights. A `keras.Variable` is trained.
 
     Args:
         program: a `Program`, or the source of a fragment shader.

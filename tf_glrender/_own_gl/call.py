@@ -26,9 +26,4 @@ class Call(NamedTuple):
     blend: str
     samples: int
     planar: bool
-    is_full_screen: bool
-
-    @property
-    def covers_image(self) -> bool:
-        """Whether it only runs the fragment shader once at each pixel."""
-        return self.is_full_screen and (self.blend, self.cull, self.samples) == ("none", "none", 1)
+    covers_image: bool  # Whether it only runs the fragment shader, once at each pixel.

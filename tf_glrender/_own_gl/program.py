@@ -6,34 +6,26 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from tf_glrender._core import operations
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.batches import check_batches
 from tf_glrender._core.checks import check_choice, check_flag
 from tf_glrender._core.conversion import is_on_host
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.indices import check_indices
-from tf_glrender._core.sizes import as_size, size_carrier
+from tf_glrender._core.sizes import as_size
 from tf_glrender._own_gl import program_options as options
+from tf_glrender._own_gl.call import INDICES, Call
+from tf_glrender._own_gl.compute.engine import ComputeEngine
 from tf_glrender._own_gl.finite_differences import FiniteDifferences
-from tf_glrender._own_gl.glsl.adapt import adapt, full_screen, with_version
-from tf_glrender._own_gl.glsl.compute_shader import as_compute_shader
+from tf_glrender._own_gl.gl_engine import GlEngine, gl_starts
+from tf_glrender._own_gl.glsl.adapt import full_screen
 from tf_glrender._own_gl.glsl.declarations import Shader
-from tf_glrender._own_gl.program_inputs import ROLES, Input, Inputs, root
-from tf_glrender._own_gl.raw_images import empty, from_bytes, image_like
+from tf_glrender._own_gl.own_gradients import with_own_gradient
+from tf_glrender._own_gl.program_inputs import ROLES, Input, Inputs
 from tf_glrender._own_gl.user_gradients import Named, check_gradient, differentiable
 
 Values = Mapping[str, Any] | None
 Gradient = Callable[[Named, Named, Named], Mapping[str, Any]] | FiniteDifferences
-
-_NO_INPUT = {
-    "input_name": "",
-    "role": "none",
-    "input_type": "uint8",
-    "filter": "linear",
-    "wrap": "clamp",
-}
-_NO_OUTPUT = {"output_name": "", "output_type": "uint8", "background": ""}
 
 
 class Program:
@@ -45,14 +37,14 @@ class Program:
 
     _function = "Program"
     _is_full_screen = False
-    _fills_image = False
 
     def __init__(self, vertex_source: str, fragment_source: str) -> None:
         self._sources = (vertex_source, fragment_source)
         self._vertex = read_source(f"{self._function}: vertex_source", vertex_source)
         self._fragment = read_source(f"{self._function}: fragment_source", fragment_source)
         self._inputs = Inputs(self._vertex, self._fragment)
-        self._adapted: dict[frozenset[str], tuple[str, str]] = {}
+        self._gl = GlEngine(self._vertex, self._fragment)
+        self._compute = ComputeEngine(self._vertex, self._fragment)
 
     @entry_point
     def __call__(
@@ -77,8 +69,12 @@ class Program:
         dtype: Any = backend.float32,
         planar: bool = False,
         gradient: Gradient | None = None,
+        engine: str = "auto",
     ) -> dict[str, Tensor]:
         """Draw an image for each item of the batch. Any tensor may omit its batch axis.
+
+        Differentiable with respect to float uniforms, textures and attributes, also through the
+        edges of triangles. An edge that `step` or `if` draws has no derivative.
 
         Args:
             size: (height, width).
@@ -105,9 +101,10 @@ class Program:
             dtype: of float outputs: float32, float16, or uint8, for which 0 to 1 becomes 0 to
                 255. Or a dict of those by output.
             planar: return [B,C,H,W].
-            gradient: gradient(inputs, outputs, upstream) takes three dicts by GLSL name. It
-                returns a dict with the gradient of each float input that is a tensor, or None for
-                it. Or `finite_differences()`. Without either, differentiating raises LookupError.
+            gradient: in place of the shaders' own. gradient(inputs, outputs, upstream) takes three
+                dicts by GLSL name. It returns a dict with the gradient of each float input that
+                is a tensor, or None for it. Or `finite_differences()`.
+            engine: "gl"; "compute", which needs no GL; or "auto", which is "gl" where that starts.
 
         Returns:
             [B,H,W,C] for each `out` of the fragment shader, by name.
@@ -118,7 +115,8 @@ class Program:
         check_choice(f"{function}: cull", cull, options.CULLS)
         check_choice(f"{function}: blend", blend, options.BLENDS)
         sample_count = options.check_samples(function, samples)
-        with self._preferring_the_compilers_word():
+        check_choice(f"{function}: engine", engine, options.ENGINES)
+        with self._preferring_the_compilers_word(engine):
             inputs, values = self._find_inputs(attributes, uniforms, textures)
             declared = options.declared_outputs(function, self._fragment, outputs)
             tensors = {name: each.convert(function, values[name]) for name, each in inputs.items()}
@@ -133,45 +131,50 @@ class Program:
         vertex_count = options.count_vertices(
             function, {name: tensors[name] for name in attributes or ()}, vertex_count
         )
-        if isinstance(vertex_count, int) and len(indices.shape) > 1:
-            given = triangles if lines is None else lines
+        given = triangles if lines is None else lines
+        if isinstance(vertex_count, int) and given is not None:
             check_indices(f"{function}: {primitive}", given, vertex_count)
-        sampling = {
-            option: options.choices_by_name(f"{function}: {option}", value, textures or (), choices)
+        filters, wraps = (
+            options.choices_by_name(f"{function}: {option}", value, textures or (), choices)
             for option, value, choices in [
                 ("filter", filter, options.FILTERS),
                 ("wrap", wrap, options.WRAPS),
             ]
-        }
+        )
         depth_test = blend == "none" if depth_test is None else depth_test
-        arguments = self._adapt(uniforms or {}) | {
-            "indices": indices,
-            "size": size_carrier(*size),
-            "vertices": size_carrier(vertex_count),
-            "primitive": primitive,
-            "cull": cull,
-            "depth_test": check_flag(f"{function}: depth_test", depth_test),
-            "blend": blend,
-            "samples": sample_count,
-            "fills_image": check_flag("", self._fills_image and (blend, cull) == ("none", "none")),
-            "planar": check_flag(f"{function}: planar", planar),
-            "compute_source": "",
-        }
-        is_plain = (blend, cull, samples) == ("none", "none", 1)
-        if self._is_full_screen and is_plain and triangles is None and lines is None:
-            arguments["compute_source"] = as_compute_shader(
-                arguments["fragment_source"],
-                tuple(declared.items()),
-                has_mip_maps="mipmap" in sampling["filter"].values(),
-            )
-
-        def compute(tensors: Named) -> Named:
-            given = [_input_slot(inputs[name], x, sampling) for name, x in tensors.items()]
-            drawn = _run(given, [_output_slot(each, size, planar) for each in images], arguments)
-            return {e.name: from_bytes(x, e.dtype) for e, x in zip(images, drawn, strict=False)}
-
+        for name, flag in [("depth_test", depth_test), ("planar", planar)]:
+            check_flag(f"{function}: {name}", flag)
+        indexed = {} if given is None else {INDICES: indices}
+        is_plain = (blend, cull, sample_count) == ("none", "none", "1") and not indexed
+        call = Call(
+            function,
+            inputs,
+            images,
+            size,
+            filters,
+            wraps,
+            primitive,
+            vertex_count,
+            cull,
+            bool(depth_test),
+            blend,
+            int(sample_count),
+            bool(planar),
+            covers_image=self._is_full_screen and is_plain,
+        )
         constants = [name for name, value in values.items() if is_on_host(value)]
-        return differentiable(function, compute, gradient, tensors, constants, batches)
+        gl = self._gl if self._uses_gl(engine) else None
+        if gradient is None:
+            return with_own_gradient(gl, self._compute, call, tensors | indexed, constants)
+
+        def draw(tensors: Named) -> Named:
+            return (gl or self._compute).draw(call, tensors | indexed)
+
+        return differentiable(function, draw, gradient, tensors, constants, batches)
+
+    @staticmethod
+    def _uses_gl(engine: str) -> bool:
+        return engine == "gl" or (engine == "auto" and gl_starts())
 
     def _find_inputs(self, *by_role: Values) -> tuple[dict[str, Input], dict[str, Any]]:
         inputs: dict[str, Input] = {}
@@ -189,44 +192,19 @@ class Program:
         self._inputs.check_complete(self._function, inputs)
         return inputs, values
 
-    def _adapt(self, uniforms: Mapping[str, Any]) -> dict[str, Any]:
-        given = frozenset(map(root, uniforms))
-        if given not in self._adapted:
-            self._adapted[given] = adapt(self._vertex, self._fragment, given)
-        vertex, fragment = self._adapted[given]
-        return {"vertex_source": vertex, "fragment_source": fragment}
-
     @contextlib.contextmanager
-    def _preferring_the_compilers_word(self) -> Iterator[None]:
+    def _preferring_the_compilers_word(self, engine: str = "auto") -> Iterator[None]:
         """A mistake in the source can hide a declaration. Then the source is to blame."""
         try:
             yield
         except (TypeError, ValueError):
-            if log := self._compile_as_written():
+            if self._uses_gl(engine):
+                log = self._gl.find_syntax_error()
+            else:
+                log = self._compute.find_syntax_error(self._function)
+            if log:
                 raise log from None
             raise
-
-    def _compile_as_written(self) -> Exception | None:
-        vertex, fragment = (with_version(s, s.text) for s in (self._vertex, self._fragment))
-        arguments = dict.fromkeys(("depth_test", "fills_image", "planar"), "false") | {
-            "vertex_source": vertex,
-            "fragment_source": fragment,
-            "compute_source": "",
-            "primitive": "points",
-            "cull": "none",
-            "blend": "none",
-            "samples": "1",
-        }
-        with backend.outside_of_tracing():
-            output = _output_slot(options.Output("glr", 1, "uint8", ""), (1, 1), planar=False)
-            shapes = {"size": size_carrier(1, 1), "vertices": size_carrier(0)}
-            try:
-                _run([], [output], arguments | shapes | {"indices": empty(0, dtype="uint32")})
-            except Exception as error:
-                if not backend.is_run_error(error):
-                    raise
-                return error if "does not compile" in str(error) else None
-        return None
 
 
 class FullScreenProgram(Program):
@@ -236,7 +214,6 @@ class FullScreenProgram(Program):
     def __init__(self, fragment_source: str) -> None:
         read_source("shade: fragment_source", fragment_source)
         super().__init__(*full_screen(fragment_source))
-        self._fills_image = not re.search("discard|demote|gl_SampleMask|##", self._fragment.text)
 
     def __call__(self, size: Any, *arguments: Any, **named: Any) -> dict[str, Tensor]:
         named.update(vertex_count=3, primitive="triangles", depth_test=False)
@@ -260,6 +237,7 @@ def shade(
     dtype: Any = backend.float32,
     planar: bool = False,
     gradient: Gradient | None = None,
+    engine: str = "auto",
 ) -> dict[str, Tensor]:
     """Run a fragment shader at every pixel. The arguments are those of calling a `Program`.
 
@@ -281,6 +259,7 @@ def shade(
         dtype=dtype,
         planar=planar,
         gradient=gradient,
+        engine=engine,
     )
 
 
@@ -293,46 +272,3 @@ def read_source(label: str, source: Any) -> Shader:
     if shader.version and re.search(r"\b1[0-4]0\b", shader.version):
         raise ValueError(f"{label} must be GLSL 1.50 or later, got `{shader.version}`")
     return shader
-
-
-def _input_slot(
-    variable: Input, tensor: Tensor, sampling: Mapping[str, Mapping[str, str]]
-) -> dict[str, Any]:
-    chosen = {
-        option: each[variable.name] for option, each in sampling.items() if variable.name in each
-    }
-    return (
-        _NO_INPUT
-        | chosen
-        | {
-            "data": variable.pack(tensor),
-            "input_name": variable.name,
-            "role": variable.role,
-            "input_type": variable.element(tensor),
-        }
-    )
-
-
-def _output_slot(output: options.Output, size: Sequence[Any], planar: bool) -> dict[str, Any]:
-    return {
-        "like": image_like(size, output.channels, output.dtype, planar),
-        "output_name": output.name,
-        "output_type": output.dtype,
-        "background": output.background,
-    }
-
-
-def _run(
-    inputs: list[dict[str, Any]], outputs: list[dict[str, Any]], arguments: Mapping[str, Any]
-) -> list[Tensor]:
-    """The operation has as many inputs as outputs, so the fewer are padded."""
-    if missing := len(inputs) - len(outputs):
-        nothing = empty(0, 0, 0, 0) if missing > 0 else empty(0, 0, 0)
-        outputs = outputs + [_NO_OUTPUT | {"like": nothing}] * missing
-        inputs = inputs + [_NO_INPUT | {"data": nothing}] * -missing
-    listed: dict[str, Any] = {}
-    for slots in (inputs, outputs):
-        for name in slots[0]:
-            column = [slot[name] for slot in slots]
-            listed[name] = ",".join(column) if isinstance(column[0], str) else column
-    return operations.call_without_gradient("Shade", **listed, **arguments)["image"]

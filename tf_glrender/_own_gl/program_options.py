@@ -17,6 +17,7 @@ from tf_glrender._own_gl.raw_images import empty
 PRIMITIVES, CULLS, BLENDS, FILTERS, WRAPS = (
     choices_of("Shade", name) for name in ("primitive", "cull", "blend", "filter", "wrap")
 )
+ENGINES = choices_of("Rasterize", "engine")
 SAMPLES = tuple(map(int, choices_of("Shade", "samples")))
 
 
@@ -25,6 +26,11 @@ class Output(NamedTuple):
     channels: int
     dtype: str
     background: str
+
+    @property
+    def own_dtype(self) -> str:
+        """In the shader."""
+        return self.dtype if "int32" in self.dtype else "float32"
 
 
 def by_name(label: str, option: Any, names: Collection[str], default: Any) -> dict[str, Any]:

@@ -58,6 +58,7 @@ def shadertoy(
     wrap: str | Mapping[str, str] = "repeat",
     dtype: Any = backend.float32,
     gradient: Gradient | None = None,
+    engine: str = "auto",
 ) -> Tensor:
     """Run a Shadertoy's `mainImage`, and return [B,H,W,4], upright as the site shows it.
 
@@ -72,7 +73,7 @@ def shadertoy(
             iTimeDelta is 1/60, iFrameRate 60, iSampleRate 44100 and the macro HW_PERFORMANCE 1;
             iFrame, iMouse, iDate and iChannelTime are 0; iResolution and iChannelResolution hold
             (width, height, 1).
-        filter, wrap, dtype: as for `shade`.
+        filter, wrap, dtype, engine: as for `shade`.
         gradient: as for `shade`. It sees images upright, and the output as "fragColor".
     """
     height, width = size = as_size("shadertoy: size", size)
@@ -108,6 +109,7 @@ def shadertoy(
         wrap=_by_texture("wrap", wrap, images, "repeat"),
         dtype=dtype,
         gradient=gradient,
+        engine=engine,
     )
     return _flip(drawn[_OUTPUT])
 

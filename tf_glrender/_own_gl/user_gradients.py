@@ -1,4 +1,4 @@
-"""The gradient of users' GL: the one that they give, or else an error. It is never zero."""
+"""The gradient that users give for their GL, or for drawing code without one, an error."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any

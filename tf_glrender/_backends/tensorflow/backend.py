@@ -19,6 +19,7 @@ outside_of_tracing = tf.init_scope
 is_recording = gradients.is_recording
 may_be_trained = gradients.may_be_trained
 with_gradient = gradients.with_gradient
+with_pull_back = gradients.with_pull_back
 unchanged = gradients.unchanged
 without_gradient = gradients.without_gradient
 stop_gradient = tf.stop_gradient
@@ -40,6 +41,7 @@ tan = tf.tan
 rsqrt = tf.math.rsqrt
 matrix_transpose = tf.linalg.matrix_transpose
 
+_NOTHING = np.zeros(0, np.float32)
 _ERRORS = {
     "argument": tf.errors.InvalidArgumentError,
     "precondition": tf.errors.FailedPreconditionError,
@@ -52,6 +54,18 @@ _TYPES = {
 
 def is_inferring_shapes() -> bool:
     return any(graph.name.startswith("scratch_graph") for graph in hooks.graphs_being_traced())
+
+
+def current_device() -> str:
+    with tf.init_scope():
+        return tf.raw_ops.Identity(input=_NOTHING).device
+
+
+def while_loop(
+    condition: Callable[[Any], tf.Tensor], step: Callable[[Any], Any], state: list[tf.Tensor]
+) -> list[tf.Tensor]:
+    plain = [as_plain_python(lambda *own, f=f: f(own)) for f in (condition, step)]
+    return [tf.stop_gradient(x) for x in tf.while_loop(*plain, state, parallel_iterations=1)]
 
 
 def map_range(function: Callable[[tf.Tensor], tf.Tensor], count: int) -> tf.Tensor:

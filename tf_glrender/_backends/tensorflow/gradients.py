@@ -69,6 +69,15 @@ def with_gradient(
     return results
 
 
+def with_pull_back(compute: Compute, sources: list[tf.Tensor]) -> tuple[list[tf.Tensor], Compute]:
+    # One tensor that is given twice needs a gradient for each of its uses.
+    sources = [tf.identity(source) for source in sources]
+    with tf.GradientTape(watch_accessed_variables=False) as tape:
+        tape.watch(sources)
+        results = compute(sources)
+    return results, lambda upstream: tape.gradient(results, sources, upstream, "zero")
+
+
 def _unrecorded(function: Callable[..., Any], *arguments: Any) -> Any:
     tapes.TFE_Py_TapeSetStopOnThread()
     try:

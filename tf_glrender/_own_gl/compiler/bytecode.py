@@ -5,9 +5,9 @@ import heapq
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from tf_glrender._core.backend import backend
 from tf_glrender._core.library import native
 from tf_glrender._own_gl.compiler.graph import EFFECTS, Branch, Graph, Item, Loop, Node, walk
-from tf_glrender._own_gl.glsl.syntax import SourceError
 
 # That the loops of one tile may take in all. A gradient's take them again, and so may take more.
 MOST_TURNS = 1 << 24
@@ -65,9 +65,10 @@ def write(graph: Graph, arrays: Mapping[Any, int], most_turns: int = MOST_TURNS)
     registers = _allocate(code, writer.loops)
     count = max(registers.values(), default=0) + 1
     if count > native.MOST_SHADER_REGISTERS or writer.kept_count > native.MOST_KEPT_SHADER_VALUES:
-        raise SourceError(
-            f"it holds more than {native.MOST_SHADER_REGISTERS:,} numbers at once, or its loops "
-            f"change more than {native.MOST_KEPT_SHADER_VALUES:,}"
+        raise backend.error(
+            "argument",
+            f"a shader holds more than {native.MOST_SHADER_REGISTERS:,} numbers at once, or "
+            f"its loops change more than {native.MOST_KEPT_SHADER_VALUES:,}; use smaller arrays",
         )
     constants = [node for node in registers if node.known is not None]
     words: list[Any] = ["registers", count, "kept", writer.kept_count, "turns", most_turns]

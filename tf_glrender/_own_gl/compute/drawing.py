@@ -1,7 +1,6 @@
 """Takes the tensors of a call through the stages of its plan."""
 
 import copy
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +16,8 @@ from tf_glrender._own_gl.compute import vertices
 from tf_glrender._own_gl.compute.fragments import DEPTHS, IDS, WINNERS
 from tf_glrender._own_gl.compute.kernel import Kernel
 from tf_glrender._own_gl.compute.plan import Plan
-from tf_glrender._own_gl.compute.vertices import POSITIONS, TRIANGLES
+from tf_glrender._own_gl.compute.vertices import POINT_SIZES, POSITIONS, TRIANGLES
+from tf_glrender._own_gl.compute.widening import OUTLINES, widen
 from tf_glrender._own_gl.program_options import Output
 
 # A graph is laid out before it is known how many triangles will meet at one pixel.
@@ -78,31 +78,40 @@ class _Mesh:
         placed = plan.placing(read, (1, count))
         indices = vertices.indices_in_order(primitive, count) if indices is None else indices
         if plan.settings.is_widened:
-            placed |= vertices.widen(placed, indices, size_carrier(*size))
+            placed |= widen(placed, indices, size_carrier(*size))
             indices, cull = placed[TRIANGLES], "none"
         placed[TRIANGLES] = indices[..., None, :, :]
         self._plan, self._size, self._indices, self._cull = plan, size, indices, cull
         self._given = given | {
-            name: [x] for name, x in placed.items() if name != vertices.POINT_SIZES
+            n: [x] for n, x in placed.items() if n not in (POINT_SIZES, OUTLINES)
         }
         self._positions = placed[POSITIONS][..., 0, :, :]
+        self._outlines = placed[OUTLINES][..., 0, :, :] if OUTLINES in placed else self._positions
 
     def draw(self, right: float, down: float) -> dict[str, Tensor]:
-        """For the sample so far from each pixel's centre. The shader runs at the centre, as in GL."""
-        positions, plan = self._positions, self._plan
+        """For the sample so far from each pixel's centre. The shader still runs at the centre."""
+        positions, outlines, plan = self._positions, self._outlines, self._plan
         if right or down:
             height, width = (backend.cast(backend.convert(x), "float32") for x in self._size)
             shift = backend.stack([-2 * right / width, 2 * down / height, 0 * width, 0 * width], 0)
-            positions = positions + shift * positions[..., 3:]
-        if plan.settings.blend != "none":
-            return self._blend(positions)
-        if plan.finding:
-            ids = self._find_winners(plan.finding, _in_their_order(positions))
-            seen = positions if plan.settings.depth_test else _in_their_order(positions)
-            layer = Fragments(ids, None, None, seen, self._indices)
+            positions, outlines = (x + shift * x[..., 3:] for x in (positions, outlines))
+        is_blended = plan.settings.blend != "none"
+        if is_blended:
+            images, layers = self._blend(_in_their_order(positions))
         else:
-            layer = self._rasterize(positions)._replace(positions=positions)
-        return _with_edges(self._shade(plan.shading, layer), [layer])
+            layers = [
+                self._find_winners(plan.finding, _in_their_order(positions))
+                if plan.finding
+                else self._rasterize(positions)
+            ]
+            images = self._shade(plan.shading, layers[0])
+        if is_blended or not plan.settings.depth_test:
+            outlines = _in_their_order(outlines)
+        layers = [each._replace(positions=outlines) for each in layers]
+        return {
+            name: edge_gradients(x, layers) if dtype_of(x) == "float32" else x
+            for name, x in images.items()
+        }
 
     def _rasterize(self, positions: Tensor, behind: Fragments | None = None) -> Fragments:
         fixed = backend.stop_gradient(positions)
@@ -123,7 +132,7 @@ class _Mesh:
         earlier = {("below", name): [below.get(name, empty([0, 0, 0]))] for name in kernel.results}
         return self._shade(kernel, layer, earlier)
 
-    def _find_winners(self, kernel: Kernel, positions: Tensor) -> Tensor:
+    def _find_winners(self, kernel: Kernel, positions: Tensor) -> Fragments:
         fixed = copy.copy(self)
         fixed._given = {n: list(map(backend.stop_gradient, x)) for n, x in self._given.items()}
         first = self._rasterize(positions)
@@ -143,23 +152,22 @@ class _Mesh:
             lambda state: step(as_layer(state), {DEPTHS: state[2], WINNERS: state[3]}),
             step(first, {}),
         )
-        return state[3][..., 0]
+        return first._replace(raw_triangle_id=state[3][..., 0])
 
-    def _blend(self, positions: Tensor) -> dict[str, Tensor]:
-        flat = _in_their_order(positions)
+    def _blend(self, flat: Tensor) -> tuple[dict[str, Tensor], list[Fragments]]:
         layers: list[Fragments] = []
         images: dict[str, Tensor] = {}
         layer = self._rasterize(flat)
         while not layers or (
             len(layers) < MOST_TRACED_LAYERS if backend.is_tracing() else _has_any(layer)
         ):
-            layers.append(layer._replace(positions=flat))
+            layers.append(layer)
             images = self._lay_over(self._plan.shading, layer, images)
             layer = self._rasterize(flat, layer)
         del images[DEPTHS], images[WINNERS]
         if backend.is_tracing():
             images = {name: _unless_more(x, layer) for name, x in images.items()}
-        return _with_edges(images, layers)
+        return images, layers
 
 
 def _in_their_order(positions: Tensor) -> Tensor:
@@ -175,14 +183,9 @@ def _unless_more(image: Tensor, beyond: Fragments) -> Tensor:
     """XLA drops the check, so the pixels in question also become NaN, and their gradients too."""
     is_whole = beyond.raw_triangle_id == NO_INDEX
     message = (
-        f"in a traced function, at most {MOST_TRACED_LAYERS} triangles may be blended at one pixel, "
+        f"in a traced function, at most {MOST_TRACED_LAYERS} triangles may blend at one pixel, "
         'for engine="compute" or a gradient; call it eagerly, or draw them in several calls'
     )
     if dtype_of(image) == "float32":
         image = image * backend.where(is_whole, 1.0, np.nan)[..., None]
     return backend.checked(image, is_whole, message)
-
-
-def _with_edges(images: dict[str, Tensor], layers: list[Fragments]) -> dict[str, Tensor]:
-    add = functools.partial(edge_gradients, fragments=layers)
-    return {name: add(x) if dtype_of(x) == "float32" else x for name, x in images.items()}

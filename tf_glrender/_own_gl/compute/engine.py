@@ -11,6 +11,7 @@ from tf_glrender._own_gl.compiler.stage import Given, ParsedShader
 from tf_glrender._own_gl.compute import checking, drawing, textures
 from tf_glrender._own_gl.compute.plan import Plan, Settings, StageError, blaming
 from tf_glrender._own_gl.glsl.declarations import Shader
+from tf_glrender._own_gl.glsl.syntax import SourceError
 
 Named = dict[str, Tensor]
 
@@ -25,6 +26,8 @@ class ComputeEngine:
             return Plan(*self._sources, settings)
         except StageError as error:
             return error
+        except Exception as error:  # Whatever becomes of a source here, it must still draw on GL.
+            return StageError("vertex or fragment", SourceError(f"the compiler failed: {error!r}"))
 
     def _plan(self, call: Call, tensors: Named) -> Plan | StageError:
         roles = {

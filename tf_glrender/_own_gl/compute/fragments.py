@@ -161,7 +161,7 @@ def compile_fragment_stage(
         return [graph.select(exists, *pair) for pair in zip(row, background, strict=True)]
 
     rows = {each.name: (shaded[each.name], below(each.name, _background(each))) for each in outputs}
-    dtypes = {each.name: each.dtype if "int32" in each.dtype else "float32" for each in outputs}
+    dtypes = {each.name: each.own_dtype for each in outputs}
     if layering:
         depth = graph("min", graph("max", stage.scope["gl_FragDepth"].scalars[0], 0.0), 1.0)
         rows |= {
@@ -189,7 +189,7 @@ def needs_quads(source: ParsedShader, given: Given) -> bool:
 
 def _background(output: Output) -> list[Any]:
     numbers = [float(word) for word in output.background.split()]
-    if "int32" not in output.dtype:
+    if output.own_dtype == "float32":
         return numbers
     least = -(2**31) if output.dtype == "int32" else 0
     if not all(least <= number < least + 2**32 for number in numbers):

@@ -37,7 +37,7 @@ class Kernel:
         self._code_back = functools.cache(self._write_back)
 
     def obstacle_for(self, name: Any) -> tuple[str, int] | None:
-        """Return a function without a derivative that the array of that name leads to, and its line."""
+        """Return a function without a derivative that this array leads to, and its line."""
         marks = [node for node in self._needed if node.op == "bits_of"]
         varying = varying_nodes(self._graph, [name]) if marks else ()
         return min((x.value for x in marks if x.operands[0] in varying), default=None)

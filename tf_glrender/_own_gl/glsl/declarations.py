@@ -104,7 +104,7 @@ class Shader:
 
 
 def _without_precision_macros(code: str, directives: list[re.Match[str]]) -> str:
-    """Shaders for several versions write `uniform PRECISION vec2 size;`, which means nothing here."""
+    """Shaders for several versions write `uniform PRECISION vec2 size;`."""
     definitions = [d[0].split("define", 1)[1].split() for d in directives if d[1] == "define"]
     others = {x[0] for x in definitions if x[1:] not in ([], ["lowp"], ["mediump"], ["highp"])}
     names = {x[0] for x in definitions if x} - others
