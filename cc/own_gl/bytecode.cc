@@ -7,6 +7,7 @@
 
 #include "cc/base/error.h"
 #include "cc/op/limits.h"
+#include "cuda_kernels/own_gl/machine/lanes.h"
 
 namespace glr::own_gl {
 namespace {
@@ -22,14 +23,10 @@ struct Form {
 
 const std::map<std::string, Form>& forms() {
   static const auto& all = *new std::map<std::string, Form>{
-      {"add", {Opcode::kAdd, "rab"}},
-      {"subtract", {Opcode::kSubtract, "rab"}},
-      {"multiply", {Opcode::kMultiply, "rab"}},
       {"divide", {Opcode::kDivide, "rab"}},
       {"multiply_add", {Opcode::kMultiplyAdd, "rabc"}},
       {"min", {Opcode::kMin, "rab"}},
       {"max", {Opcode::kMax, "rab"}},
-      {"negate", {Opcode::kNegate, "ra"}},
       {"abs", {Opcode::kAbs, "ra"}},
       {"floor", {Opcode::kFloor, "ra"}},
       {"round", {Opcode::kRound, "ra"}},
@@ -55,7 +52,6 @@ const std::map<std::string, Form>& forms() {
       {"int_multiply", {Opcode::kIntMultiply, "rab"}},
       {"int_divide", {Opcode::kIntDivide, "rab"}},
       {"uint_divide", {Opcode::kUintDivide, "rab"}},
-      {"uint_multiply_high", {Opcode::kUintMultiplyHigh, "rab"}},
       {"int_less", {Opcode::kIntLess, "rab"}},
       {"uint_less", {Opcode::kUintLess, "rab"}},
       {"int_equal", {Opcode::kIntEqual, "rab"}},
@@ -72,7 +68,6 @@ const std::map<std::string, Form>& forms() {
       {"to_int", {Opcode::kToInt, "ra"}},
       {"to_uint", {Opcode::kToUint, "ra"}},
       {"to_half", {Opcode::kToHalf, "ra"}},
-      {"move", {Opcode::kMove, "ra"}},
       {"select", {Opcode::kSelect, "rabc"}},
       {"swap", {Opcode::kSwap, "ran"}},
       {"constant", {Opcode::kConstant, "rn"}},
@@ -121,7 +116,7 @@ class Words {
 
 }  // namespace
 
-Bytecode::Bytecode(const std::string& text, int lanes) {
+Bytecode::Bytecode(const std::string& text) {
   constexpr int64_t kAnyWord = int64_t{1} << 32;
   Words words(text);
   registers = std::max(words.field("registers", op::kMostShaderRegisters), 1u);
@@ -147,7 +142,7 @@ Bytecode::Bytecode(const std::string& text, int lanes) {
         if (operand == 'j') farthest = std::max(farthest, own.c);
         continue;
       }
-      const uint32_t offset = words.number(registers) * lanes * sizeof(uint32_t);
+      const uint32_t offset = words.number(registers) * kernels::kLanes * sizeof(uint32_t);
       if (operand == 'r') own.opcode_and_result |= offset << 8;
       if (operand != 'r') (operand == 'a' ? own.a : operand == 'b' ? own.b : own.c) = offset;
     }
@@ -155,14 +150,12 @@ Bytecode::Bytecode(const std::string& text, int lanes) {
     if (opcode == Opcode::kSkip && own.c <= here) refuse(words.word);
   }
   if (farthest > code.size()) refuse("a jump");
-  // The machine reads one ahead.
-  code.resize(code.size() + 2, {static_cast<uint32_t>(Opcode::kEnd), 0, 0, 0});
+  code.push_back({static_cast<uint32_t>(Opcode::kEnd), 0, 0, 0});
 }
 
-std::shared_ptr<const Bytecode> Bytecode::of(const std::string& text, int lanes) {
+std::shared_ptr<const Bytecode> Bytecode::of(const std::string& text) {
   struct Entry {
     std::string text;
-    int lanes;
     std::shared_ptr<const Bytecode> code;
   };
   constexpr size_t kMostKept = 32;
@@ -170,11 +163,11 @@ std::shared_ptr<const Bytecode> Bytecode::of(const std::string& text, int lanes)
   static auto& latest = *new std::list<Entry>;
   const std::lock_guard lock(mutex);
   for (auto entry = latest.begin(); entry != latest.end(); ++entry) {
-    if (entry->lanes != lanes || entry->text != text) continue;
+    if (entry->text != text) continue;
     latest.splice(latest.begin(), latest, entry);
     return entry->code;
   }
-  latest.push_front({text, lanes, std::make_shared<Bytecode>(text, lanes)});
+  latest.push_front({text, std::make_shared<Bytecode>(text)});
   if (latest.size() > kMostKept) latest.pop_back();
   return latest.front().code;
 }

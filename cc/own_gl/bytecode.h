@@ -14,10 +14,10 @@
 namespace glr::own_gl {
 
 struct Bytecode {
-  Bytecode(const std::string& text, int lanes);
+  explicit Bytecode(const std::string& text);
 
   // The latest few are kept.
-  static std::shared_ptr<const Bytecode> of(const std::string& text, int lanes);
+  static std::shared_ptr<const Bytecode> of(const std::string& text);
 
   uint32_t registers;
   uint32_t kept_values;  // Of loops' states, at one time.

@@ -9,6 +9,7 @@ using namespace op;
 
 namespace {
 
+using kernels::kLanes;
 using kernels::ShaderArray;
 
 struct Array {
@@ -67,17 +68,17 @@ struct RunShader final : Operation {
                   to_string(array.shape), "; render it in tiles");
     };
     for (const Argument* input : inputs) check_count(*input);
-    const kernels::Grid all = tiles(kernels::kGpuLanes);
+    const kernels::Grid all = tiles();
     if (int64_t{all.x} * all.y > INT32_MAX / std::max(all.z, 1)) {
       throw Error(Code::kInvalidArgument,
-                  "a call may have at most 2^36 pixels; use smaller batches");
+                  "a call may have at most 2^37 pixels; use smaller batches");
     }
   }
 
-  kernels::Grid tiles(int lanes) const {
+  kernels::Grid tiles() const {
     const auto divide = [](int count, int each) { return count / each + (count % each > 0); };
-    if (is_list.get()) return {divide(extent("W"), lanes), 1, extent("B")};
-    return {divide(extent("W"), 8), divide(extent("H"), lanes / 8), extent("B")};
+    if (is_list.get()) return {divide(extent("W"), kLanes), 1, extent("B")};
+    return {divide(extent("W"), 8), divide(extent("H"), kLanes / 8), extent("B")};
   }
 
   kernels::ShaderArrays upload_all(const Device& device,
@@ -86,8 +87,7 @@ struct RunShader final : Operation {
   }
 
   void run(const Device& device) const override {
-    const int lanes = device.is_gpu() ? kernels::kGpuLanes : kernels::kHostLanes;
-    const std::shared_ptr<const Bytecode> program = Bytecode::of(code.get(), lanes);
+    const std::shared_ptr<const Bytecode> program = Bytecode::of(code.get());
     std::vector<ShaderArray> read, written;
     std::vector<Totals<float>> totals;
     for (const Source& source : sources) {
@@ -109,13 +109,13 @@ struct RunShader final : Operation {
     run.outputs = upload_all(device, written);
     run.size = image_size();
     run.is_list = is_list.get();
-    run.tiles = tiles(lanes);
+    run.tiles = tiles();
     run.progress = scratch<kernels::Progress>(device, 1, 1).data;
     if (device.is_gpu()) {
       run.endless_loop = watch_for(Bad::kEndlessLoop, *this);
       run.warning = watch_for(Bad::kOtherPicture, *this);
     }
-    const int workers = find_room(device, *program, lanes, run);
+    const int workers = find_room(device, *program, run);
     if (workers == 0) return;
 
     const auto list_gradients = [&](Adders& adders) {
@@ -133,12 +133,11 @@ struct RunShader final : Operation {
   }
 
   // Returns the number of workers.
-  int find_room(const Device& device, const Bytecode& program, int lanes,
-                kernels::ShaderRun& run) const {
+  int find_room(const Device& device, const Bytecode& program, kernels::ShaderRun& run) const {
     // With more registers in its shared memory, a GPU would run too few warps at once.
-    constexpr uint32_t kMostIfAllAreFast = 160, kFastOfMany = 80;
+    constexpr uint32_t kMostIfAllAreFast = 80, kFastOfMany = 32;
     constexpr int64_t kBudget = 256 << 20;
-    const uint32_t each = lanes * sizeof(uint32_t);
+    const uint32_t each = kLanes * sizeof(uint32_t);
     const bool is_all_fast = !device.is_gpu() || program.registers <= kMostIfAllAreFast;
     run.fast_bytes = each * (is_all_fast ? program.registers : kFastOfMany);
     run.slow_bytes = each * program.registers - run.fast_bytes;
@@ -153,14 +152,13 @@ struct RunShader final : Operation {
 
   static void run_on_gpu(const Device& device, int workers, const kernels::ShaderRun& run) {
     const auto start = [&](const auto& kernel) {
-      launch_teams_on_gpu(device, {workers}, kernel, run.fast_bytes, kernels::kGpuLanes);
+      launch_teams_on_gpu(device, {workers}, kernel, run.fast_bytes, kernels::kWarpThreads);
     };
     run.slow_bytes ? start(kernels::RunLargeShader{run}) : start(kernels::RunSmallShader{run});
   }
 
   static void run_on_host(int workers, const kernels::ShaderRun& run) {
-    launch_teams_on_host({workers}, kernels::RunShader<kernels::kHostLanes, true>{run},
-                         run.fast_bytes);
+    launch_teams_on_host({workers}, kernels::RunSmallShader{run}, run.fast_bytes);
     if (run.progress->has_warned) warn_on_host(Bad::kOtherPicture);
     if (!run.progress->has_endless_loop) return;
     throw Error(Code::kInvalidArgument,

@@ -246,7 +246,7 @@ _add(
         "joints": np.int32(_ST > 0.5) + np.int32([0, 2]),
         "weights": _per_vertex("weights", 2, 0.2, 0.8),
     },
-    step=0.005,
+    step=0.04,
 )
 _add(
     "morph_targets",

@@ -133,7 +133,7 @@ def test_auto_takes_it_where_gl_cannot_start():
     "code",
     [
         "",
-        "registers 2 kept 0 turns 9 table 0 start add 0 1 2",
+        "registers 2 kept 0 turns 9 table 0 start min 0 1 2",
         "registers 2 kept 1 turns 9 table 0 start keep 0 1 1",
         "registers 2 kept 0 turns 9 table 0 start skip 0 0",
         "registers 2 kept 0 turns 9 table 0 start repeat 0 7",

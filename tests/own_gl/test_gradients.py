@@ -66,6 +66,15 @@ def test_a_long_loop_is_retraced_from_the_states_that_are_kept(turns):
     assert slope(body, 0.1, engine="compute") == pytest.approx(wanted.sum(), rel=2e-3)
 
 
+@pytest.mark.parametrize(
+    "link", ["if (i == {0}) return {0}.0 * k;", "if (i == {0}) x = {0}.0 * k; else"]
+)
+def test_a_long_chain_of_cases(link):
+    chain = " ".join(map(link.format, range(300)))
+    head = f"float f(int i, float k) {{ float x; {chain} x = k; return x; }}"
+    assert slope("c = f(int(gl_FragCoord.x), k);", 1.0, (1, 302), head) == 150 * 299 + 2
+
+
 def test_loops_in_loops_keep_their_states_apart():
     body = """c = 1.0;
         for (int i = 0; i < 70; ++i) {

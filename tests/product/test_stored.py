@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import zipfile
 
 import keras
@@ -42,7 +43,7 @@ def test_the_saved_model_gives_what_it_gave(folder, jit):
 @each_format
 def test_the_keras_file_gives_what_it_gave(folder):
     model = keras.saving.load_model(folder / "model.keras", {"clear": every_op.clear})
-    assert len(model.trainable_weights) == 1
+    assert len(model.trainable_weights) == (folder.name != "5")
     assert_matches(
         model.predict(dict(np.load(folder / "inputs.npz")), verbose=0), folder / "model.npz"
     )
@@ -86,6 +87,13 @@ def test_the_sets_together_hold_every_op_and_layer():
         with zipfile.ZipFile(folder / "model.keras") as archive:
             layers += json.loads(archive.read("config.json"))["config"]["layers"]
     assert {layer["class_name"] for layer in layers} >= set(glr.layers.__all__)
+
+
+def test_the_sets_together_hold_every_instruction_of_compiled_shaders():
+    graphs = b"".join((folder / "saved_model/saved_model.pb").read_bytes() for folder in STORED)
+    names = re.findall(r'{"(\w+)", {Opcode', (TESTS.parent / "cc/own_gl/bytecode.cc").read_text())
+    assert len(names) > 50
+    assert [name for name in names if f" {name} ".encode() not in graphs] == []
 
 
 def parameters(function):

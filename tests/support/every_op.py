@@ -172,12 +172,16 @@ def write(folder):
     module, model = tf.Module(), make_model()
     specs = [tf.TensorSpec([None, *x.shape[1:]], name=name) for name, x in INPUTS.items()]
     module.step = tf.function(make_step(), specs, autograph=False)
+    save(folder, module, model, INPUTS)
+
+
+def save(folder, module, model, inputs):
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(module, folder / "saved_model", signatures={}, options=options)
     model.save(folder / "model.keras")
-    np.savez_compressed(folder / "inputs.npz", **INPUTS)
-    np.savez_compressed(folder / "saved_model.npz", **module.step(**INPUTS))
-    np.savez_compressed(folder / "model.npz", **model.predict(INPUTS, verbose=0))
+    np.savez_compressed(folder / "inputs.npz", **inputs)
+    np.savez_compressed(folder / "saved_model.npz", **module.step(**inputs))
+    np.savez_compressed(folder / "model.npz", **model.predict(inputs, verbose=0))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,9 @@ MAIN_PYTHON = "3.12"
 OTHERS = (
     "charset-normalizer",
     "cssselect2",
+    "lark",
     "mapbox-earcut",
+    "pcpp",
     "pillow",
     "pyopengl>=4",
     "tinycss2",

@@ -14,13 +14,13 @@ using namespace glr::kernels;
 
 // clang-format off
 enum class Opcode : uint8_t {
-  kAdd, kSubtract, kMultiply, kDivide, kMultiplyAdd, kMin, kMax, kNegate, kAbs, kFloor, kRound,
-  kSqrt, kInverseSqrt, kExp, kLog, kPow, kSin, kCos, kTan, kAsin, kAcos, kAtan, kTanh,
-  kGain, kInverse, kLess, kLessOrEqual, kEqual,
-  kIntAdd, kIntSubtract, kIntMultiply, kIntDivide, kUintDivide, kUintMultiplyHigh,
+  kMultiplyAdd, kGain, kSelect,
+  kDivide, kInverse, kMin, kMax, kAbs, kFloor, kRound, kSqrt, kInverseSqrt, kExp, kLog, kPow,
+  kSin, kCos, kTan, kAsin, kAcos, kAtan, kTanh, kLess, kLessOrEqual, kEqual,
+  kIntAdd, kIntSubtract, kIntMultiply, kIntDivide, kUintDivide,
   kIntLess, kUintLess, kIntEqual, kAnd, kOr, kXor, kShiftLeft, kIntShiftRight, kUintShiftRight,
   kCountBits, kHighestBit, kFromInt, kFromUint, kToInt, kToUint, kToHalf,
-  kMove, kSelect, kSwap, kConstant, kLookUp, kPlace, kExtent,
+  kSwap, kConstant, kLookUp, kPlace, kExtent,
   kLoad, kStore, kAddTo, kKeep, kRecall, kWarn, kSkip, kRepeat, kEnd,
 };
 // clang-format on
@@ -49,8 +49,11 @@ namespace total {
 GLR_INLINE float min(float a, float b) { return (b < a) | (a != a) ? b : a; }
 GLR_INLINE float max(float a, float b) { return (b > a) | (a != a) ? b : a; }
 
-// For a gradient: 0 times anything is 0, also where a branch that was not taken gave NaN.
-GLR_INLINE float product(float a, float b) { return (a == 0) | (b == 0) ? 0 : unfused(a, b); }
+// In a gradient, 0 times anything is 0, also where a branch that was not taken gave NaN.
+GLR_INLINE float product(float a, float b, bool is_gradient) {
+  const float plain = unfused(a, b);
+  return is_gradient & ((a == 0) | (b == 0)) ? 0 : plain;
+}
 
 GLR_INLINE int to_int(float a) {
   return a == a ? static_cast<int>(clamp(a, -2147483648.0f, 2147483520.0f)) : 0;

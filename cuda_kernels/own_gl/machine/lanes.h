@@ -1,4 +1,5 @@
-// The invocations of a shader that run in step: a warp on a GPU, and SIMD loops on the CPU.
+// The invocations of a shader that run in step: SIMD loops on the CPU, and on a GPU one warp. Each
+// of its threads has two, which halves what it costs to read the instructions.
 #pragma once
 
 #include "cuda_kernels/core/sums.h"
@@ -7,85 +8,72 @@ namespace glr::own_gl::kernels {
 
 using namespace glr::kernels;
 
-constexpr int kGpuLanes = 32, kHostLanes = 64;
+constexpr int kLanes = 64, kWarpThreads = 32;
 
 #ifdef __CUDA_ARCH__
 
-template <int kCount>
 struct Lanes {
-  static GLR_INLINE bool is_first() { return threadIdx.x == 0; }
+  static constexpr int kStep = kWarpThreads;
 
-  template <class Visit>
-  static GLR_INLINE void for_each(const Visit& visit) {
-    visit(threadIdx.x);
+  // The caller has this lane, and every kStep-th after it. The others count from there.
+  static GLR_INLINE int first() { return threadIdx.x; }
+
+  static GLR_INLINE bool any(bool own) { return __any_sync(~0u, own); }
+  static GLR_INLINE uint32_t of_first(uint32_t own) { return __shfl_sync(~0u, own, 0); }
+
+  static GLR_INLINE float sum(float own) {
+    for (int distance = 16; distance > 0; distance /= 2) own += __shfl_xor_sync(~0u, own, distance);
+    return own;
   }
 
-  // Calls write(lane, read(lane ^ distance)).
-  template <class Read, class Write>
-  static GLR_INLINE void swap(int distance, const Read& read, const Write& write) {
-    write(threadIdx.x, __shfl_xor_sync(~0u, read(threadIdx.x), distance));
+  // That of lane ^ distance.
+  static GLR_INLINE uint32_t swapped(const uint32_t* words, int lane, int distance) {
+    return __shfl_xor_sync(~0u, words[lane], distance);
   }
 
-  template <class Test>
-  static GLR_INLINE bool any(const Test& test) {
-    return __any_sync(~0u, test(threadIdx.x));
-  }
-
-  template <class Read>
-  static GLR_INLINE auto of_first(const Read& read) {
-    return __shfl_sync(~0u, is_first() ? read(0) : 0, 0);
-  }
-
-  template <class Read>
-  static GLR_INLINE float sum(const Read& read) {
-    float total = read(threadIdx.x);
-    for (int distance = 16; distance > 0; distance /= 2) {
-      total += __shfl_xor_sync(~0u, total, distance);
-    }
-    return total;
+  // The compiler would otherwise work the address out again for each instruction.
+  static GLR_INLINE char* held(char* team_memory) {
+    auto address = static_cast<uint32_t>(__cvta_generic_to_shared(team_memory));
+    asm volatile("" : "+r"(address));
+    return static_cast<char*>(__cvta_shared_to_generic(address));
   }
 };
 
 #else
 
-template <int kCount>
 struct Lanes {
-  static bool is_first() { return true; }
+  static constexpr int kStep = 1;
 
-  // No lane reads what another writes.
-  template <class Visit>
-  static GLR_INLINE void for_each(const Visit& visit) {
-#pragma GCC ivdep
-    for (int lane = 0; lane < kCount; ++lane) visit(lane);
+  static int first() { return 0; }
+  static bool any(bool own) { return own; }
+  static uint32_t of_first(uint32_t own) { return own; }
+  static float sum(float own) { return own; }
+  static uint32_t swapped(const uint32_t* words, int lane, int distance) {
+    return words[lane ^ distance];
   }
-
-  template <class Read, class Write>
-  static GLR_INLINE void swap(int distance, const Read& read, const Write& write) {
-    uint32_t values[kCount];
-    for (int lane = 0; lane < kCount; ++lane) values[lane] = read(lane ^ distance);
-    for (int lane = 0; lane < kCount; ++lane) write(lane, values[lane]);
-  }
-
-  template <class Test>
-  static GLR_INLINE bool any(const Test& test) {
-    uint32_t found = 0;
-    for (int lane = 0; lane < kCount; ++lane) found |= test(lane);
-    return found;
-  }
-
-  template <class Read>
-  static GLR_INLINE auto of_first(const Read& read) {
-    return read(0);
-  }
-
-  template <class Read>
-  static GLR_INLINE float sum(const Read& read) {
-    float total = 0;
-    for (int lane = 0; lane < kCount; ++lane) total += read(lane);
-    return total;
-  }
+  static char* held(char* team_memory) { return team_memory; }
 };
 
 #endif
+
+template <class Visit>
+GLR_INLINE void for_lanes(const Visit& visit) {
+  for (int lane = 0; lane < kLanes; lane += Lanes::kStep) visit(lane);
+}
+
+// It reads all before it writes, so `result` may be an operand.
+template <class Compute>
+GLR_INLINE void set_lanes(uint32_t* result, const Compute& compute) {
+  uint32_t words[kLanes / Lanes::kStep];
+  for_lanes([&](int lane) GLR_INLINED { words[lane / Lanes::kStep] = compute(lane); });
+  for_lanes([&](int lane) GLR_INLINED { result[lane] = words[lane / Lanes::kStep]; });
+}
+
+template <class Test>
+GLR_INLINE bool any_lane(const Test& test) {
+  uint32_t found = 0;
+  for_lanes([&](int lane) GLR_INLINED { found |= test(lane); });
+  return Lanes::any(found);
+}
 
 }  // namespace glr::own_gl::kernels

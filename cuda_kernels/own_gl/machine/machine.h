@@ -56,30 +56,30 @@ struct ShaderRun {
   Batch<char> scratch;
 };
 
-// Four lanes in a row are a quad of 2 x 2 pixels. A tile is 8 pixels wide, except in a list.
-template <int kLanes, bool kIsAllFast>
+// Four lanes in a row are a quad of 2 x 2 pixels. A tile is 8 x 8, except in a list.
+template <bool kIsAllFast>
 class Machine {
  public:
   GLR_INLINE Machine(const ShaderRun& run, void* fast, int worker)
-      : run_(run), fast_(static_cast<char*>(fast)), slow_(run.scratch[worker]) {}
+      : run_(run),
+        fast_(Lanes::held(static_cast<char*>(fast) + Lanes::first() * sizeof(uint32_t))),
+        slow_(run.scratch[worker] + Lanes::first() * sizeof(uint32_t)) {}
 
   GLR_INLINE void work() {
     const uint32_t each = run_.tiles.x * run_.tiles.y;
     for (uint32_t start = 0;; start = run_.start) {
       const uint32_t tile =
-          All::of_first([&](int) { return atomic_count(&progress().tiles_taken); });
+          Lanes::of_first(Lanes::first() == 0 ? atomic_count(&progress().tiles_taken) : 0);
       if (tile >= each * run_.tiles.z) return;
       image_ = tile / each;
       tile_ = tile % each;
-      const bool is_lost = All::any([&](int) { return atomic_load(&progress().has_endless_loop); });
+      const bool is_lost = Lanes::any(atomic_load(&progress().has_endless_loop));
       turns_left_ = is_lost ? -1 : static_cast<int>(run_.most_turns);
       execute(start);
     }
   }
 
  private:
-  using All = Lanes<kLanes>;
-
   // A word as whichever type an instruction wants.
   struct Word {
     uint32_t bits;
@@ -103,37 +103,45 @@ class Machine {
 
   template <int kOperands, class Function>
   GLR_INLINE void apply(const Instruction& own, const Function& function) const {
-    uint32_t* result = words(own.result());
     const uint32_t *a = words(own.a), *b = words(own.b), *c = kOperands > 2 ? words(own.c) : a;
-    All::for_each([&](int lane) GLR_INLINED {
-      if constexpr (kOperands == 0) result[lane] = Word(function(lane)).bits;
-      if constexpr (kOperands == 1) result[lane] = Word(function(Word(a[lane]))).bits;
-      if constexpr (kOperands == 2)
-        result[lane] = Word(function(Word(a[lane]), Word(b[lane]))).bits;
-      if constexpr (kOperands == 3)
-        result[lane] = Word(function(Word(a[lane]), Word(b[lane]), Word(c[lane]))).bits;
+    set_lanes(words(own.result()), [&](int lane) GLR_INLINED {
+      if constexpr (kOperands == 0) {
+        return Word(function(Lanes::first() + lane)).bits;
+      } else if constexpr (kOperands == 1) {
+        return Word(function(Word(a[lane]))).bits;
+      } else if constexpr (kOperands == 2) {
+        return Word(function(Word(a[lane]), Word(b[lane]))).bits;
+      } else {
+        return Word(function(Word(a[lane]), Word(b[lane]), Word(c[lane]))).bits;
+      }
     });
   }
 
-  GLR_INLINE void execute(uint32_t at) {
+  GLR_INLINE void execute(uint32_t start) {
     using U = uint32_t;
-    for (Instruction next = entry_of(run_.code, at);;) {
-      // The next is on its way meanwhile.
-      const Instruction own = next;
-      next = entry_of(run_.code, ++at);
+    for (const Instruction* next = run_.code + start;;) {
+      Instruction own = entry_of(next++);
+      // Each branch costs a GPU more than an instruction does, so the usual ones share a way.
+      while (Lanes::kStep > 1 && own.opcode() <= Opcode::kSelect) {
+        const Instruction following = entry_of(next++);
+        const bool is_gain = own.opcode() == Opcode::kGain,
+                   is_select = own.opcode() == Opcode::kSelect;
+        apply<3>(own, [&](U a, U b, U c) GLR_INLINED {
+          const U sum = bits_of(total::product(float_of(a), float_of(b), is_gain) + float_of(c));
+          const U chosen = a ? b : c;
+          return is_select ? chosen : sum;
+        });
+        own = following;
+      }
       const auto one = [&](const auto& function) GLR_INLINED { apply<1>(own, function); };
       const auto two = [&](const auto& function) GLR_INLINED { apply<2>(own, function); };
       const auto three = [&](const auto& function) GLR_INLINED { apply<3>(own, function); };
       // clang-format off
       switch (own.opcode()) {
-        case Opcode::kAdd: two([](float a, float b) { return a + b; }); break;
-        case Opcode::kSubtract: two([](float a, float b) { return a - b; }); break;
-        case Opcode::kMultiply: two([](float a, float b) { return a * b; }); break;
         case Opcode::kDivide: two([](float a, float b) { return a / b; }); break;
-        case Opcode::kMultiplyAdd: three([](float a, float b, float c) { return unfused(a, b) + c; }); break;
+        case Opcode::kMultiplyAdd: three([](float a, float b, float c) { return total::product(a, b, false) + c; }); break;
         case Opcode::kMin: two([](float a, float b) { return total::min(a, b); }); break;
         case Opcode::kMax: two([](float a, float b) { return total::max(a, b); }); break;
-        case Opcode::kNegate: one([](float a) { return -a; }); break;
         case Opcode::kAbs: one([](float a) { return fabsf(a); }); break;
         case Opcode::kFloor: one([](float a) { return floorf(a); }); break;
         case Opcode::kRound: one([](float a) { return rintf(a); }); break;
@@ -149,7 +157,7 @@ class Machine {
         case Opcode::kAcos: one([](float a) { return acosf(a); }); break;
         case Opcode::kAtan: two([](float y, float x) { return atan2f(y, x); }); break;
         case Opcode::kTanh: one([](float a) { return tanhf(a); }); break;
-        case Opcode::kGain: three([](float a, float b, float c) { return total::product(a, b) + c; }); break;
+        case Opcode::kGain: three([](float a, float b, float c) { return total::product(a, b, true) + c; }); break;
         case Opcode::kInverse: one([](float a) { return a == 0 ? 0 : 1 / a; }); break;
         case Opcode::kLess: two([](float a, float b) { return a < b; }); break;
         case Opcode::kLessOrEqual: two([](float a, float b) { return a <= b; }); break;
@@ -159,7 +167,6 @@ class Machine {
         case Opcode::kIntMultiply: two([](U a, U b) { return a * b; }); break;
         case Opcode::kIntDivide: two([](int a, int b) { return total::divide(a, b); }); break;
         case Opcode::kUintDivide: two([](U a, U b) { return b ? a / b : 0; }); break;
-        case Opcode::kUintMultiplyHigh: two([](U a, U b) { return static_cast<U>(uint64_t{a} * b >> 32); }); break;
         case Opcode::kIntLess: two([](int a, int b) { return a < b; }); break;
         case Opcode::kUintLess: two([](U a, U b) { return a < b; }); break;
         case Opcode::kIntEqual: two([](U a, U b) { return a == b; }); break;
@@ -176,7 +183,6 @@ class Machine {
         case Opcode::kToInt: one([](float a) { return total::to_int(a); }); break;
         case Opcode::kToUint: one([](float a) { return total::to_uint(a); }); break;
         case Opcode::kToHalf: one([](float a) { return total::to_half(a); }); break;
-        case Opcode::kMove: one([](U a) { return a; }); break;
         case Opcode::kSelect: three([](U a, U b, U c) { return a ? b : c; }); break;
         case Opcode::kConstant: apply<0>(own, [&](int) { return own.c; }); break;
         case Opcode::kLookUp: one([&](U a) { return a < run_.table_size ? run_.table[a] : 0; }); break;
@@ -189,8 +195,8 @@ class Machine {
         case Opcode::kKeep: copy(kept(own), words(own.b)); break;
         case Opcode::kRecall: copy(words(own.result()), kept(own)); break;
         case Opcode::kWarn: warn(own); break;
-        case Opcode::kSkip: if (!any(own.a)) next = entry_of(run_.code, at = own.c); break;
-        case Opcode::kRepeat: if (any(own.a) && may_turn()) next = entry_of(run_.code, at = own.c); break;
+        case Opcode::kSkip: if (!any(own.a)) next = run_.code + own.c; break;
+        case Opcode::kRepeat: if (any(own.a) && may_turn()) next = run_.code + own.c; break;
         case Opcode::kEnd: return;
       }
       // clang-format on
@@ -199,7 +205,7 @@ class Machine {
 
   GLR_INLINE bool any(uint32_t offset) const {
     const uint32_t* conditions = words(offset);
-    return All::any([&](int lane) { return conditions[lane] != 0; });
+    return any_lane([&](int lane) { return conditions[lane] != 0; });
   }
 
   // The lane's column and row, and the width and height of the grid.
@@ -221,10 +227,8 @@ class Machine {
   }
 
   GLR_INLINE void swap(const Instruction& own) const {
-    uint32_t *from = words(own.a), *to = words(own.result());
-    All::swap(
-        own.c % 4, [&](int lane) { return from[lane]; },
-        [&](int lane, uint32_t value) { to[lane] = value; });
+    const uint32_t* from = words(own.a);
+    set_lanes(words(own.result()), [&](int lane) { return Lanes::swapped(from, lane, own.c % 4); });
   }
 
   // Once a loop has been cut short, every result is NaN.
@@ -232,7 +236,7 @@ class Machine {
 
   GLR_INLINE void store(const Instruction& own) const {
     const uint32_t *arrays = words(own.a), *indices = words(own.b), *values = words(own.c);
-    All::for_each([&](int lane) {
+    for_lanes([&](int lane) {
       if (uint32_t* word = run_.outputs.find(image_, arrays[lane], indices[lane]))
         *word = vouched(values[lane]);
     });
@@ -246,23 +250,24 @@ class Machine {
       if (uint32_t* word = run_.gradients.find(image_, array, index))
         entry_of(run_.gradients.all, array).add(*reinterpret_cast<float*>(word), term);
     };
-    const uint32_t array = All::of_first([&](int lane) { return arrays[lane]; });
-    const uint32_t index = All::of_first([&](int lane) { return indices[lane]; });
-    if (All::any([&](int lane) { return (arrays[lane] != array) | (indices[lane] != index); }))
-      return All::for_each([&](int lane) { add(arrays[lane], indices[lane], value(lane)); });
-    const float sum = All::sum(value);
-    if (All::is_first()) add(array, index, sum);
+    const uint32_t array = Lanes::of_first(arrays[0]), index = Lanes::of_first(indices[0]);
+    if (any_lane([&](int lane) { return (arrays[lane] != array) | (indices[lane] != index); }))
+      return for_lanes([&](int lane) { add(arrays[lane], indices[lane], value(lane)); });
+    float sum = 0;
+    for_lanes([&](int lane) { sum += value(lane); });
+    sum = Lanes::sum(sum);
+    if (Lanes::first() == 0) add(array, index, sum);
   }
 
-  // Where value `c` of a loop's state lies, for turn `a`.
+  // Where value `c` of a loop's state lies, for turn `a`, which all lanes have.
   GLR_INLINE uint32_t* kept(const Instruction& own) const {
-    const uint32_t turn = All::of_first([&](int lane) { return words(own.a)[lane]; });
+    const uint32_t turn = *words(own.a);
     return reinterpret_cast<uint32_t*>(slow_ + run_.slow_bytes) +
            (own.c * kLoopSlots + slot_of_turn(turn)) * kLanes;
   }
 
   static GLR_INLINE void copy(uint32_t* to, const uint32_t* from) {
-    All::for_each([&](int lane) { to[lane] = from[lane]; });
+    set_lanes(to, [&](int lane) { return from[lane]; });
   }
 
   GLR_INLINE void warn(const Instruction& own) const {
@@ -287,17 +292,17 @@ class Machine {
 };
 
 // Grid: (workers, 1, 1). On a GPU a team is one warp.
-template <int kLanes, bool kIsAllFast>
+template <bool kIsAllFast>
 struct RunShader {
   ShaderRun run;
 
   GLR_INLINE void operator()(const Team& team, int worker, int, int) const {
-    Machine<kLanes, kIsAllFast>(run, team.memory, worker).work();
+    Machine<kIsAllFast>(run, team.memory, worker).work();
   }
 };
 
-using RunSmallShader = RunShader<kGpuLanes, true>;
-using RunLargeShader = RunShader<kGpuLanes, false>;
+using RunSmallShader = RunShader<true>;
+using RunLargeShader = RunShader<false>;
 GLR_TEAM_KERNEL(RunSmallShader)
 GLR_TEAM_KERNEL(RunLargeShader)
 

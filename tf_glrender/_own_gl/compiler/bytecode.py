@@ -2,7 +2,7 @@
 
 import collections
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tf_glrender._core.backend import backend
@@ -14,6 +14,15 @@ MOST_TURNS = 1 << 24
 
 _WORTH_A_JUMP = 4  # Instructions.
 _WITH_NUMBER = ("swap", "place", "extent")
+
+# Fewer kinds of instruction are quicker to tell apart. These give the same bits.
+_SPECIAL_CASES: dict[str, Callable[..., tuple[Any, ...]]] = {
+    "add": lambda a, b: ("multiply_add", a, 1.0, b),
+    "subtract": lambda a, b: ("multiply_add", b, -1.0, a),
+    "multiply": lambda a, b: ("multiply_add", a, b, -0.0),
+    "negate": lambda a: ("multiply_add", a, -1.0, -0.0),
+    "move": lambda a: ("select", a, a, a),
+}
 
 
 class _Instruction(NamedTuple):
@@ -96,6 +105,9 @@ class _Writer:
         self._aliases: dict[Node, Node] = {}
 
     def _emit(self, op: str, result: Node | None, *operands: Node, number: Any = None) -> None:
+        if op in _SPECIAL_CASES:
+            op, *numbers = _SPECIAL_CASES[op](*operands)
+            operands = tuple(map(self._graph.constant, numbers))
         self.code.append(
             _Instruction(op, result, [self._aliases.get(x, x) for x in operands], number)
         )

@@ -4,6 +4,7 @@
 """
 
 import abc
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -72,11 +73,16 @@ class Statements(Expressions):
         return self.memory.when(flows & condition if condition else flows, with_clear_flags)
 
     def run_all(self, statements: Sequence[Tree]) -> None:
-        for place, statement in enumerate(statements):
-            if self._flows_on().known != 1:
-                return self._if_flowing(functools.partial(self.run_all, statements[place:]))
-            self.note_line(statement)
-            self.run(statement)
+        """Fewer lanes flow on after each stretch, so the next may use all that it has computed."""
+        rest = collections.deque(statements)
+
+        def run_stretch() -> None:
+            while rest and self._flows_on().known == 1:
+                self.note_line(rest[0])
+                self.run(rest.popleft())
+
+        while rest and self._flows_on().known != 0:
+            self._if_flowing(run_stretch)
 
     def note_line(self, tree: Tree) -> None:
         if self.is_users_code:
@@ -94,9 +100,23 @@ class Statements(Expressions):
         pass
 
     def _if_statement(self, test: Tree, if_so: Tree, if_not: Tree | None) -> None:
-        self.memory.choose(
-            self.condition(test), lambda: self._compound(if_so), lambda: self._compound(if_not)
-        )
+        def decide() -> Node:
+            self.note_line(test)
+            condition = self.condition(test)
+            self.memory.choose(
+                condition, lambda: self._compound(if_so), lambda: self._compound(last)
+            )
+            return condition
+
+        # The links of an `else if` follow one another, since hundreds would exhaust Python's stack.
+        is_open = self.graph.constant(1)
+        while is_open.known != 0:
+            link = if_not if if_not and if_not.data == "if_statement" else None
+            last = None if link else if_not
+            is_open &= ~self.memory.when(is_open, decide)
+            if not link:
+                return
+            test, if_so, if_not = link.children
 
     def _for_loop(self, start: Tree, test: Tree | None, step: Tree | None, body: Tree) -> None:
         with self._inner_scope():
