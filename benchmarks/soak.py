@@ -127,7 +127,7 @@ def soak(count: int, shapes: int, passes: int, batch: int, side: int) -> list[Pa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--steps", type=int, default=90_000)
     parser.add_argument("--shapes", type=int, default=500)
     parser.add_argument("--passes", type=int, default=10)
     parser.add_argument("--batch", type=int, default=4)
