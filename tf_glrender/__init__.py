@@ -15,6 +15,7 @@ from tf_glrender._shapes.distance import distance_to_shapes
 from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines, Sheet
 from tf_glrender._shapes.paints import LinearGradient, RadialGradient
+from tf_glrender._splats.records import Splats
 from tf_glrender._textures.lookups import texture, texture_cube
 from tf_glrender._textures.records import Texture
 
@@ -36,6 +37,7 @@ __all__ = [
     "RadialGradient",
     "Scene",
     "Sheet",
+    "Splats",
     "Texture",
     "antialias",
     "cameras",
