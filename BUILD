@@ -56,6 +56,7 @@ KERNELS = {
     "textures": ["core"],
     "mesh": ["textures"],
     "shapes": ["core"],
+    "splats": ["core"],
     "own_gl": ["mesh"],
 }
 
@@ -75,8 +76,9 @@ FOLDERS = {
     "textures": ["op", "textures_kernels"],
     "mesh": ["gl", "mesh_kernels", "textures"],
     "shapes": ["gl", "op", "shapes_kernels"],
+    "splats": ["op", "splats_kernels"],
     "own_gl": ["mesh", "own_gl_kernels"],
-    "bind": ["own_gl", "shapes"],
+    "bind": ["own_gl", "shapes", "splats"],
 }
 
 [cc_library(
@@ -126,6 +128,7 @@ cc_binary(
         ":generated",
         ":own_gl_kernels",
         ":shapes_kernels",
+        ":splats_kernels",
     ],
 )
 
@@ -155,5 +158,6 @@ cc_test(
     deps = [
         ":own_gl",
         ":shapes",
+        ":splats",
     ],
 )

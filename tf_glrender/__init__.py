@@ -16,6 +16,7 @@ from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.groups import Boxes, Paths, Polygons, Polylines, Sheet
 from tf_glrender._shapes.paints import LinearGradient, RadialGradient
 from tf_glrender._splats.records import Splats
+from tf_glrender._splats.render import render_splats
 from tf_glrender._textures.lookups import texture, texture_cube
 from tf_glrender._textures.records import Texture
 
@@ -58,6 +59,7 @@ __all__ = [
     "rasterize",
     "release",
     "render_mesh",
+    "render_splats",
     "set_cache_budget",
     "shade",
     "shadertoy",

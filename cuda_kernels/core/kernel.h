@@ -46,6 +46,13 @@ class Batch {
   Batch() = default;
   GLR_INLINE Batch(T* data, int64_t stride) : data(data), bytes_(stride * sizeof(T)) {}
 
+  // For an array among others in each image's block of memory.
+  static GLR_INLINE Batch with_byte_stride(T* data, int64_t bytes) {
+    Batch batch(data, 0);
+    batch.bytes_ = bytes;
+    return batch;
+  }
+
   GLR_INLINE int64_t stride() const { return static_cast<int64_t>(bytes_ / sizeof(T)); }
 
   GLR_INLINE T* operator[](int image) const {
@@ -60,10 +67,10 @@ class Batch {
 
   template <class Constant>
   GLR_INLINE operator Batch<Constant>() const {
-    return {data, stride()};
+    return Batch<Constant>::with_byte_stride(data, bytes_);
   }
 
-  GLR_INLINE Batch from(int image) const { return {(*this)[image], stride()}; }
+  GLR_INLINE Batch from(int image) const { return with_byte_stride((*this)[image], bytes_); }
 
  private:
   uint64_t bytes_;

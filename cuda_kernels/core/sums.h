@@ -66,6 +66,19 @@ struct Adder {
     (*this)(first[1], b);
   }
 
+  // To four, which are aligned as a Quad.
+  GLR_INLINE void four(float* first, float a, float b, float c, float d) const {
+#if __CUDA_ARCH__ >= 900
+    if (pass == Pass::kAnyOrder) {
+      if (a != 0 || b != 0 || c != 0 || d != 0)
+        atomicAdd(reinterpret_cast<float4*>(first), float4{a, b, c, d});
+      return;
+    }
+#endif
+    two(first, a, b);
+    two(first + 2, c, d);
+  }
+
   // To three totals in a row. One whose value is 0 need not exist.
   GLR_INLINE void three(Real* first, Real a, Real b, Real c) const {
 #if __CUDA_ARCH__ >= 900

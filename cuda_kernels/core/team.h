@@ -21,6 +21,7 @@ GLR_INLINE int count_bits(uint32_t mask) { return __popc(mask); }
 
 struct Team {
   static constexpr int kSize = kGpuTeamSize;
+  static constexpr int kNeighbours = 32;
 
   void* memory;
 
@@ -34,6 +35,7 @@ struct Team {
   }
 
   GLR_INLINE void sync() const { __syncthreads(); }
+  GLR_INLINE bool sync_and_any(bool condition) const { return __syncthreads_or(condition); }
 
   // These three involve only the 32 lanes around the caller, which must all make the call. Each
   // such neighbourhood adds to a total of its own, so that their order does not matter.
@@ -96,7 +98,7 @@ struct Team {
   // Sets each of `ends` to the sum of count(i) up to and with it, and returns the last.
   template <class Count>
   GLR_INLINE int add_up(const Count& count, uint16_t (&ends)[32]) const {
-    if (lane() < 32) ends[lane()] = running_total(count(lane()));
+    if (lane() < 32) ends[lane()] = running_total<int>(count(lane()));
     sync();
     return ends[31];
   }
@@ -122,12 +124,28 @@ struct Team {
   }
 
   // Over the neighbours up to and with the caller.
-  GLR_INLINE int running_total(int value) const {
+  template <class Integer>
+  GLR_INLINE Integer running_total(Integer value) const {
     for (int distance = 1; distance < 32; distance *= 2) {
-      const int earlier = __shfl_up_sync(~0u, value, distance);
+      const Integer earlier = __shfl_up_sync(~0u, value, distance);
       if (lane() % 32 >= distance) value += earlier;
     }
     return value;
+  }
+
+  // Over the neighbours whose lanes are a multiple of `step` apart, a power of two.
+  GLR_INLINE float sum_of_every(int step, float value) const {
+    for (int distance = 16; distance >= step; distance /= 2) {
+      value += __shfl_xor_sync(~0u, value, distance);
+    }
+    return value;
+  }
+
+  // Neighbours append to a list of their own, in order. All must call it. Returns the new length.
+  GLR_INLINE int append_if(bool condition, uint16_t value, uint16_t* list, int length) const {
+    const uint32_t votes = __ballot_sync(~0u, condition);
+    if (condition) list[length + __popc(votes & ((1u << lane() % 32) - 1))] = value;
+    return length + __popc(votes);
   }
 };
 
@@ -167,11 +185,13 @@ GLR_INLINE int count_bits(uint32_t mask) { return __builtin_popcount(mask); }
 
 struct Team {
   static constexpr int kSize = 1;
+  static constexpr int kNeighbours = 1;
 
   void* memory;
 
   int lane() const { return 0; }
   void sync() const {}
+  bool sync_and_any(bool condition) const { return condition; }
   void sync_neighbours() const {}
   bool any_neighbour(bool condition) const { return condition; }
   template <int kCount>
@@ -219,6 +239,18 @@ struct Team {
   GLR_INLINE int add_up(const Count& count, uint16_t (&ends)[32]) const {
     for (int i = 0, sum = 0; i < 32; ++i) ends[i] = static_cast<uint16_t>(sum += count(i));
     return ends[31];
+  }
+
+  template <class Integer>
+  Integer running_total(Integer value) const {
+    return value;
+  }
+
+  float sum_of_every(int, float value) const { return value; }
+
+  int append_if(bool condition, uint16_t value, uint16_t* list, int length) const {
+    if (condition) list[length] = value;
+    return length + condition;
   }
 };
 

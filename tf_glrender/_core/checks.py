@@ -1,7 +1,7 @@
 """Checks of options and shapes. `label` is how a message starts, as in "rasterize: positions"."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,14 @@ def check_pixel_type(label: str, dtype: Any) -> str:
 def check_choice(label: str, value: Any, choices: Sequence[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{label} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+
+
+def check_outputs(label: str, outputs: Iterable[str], choices: Sequence[str]) -> tuple[str, ...]:
+    """Return the names as a tuple. A single name may stand alone."""
+    names = (outputs,) if isinstance(outputs, str) else tuple(outputs)
+    if not names or any(name not in choices for name in names):
+        raise ValueError(f"{label} must be one or more of {choices}, got {outputs!r}")
+    return names
 
 
 def shape_of(tensor: Tensor) -> list[Any]:

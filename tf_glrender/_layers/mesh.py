@@ -6,6 +6,7 @@ from typing import Any
 import keras
 
 from tf_glrender._core.backend import Tensor
+from tf_glrender._core.checks import check_outputs
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size
 from tf_glrender._layers.fields import Converter, FieldLayer, flatten
@@ -84,7 +85,7 @@ class MeshRenderer(FieldLayer):
         # Plain tuples, because Keras would wrap and track anything else.
         self._entries = tuple(map(tuple, entries))
         self._is_lit = lights is not None
-        names = options.check_outputs("MeshRenderer: output", output)
+        names = check_outputs("MeshRenderer: output", output, options.OUTPUTS)
         self._output = output if isinstance(output, str) else names
         self._size = as_size("MeshRenderer: size", size)
         options.sample_grid("MeshRenderer: samples", samples)

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-from collections.abc import Iterable
 from typing import Any
 
 from tf_glrender._core.checks import check_choice, check_flag
@@ -21,14 +20,6 @@ _MOST_SAMPLES = 64
 _CHOICES = {
     name: choices_of("RenderScene", name) for name in ("cull", "edges", "shading", "engine")
 }
-
-
-def check_outputs(label: str, outputs: Iterable[str]) -> tuple[str, ...]:
-    """Return the names as a tuple. A single name may stand alone."""
-    names = (outputs,) if isinstance(outputs, str) else tuple(outputs)
-    if not names or any(name not in OUTPUTS for name in names):
-        raise ValueError(f"{label} must be one or more of {OUTPUTS}, got {outputs!r}")
-    return names
 
 
 def check_style(

@@ -6,7 +6,7 @@ from typing import Any
 
 from tf_glrender._core import operations
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.checks import check_background, shape_of
+from tf_glrender._core.checks import check_background, check_outputs, shape_of
 from tf_glrender._core.conversion import as_float
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size, empty
@@ -77,7 +77,7 @@ def render_mesh(
         layers: how many blended surfaces a sample may show, from the nearest.
         engine: "compute", "gl" or "auto".
     """
-    outputs = options.check_outputs("render_mesh: outputs", outputs)
+    outputs = check_outputs("render_mesh: outputs", outputs, options.OUTPUTS)
     size = as_size("render_mesh: size", size)
     rows, columns = options.sample_grid("render_mesh: samples", samples)
     fine_size = as_size("render_mesh: size times samples", (size[0] * rows, size[1] * columns))
