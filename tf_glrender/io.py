@@ -5,13 +5,25 @@ from collections.abc import Sequence
 from typing import IO, Any
 
 from tf_glrender._files.meshes import formats, parts, writers
+from tf_glrender._files.splats import formats as splat_formats
 from tf_glrender._files.svg import drawing
 from tf_glrender._files.svg.drawing import Drawing
 from tf_glrender._files.svg.writing import saving
 from tf_glrender._mesh.records import Mesh, Scene
 from tf_glrender._shapes.groups import Group, Sheet
+from tf_glrender._splats.records import Splats
 
-__all__ = ["Drawing", "load_mesh", "load_meshes", "load_scene", "load_svg", "save_mesh", "save_svg"]
+__all__ = [
+    "Drawing",
+    "load_mesh",
+    "load_meshes",
+    "load_scene",
+    "load_splats",
+    "load_svg",
+    "save_mesh",
+    "save_splats",
+    "save_svg",
+]
 
 
 def load_mesh(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None) -> Mesh:
@@ -76,6 +88,44 @@ def save_mesh(path: str | os.PathLike[str], mesh: Mesh | Scene | Sequence[Mesh |
         ValueError: there are no triangles, or a field has a batch of several or a wrong shape.
     """
     writers.save(path, mesh)
+
+
+def load_splats(path: str | os.PathLike[str]) -> Splats:
+    """Read Gaussians from a PLY, compressed PLY, .splat, SPZ or SOG file.
+
+    The fields are float32 NumPy arrays with no batch axis, in the axes of the usual PLY file:
+    x right, y down and z forward. Scales and opacities are the values themselves, not logarithms
+    or logits. Colour is in `harmonics` [N,K,3], with K = 1, 4, 9 or 16. A warning names what is
+    left out, and says if the file asks for `render_splats(..., antialias=True)`.
+
+    Args:
+        path: the file. For SOG, also a meta.json or its folder, outside which nothing is opened.
+
+    Raises:
+        OSError: the file cannot be opened.
+        ValueError: it is of another type, is damaged or cut off, holds no Gaussians, or passes a
+            bound on what one file may ask for.
+    """
+    return splat_formats.load(path)
+
+
+def save_splats(path: str | os.PathLike[str], splats: Splats) -> None:
+    """Write Gaussians as PLY or SPZ, by the path's extension.
+
+    PLY keeps float32's precision. SPZ rounds most numbers to a byte, and a warning names those that
+    lie outside its ranges. Gaussians that are not finite or have a zero quaternion are left out,
+    with a warning. A file that is there stays whole until its successor is.
+
+    Args:
+        path: ends in .ply or .spz.
+        splats: of arrays, tensors or variables, in the axes that `load_splats` gives, with
+            `harmonics` or with `colors` of 1 or 3 channels.
+
+    Raises:
+        OSError: the file cannot be written.
+        ValueError: there are no Gaussians, or a field has a batch of several or a wrong shape.
+    """
+    splat_formats.save(path, splats)
 
 
 def load_svg(path: str | os.PathLike[str] | IO[Any]) -> Drawing:

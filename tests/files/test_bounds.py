@@ -12,8 +12,8 @@ import tf_glrender as glr
 from files.gltf_builder import QUAD, Gltf
 from files.samples import rows
 from support import scenes
-from tf_glrender._files.meshes import RefusalError
-from tf_glrender._files.meshes.bounds import Bound, Budget
+from tf_glrender._files.bounds import Bound, Budget
+from tf_glrender._files.errors import RefusalError
 
 
 def jpeg_that_claims(side, shade):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
-def replace_files(contents: Mapping[Path, bytes]) -> None:
+def replace_files(contents: Mapping[Path, bytes | bytearray]) -> None:
     """They take their places in this order, so the one that names the others should be last."""
     written: dict[Path, Path] = {}
     try:

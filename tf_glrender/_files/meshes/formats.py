@@ -8,14 +8,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from tf_glrender._files.meshes import RefusalError, gltf, obj, parts, ply, scenes, stl
-from tf_glrender._files.meshes.bounds import Budget
-from tf_glrender._files.meshes.links import Links
+from tf_glrender._files.bounds import Budget
+from tf_glrender._files.errors import explained
+from tf_glrender._files.file_types import MESH_TYPES, holds_splats, type_of
+from tf_glrender._files.links import Links
+from tf_glrender._files.meshes import gltf, obj, parts, ply, scenes, stl
 from tf_glrender._mesh.records import Mesh, Scene
 
 _READERS = {"obj": obj.read, "ply": ply.read, "stl": stl.read, "glb": gltf.read, "gltf": gltf.read}
 _SCENE_READERS = {"obj": obj.read_scene, "glb": gltf.read_scene, "gltf": gltf.read_scene}
-FILE_TYPES = tuple(_READERS)
+FILE_TYPES = MESH_TYPES
 
 _Contents = TypeVar("_Contents")
 _Path = str | os.PathLike[str]
@@ -46,7 +48,11 @@ def _read(
     read: Callable[[str, bytes, Links], _Contents | None],
 ) -> _Contents:
     path = Path(path)
-    file_type = path.suffix[1:].lower()
+    file_type = type_of(path)
+    if holds_splats(path):
+        raise ValueError(
+            f"{function}: '{path}' holds Gaussian splats, not triangles; use glr.io.load_splats"
+        )
     if file_type not in FILE_TYPES:
         raise ValueError(
             f"{function}: path must end in one of {FILE_TYPES}, got '{path}'; convert the file"
@@ -62,23 +68,9 @@ def _read(
     links = Links(
         path.parent, None if root is None else Path(root), Budget(len(data)), losses.append
     )
-    try:
-        with np.errstate(all="ignore"):  # A vertex that is not finite only loses its triangles.
-            contents = read(file_type, data, links)
-    except RefusalError as error:
-        raise ValueError(f"{function}: '{path}' cannot be read: {error}") from None
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise ValueError(
-            f"{function}: '{path}' is not a valid {file_type.upper()} file: {_cause(error)}; "
-            "copy or export it again"
-        ) from error
+    # A vertex that is not finite only loses its triangles.
+    with explained(function, path, file_type), np.errstate(all="ignore"):
+        contents = read(file_type, data, links)
     if not contents:
         raise ValueError(
             f"{function}: '{path}' holds no triangles; it is cut off, or has only points "
@@ -87,10 +79,3 @@ def _read(
     for loss in dict.fromkeys(losses):
         warnings.warn(f"{function}: '{path}': {loss}", stacklevel=4)
     return contents
-
-
-def _cause(error: Exception) -> str:
-    """In glTF's JSON, any value may be missing or of another type."""
-    if isinstance(error, ValueError):
-        return str(error)
-    return f"{error} is missing" if isinstance(error, KeyError) else f"a value is unfit ({error})"

@@ -1,23 +1,19 @@
 """Decodes a file's textures, once their headers have shown that all of them fit its bounds."""
 
 import contextlib
-import io
-import threading
 from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 from PIL.TiffImagePlugin import BITSPERSAMPLE, SAMPLEFORMAT, TiffImageFile
 
-from tf_glrender._files.meshes.bounds import Bound
-from tf_glrender._files.meshes.links import LinkError, Links
+from tf_glrender._files.bounds import Bound
+from tf_glrender._files.image_files import damage, open_image
+from tf_glrender._files.links import LinkError, Links
 
-# Pillow hands some other formats, such as EPS, to external programs.
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "DDS", "PPM", "PSD", "TGA")
 _SIGNED_SAMPLES = 2
-_pillows_bound = threading.Lock()
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -49,11 +45,11 @@ def decode(
     labels = {source.file: source.label for source in sources.values() if source}
     sizes, textures = {}, {}
     for file, label in labels.items():
-        with _warning_of_damage(label, links), _open(file) as image:
+        with _warning_of_damage(label, links), open_image(file) as image:
             sizes[file] = image.width * image.height
     links.budget.spend(Bound.TEXELS, sum(sizes.values()))
     for file in sizes:
-        with _warning_of_damage(labels[file], links), _open(file) as image:
+        with _warning_of_damage(labels[file], links), open_image(file) as image:
             has_alpha = with_alpha and image.has_transparency_data and image.mode[0] not in "IF"
             textures[file] = np.array(image.convert("RGBA")) if has_alpha else _to_rgb(image)
     return {key: textures[x.file] for key, x in sources.items() if x and x.file in textures}
@@ -89,21 +85,8 @@ def frozen(image: np.ndarray) -> np.ndarray:
 def _warning_of_damage(label: str, links: Links) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # Pillow reports damage with whatever its decoder ran into.
-        cause = "not a known kind of image" if type(error) is UnidentifiedImageError else error
-        links.warn(f"{label} cannot be read ({cause}), so it is left out; save it as PNG")
-
-
-def _open(file: Path | memoryview) -> Image.Image:
-    """Read the header. Pillow's own bound is lifted for that, as it refuses a 16K texture."""
-    with _pillows_bound:
-        bound, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-        try:
-            return Image.open(
-                file if isinstance(file, Path) else io.BytesIO(file), formats=_FORMATS
-            )
-        finally:
-            Image.MAX_IMAGE_PIXELS = bound
+    except Exception as error:
+        links.warn(f"{label} cannot be read ({damage(error)}), so it is left out; save it as PNG")
 
 
 def _to_rgb(image: Image.Image) -> np.ndarray:

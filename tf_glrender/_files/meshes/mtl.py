@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from tf_glrender._files import text
+from tf_glrender._files.links import LinkError, Links
 from tf_glrender._files.meshes import images, parts
-from tf_glrender._files.meshes.links import LinkError, Links
 from tf_glrender._mesh.records import Mesh
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tf_glrender._files import text
+from tf_glrender._files.bounds import Bound
+from tf_glrender._files.links import Links
 from tf_glrender._files.meshes import images, mtl, scenes
-from tf_glrender._files.meshes.bounds import Bound
-from tf_glrender._files.meshes.links import Links
 from tf_glrender._mesh.records import Mesh, PbrMaterial
 from tf_glrender._textures import srgb
 from tf_glrender._textures.records import Texture

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tf_glrender._files import text
+from tf_glrender._files.links import Links
 from tf_glrender._files.meshes import images, mtl, mtl_looks, parts, scenes
-from tf_glrender._files.meshes.links import Links
 from tf_glrender._files.meshes.polygons import triangulate
 from tf_glrender._mesh.records import Mesh, Scene
 

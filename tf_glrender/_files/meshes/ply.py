@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tf_glrender._files.meshes import images, parts, ply_elements, polygons
-from tf_glrender._files.meshes.links import Links
+from tf_glrender._files import ply_elements
+from tf_glrender._files.links import Links
+from tf_glrender._files.meshes import images, parts, polygons
 from tf_glrender._mesh.records import Mesh
 
 _COLORS = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")

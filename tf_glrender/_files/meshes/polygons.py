@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tf_glrender._files.meshes import RefusalError
+from tf_glrender._files.errors import RefusalError
 
 # Clipping ears takes up to the square of this.
 MOST_CONCAVE_CORNERS = 40_000

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tf_glrender._files import text
-from tf_glrender._files.meshes.links import Links
+from tf_glrender._files.links import Links
 from tf_glrender._files.meshes.polygons import triangulate
 from tf_glrender._mesh.records import Mesh
 

@@ -6,13 +6,13 @@ that into one mesh for each material.
 
 import numpy as np
 
+from tf_glrender._files.links import Links
 from tf_glrender._files.meshes import images, parts
 from tf_glrender._files.meshes.gltf import materials, poses
 from tf_glrender._files.meshes.gltf.document import Document
 from tf_glrender._files.meshes.gltf.nodes import Hierarchy
 from tf_glrender._files.meshes.gltf.primitives import Primitive, placed_primitives
 from tf_glrender._files.meshes.gltf.scene import read_scene
-from tf_glrender._files.meshes.links import Links
 from tf_glrender._mesh.records import Mesh
 from tf_glrender._textures import srgb
 

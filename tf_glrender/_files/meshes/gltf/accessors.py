@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tf_glrender._files.meshes.bounds import Bound
+from tf_glrender._files.bounds import Bound
 from tf_glrender._files.meshes.gltf.document import Document, Entry, natural
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}

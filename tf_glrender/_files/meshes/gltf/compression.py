@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tf_glrender._files.meshes import RefusalError
-from tf_glrender._files.meshes.bounds import Bound, Budget
+from tf_glrender._files.bounds import Bound, Budget
+from tf_glrender._files.errors import RefusalError
 
 DRACO = "KHR_draco_mesh_compression"
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")

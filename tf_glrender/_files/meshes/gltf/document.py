@@ -10,9 +10,9 @@ from urllib.parse import unquote_to_bytes
 import numpy as np
 
 from tf_glrender._files import text
-from tf_glrender._files.meshes import RefusalError
+from tf_glrender._files.errors import RefusalError
+from tf_glrender._files.links import LinkError, Links
 from tf_glrender._files.meshes.gltf import compression
-from tf_glrender._files.meshes.links import LinkError, Links
 
 Entry = dict[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from tf_glrender._files.bounds import Bound
 from tf_glrender._files.meshes import images
-from tf_glrender._files.meshes.bounds import Bound
 from tf_glrender._files.meshes.gltf.document import (
     Document,
     Entry,

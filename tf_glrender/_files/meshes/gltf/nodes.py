@@ -5,8 +5,8 @@ import functools
 
 import numpy as np
 
+from tf_glrender._files.bounds import Bound
 from tf_glrender._files.meshes import parts
-from tf_glrender._files.meshes.bounds import Bound
 from tf_glrender._files.meshes.gltf.accessors import Accessor
 from tf_glrender._files.meshes.gltf.document import Document, Entry, extension, floats
 

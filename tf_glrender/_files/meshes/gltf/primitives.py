@@ -5,8 +5,8 @@ import itertools
 
 import numpy as np
 
+from tf_glrender._files.bounds import Bound
 from tf_glrender._files.meshes import parts, polygons
-from tf_glrender._files.meshes.bounds import Bound
 from tf_glrender._files.meshes.gltf import materials
 from tf_glrender._files.meshes.gltf.accessors import Accessor
 from tf_glrender._files.meshes.gltf.compression import DRACO, DracoMesh

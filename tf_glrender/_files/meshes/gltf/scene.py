@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from tf_glrender._files.links import Links
 from tf_glrender._files.meshes import images
 from tf_glrender._files.meshes.gltf import materials, poses, stage
 from tf_glrender._files.meshes.gltf.document import Document, Entry
 from tf_glrender._files.meshes.gltf.nodes import Hierarchy
 from tf_glrender._files.meshes.gltf.primitives import Primitive, placed_primitives
-from tf_glrender._files.meshes.links import Links
 from tf_glrender._mesh import origin
 from tf_glrender._mesh.records import Instances, Mesh, PbrMaterial, Scene
 from tf_glrender._textures.records import Texture

@@ -1,7 +1,7 @@
-"""Finds the files that a mesh file names, on a machine other than the one that wrote it.
+"""Finds the files that another file names, on a machine other than the one that wrote it.
 
 A stranger's file may name anything. So a name is first resolved as text, and the disk is asked
-only about those that then lie in the mesh's folder, or in the one that the user has allowed.
+only about those that then lie in that file's folder, or in the one that the user has allowed.
 """
 
 import os
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
-from tf_glrender._files.meshes.bounds import Budget
+from tf_glrender._files.bounds import Budget
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _LONGEST_NAME = 1024  # Each tail of a name is tried, at a cost that grows as its square.

@@ -19,7 +19,7 @@ _END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*(\r\n|\r|\n|\Z)", re.IGNORECASE
 
 
 class Column(NamedTuple):
-    values: np.ndarray  # Of one row after another.
+    values: np.ndarray  # Of one row after another. It may be a view of the file's bytes.
     sizes: np.ndarray  # How many belong to each row.
 
 
@@ -50,7 +50,7 @@ def read(data: bytes, warn: Callable[[str], None]) -> tuple[Tables, list[str]]:
     start = end.end() - (end[1] == b"\r\n" and end[0].startswith(b"\r"))
     order, elements, comments = _parse_header(text.decode(data[: end.start()]))
     if order != "=":
-        return _read_tables(data[start:], order, elements), comments
+        return _read_tables(memoryview(data)[start:], order, elements), comments
     body = text.decode(data[start:])
     try:
         return _read_ascii(body.split(), elements), comments
@@ -63,7 +63,7 @@ def read(data: bytes, warn: Callable[[str], None]) -> tuple[Tables, list[str]]:
 
 def _read_ascii(words: list[str], elements: list[_Element]) -> Tables:
     """As doubles, the numbers of an ASCII file are a binary file."""
-    return _read_tables(text.numbers(words).tobytes(), "=", elements)
+    return _read_tables(memoryview(text.numbers(words).tobytes()), "=", elements)
 
 
 def _trim_rows(body: str, elements: list[_Element]) -> list[str] | None:
@@ -87,7 +87,7 @@ def _trim_rows(body: str, elements: list[_Element]) -> list[str] | None:
     return kept
 
 
-def _read_tables(body: bytes, order: str, elements: list[_Element]) -> Tables:
+def _read_tables(body: memoryview, order: str, elements: list[_Element]) -> Tables:
     tables, at = {}, 0
     for element in elements:
         stored = element.properties
@@ -104,7 +104,7 @@ def _read_tables(body: bytes, order: str, elements: list[_Element]) -> Tables:
             each.name: Column(_as_declared(values, each.code), sizes)
             for each, (values, sizes) in zip(element.properties, columns, strict=True)
         }
-    if body[at:] if order == "=" else body[at:].strip():
+    if body[at:] if order == "=" else bytes(body[at:]).strip():
         hint = "" if order == "=" else ", as happens when a binary file is copied as text"
         raise ValueError(f"it holds more than its header promises{hint}")
     return tables
@@ -112,8 +112,8 @@ def _read_tables(body: bytes, order: str, elements: list[_Element]) -> Tables:
 
 def _as_declared(values: np.ndarray, code: str) -> np.ndarray:
     """An ASCII file may hold what its declared type cannot, and that stays as it is written."""
-    cast = values.astype(code)
-    return cast if np.array_equal(cast, values) else values
+    cast = values.astype(code, copy=False)
+    return cast if cast is values or np.array_equal(cast, values) else values
 
 
 def _parse_header(header: str) -> tuple[str, list[_Element], list[str]]:
@@ -142,7 +142,7 @@ def _parse_header(header: str) -> tuple[str, list[_Element], list[str]]:
 
 
 def _read_element(
-    body: bytes, at: int, order: str, rows: int, properties: list[_Property]
+    body: memoryview, at: int, order: str, rows: int, properties: list[_Property]
 ) -> tuple[list[Column], int]:
     """Return the columns, and where they end. Raise struct.error if they do not fit."""
     if not rows or not properties:
@@ -157,7 +157,7 @@ def _read_element(
         def take(code: str, count: int) -> np.ndarray:
             nonlocal offset
             start, offset = offset, offset + count * struct.calcsize(order + code)
-            return np.frombuffer(table[:, start:offset].tobytes(), order + code)
+            return table[:, start:offset].view(order + code).reshape(-1)
 
         for (_, code, size_code), (values, _) in zip(properties, first, strict=True):
             if size_code and (take(size_code, 1) != len(values)).any():
@@ -165,11 +165,13 @@ def _read_element(
             columns.append(Column(take(code, len(values)), np.broadcast_to(len(values), rows)))
         else:
             return columns, at + table.size
+    elif not any(each.size_code for each in properties):
+        raise struct.error  # Row by row, millions of them would take minutes to show it.
     return _read_rows(body, at, order, rows, properties)
 
 
 def _read_rows(
-    body: bytes, at: int, order: str, rows: int, properties: list[_Property]
+    body: memoryview, at: int, order: str, rows: int, properties: list[_Property]
 ) -> tuple[list[Column], int]:
     columns: list[tuple[list[float], list[int]]] = [([], []) for _ in properties]
     for _ in range(rows):

@@ -1,14 +1,14 @@
 """What one whole file may ask for. docs/files.md states these figures.
 
-A small file can ask for much: by placing a mesh many times, by counts that no data backs, or by
-the size in an image's header. A large scan holds what it asks for, so some bounds grow with the
-bytes that were read.
+A small file can ask for much: by placing a mesh many times, by counts that no data backs, by
+compression, or by the size in an image's header. A large scan holds what it asks for, so some
+bounds grow with the bytes that were read.
 """
 
 import collections
 import enum
 
-from tf_glrender._files.meshes import RefusalError
+from tf_glrender._files.errors import RefusalError
 
 
 class Bound(enum.Enum):
@@ -21,6 +21,9 @@ class Bound(enum.Enum):
     PRIMITIVES = "primitives in all their poses", 1_000_000, 0
     UNBACKED_ROWS = "vertices, indices and instances that no buffer holds", 1_000_000, 0
     UNPACKED_BYTES = "bytes of embedded images and unpacked meshopt data", 1_000_000_000, 32
+    GAUSSIAN_NUMBERS = "numbers in its Gaussians", 250_000_000, 16
+    UNZIPPED_IMAGES = "bytes of unzipped images", 100_000_000, 32
+    UNZIPPED_JSON = "bytes of unzipped JSON", 4_000_000, 1
 
 
 class Budget:
