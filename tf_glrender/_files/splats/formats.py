@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ __all__ = ["FILE_TYPES", "holds_splats", "load", "save"]
 
 FILE_TYPES = SPLAT_TYPES
 _READERS = {"ply": ply.read, "splat": splat.read, "spz": spz.read, "sog": sog.read}
-_WRITERS = {"ply": ply.write, "spz": spz.write}
+_WRITERS: dict[str, Callable[..., bytes | bytearray]] = {"ply": ply.write, "spz": spz.write}
 
 
 def load(path: str | os.PathLike[str]) -> Splats:
