@@ -180,32 +180,23 @@ struct PullBackBlend {
     if (print.log_opacity < kLeastLogAlpha) return;  // The padding.
 
     // The rows' lanes now have the same sums, and each adds another quad of them.
-    const auto pick = [&](int first, int count, int which) GLR_INLINED {
-      Quad quad = found[first];
-      for (int q = 1; q < count; ++q) {
-        for (int c = 0; c < 4; ++c)
-          quad.values[c] = which == q ? found[first + q].values[c] : quad.values[c];
-      }
-      return quad;
-    };
     const uint32_t index = memory.walk.indices[slots[each]];
-    constexpr int kOwnQuads = kQuads == 1 ? 3 : 2;
-    for (int q = first_row; q < kOwnQuads; q += kRowsAtOnce) {
-      const Quad quad = pick(0, kOwnQuads, q);
-      const float* v = quad.values;
-      add_to_sums.four(reinterpret_cast<float*>(sums[image] + index) + 4 * q, v[0], v[1], v[2],
-                       v[3]);
-    }
-    if (kQuads == 1 || !add_to_colors.is_wanted()) return;
-    for (int q = first_row; q < kQuads; q += kRowsAtOnce) {
-      add_colors(image, index, 4 * (group * kQuads + q), pick(2, kQuads, q));
+    float* totals = reinterpret_cast<float*>(sums[image] + index);
+    GLR_UNROLLED
+    for (int q = 0; q < 2 + kQuads; ++q) {
+      if (q % kRowsAtOnce != first_row) continue;
+      const float* v = found[q].values;
+      if (kQuads == 1 || q < 2) {
+        add_to_sums.four(totals + 4 * q, v[0], v[1], v[2], v[3]);
+      } else if (add_to_colors.is_wanted()) {
+        add_colors(image, index, 4 * (group * kQuads + q - 2), v);
+      }
     }
   }
 
-  GLR_INLINE void add_colors(int image, uint32_t index, int first, const Quad& quad) const {
+  GLR_INLINE void add_colors(int image, uint32_t index, int first, const float* v) const {
     if (first >= pass.channels) return;
     float* totals = colors_gradient[image] + int64_t{index} * pass.channels + first;
-    const float* v = quad.values;
     if (pass.channels % 4 == 0) return add_to_colors.four(totals, v[0], v[1], v[2], v[3]);
     for (int c = 0; c < 4; ++c) {
       if (first + c < pass.channels) add_to_colors(totals[c], v[c]);

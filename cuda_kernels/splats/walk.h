@@ -28,8 +28,11 @@ struct PerPixel {
 // Pixels are numbered patch by patch.
 template <class Visit>
 GLR_INLINE void for_pixels_of(const Team& team, int patch, const Visit& visit) {
-  if constexpr (Team::kSize > 1) return visit(team.lane());
-  for (int i = 0; i < kPatchPixels; ++i) visit(patch * kPatchPixels + i);
+  if constexpr (Team::kSize > 1) {
+    visit(team.lane());
+  } else {
+    for (int i = 0; i < kPatchPixels; ++i) visit(patch * kPatchPixels + i);
+  }
 }
 
 struct Tile {

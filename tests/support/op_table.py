@@ -161,6 +161,19 @@ def stored_draws(boxes, color):
     return full + tf.cast(half, tf.float32) + tf.cast(small, tf.float32) / 255
 
 
+def splats(means, scales, rotations, opacities, harmonics, view, projection):
+    """With harmonics, and again with more channels than one pass blends."""
+    shape, camera = (
+        (means - 0.5, scales / 3, rotations - 0.5, opacities),
+        glr.Camera(view, projection),
+    )
+    options = {"outputs": ("color", "mask", "depth"), "antialias": True, "background": 0.2}
+    images = glr.render_splats(glr.Splats(*shape, harmonics=harmonics), camera, SIZE, **options)
+    limit = np.full((*SIZE, 1), 9, np.float32)
+    wide = glr.render_splats(glr.Splats(*shape, harmonics[..., 0]), camera, SIZE, depth_limit=limit)
+    return tf.concat([*images.values(), wide["color"]], -1)
+
+
 def shade(image):
     return glr.shade(
         DOUBLING, (3, 4), textures={"t": image}, gradient=lambda _, __, up: {"t": 2 * up["c"]}
@@ -240,6 +253,17 @@ CASES = {
     "distance": Case(distance, (*IN_A_SCENE[:2], noise(9, 2), IN_A_SCENE[3])),
     "stored draws, with float16": Case(stored_draws, (IN_A_SCENE[0], IN_A_SCENE[2])),
     "nothing": Case(nothing, (POSITIONS, IN_A_SCENE[0]), True),
+    "splats": Case(
+        splats,
+        (
+            noise(9, 3),
+            noise(3, 9).swapaxes(1, 2),
+            noise(9, 4),
+            noise(9),
+            noise(9, 4, 3),
+            *ON_A_MESH[1:],
+        ),
+    ),
     "shade": Case(shade, (noise(3, 4, 1),)),
     "program": Case(program, (POSITIONS, noise(4, 4, 2), noise()), True),
     "gl_function": Case(

@@ -40,8 +40,10 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--steps", type=_positive, default=200, help="default: %(default)s")
     command.set_defaults(run=demo.run)
 
-    command = commands.add_parser("render", help="draw a mesh or an SVG file as a picture")
-    command.add_argument("file", type=Path, help="an OBJ, PLY, STL, GLB, glTF, SVG or SVGZ file")
+    command = commands.add_parser("render", help="draw a mesh, splats or an SVG file as a picture")
+    command.add_argument(
+        "file", type=Path, help="an OBJ, PLY, STL, GLB, glTF, SPZ, SOG, .splat, SVG or SVGZ file"
+    )
     command.add_argument("-o", "--output", type=_picture_path, required=True, metavar="PNG")
     command.add_argument("--size", type=_positive, nargs=2, default=(512, 512), metavar=("H", "W"))
     command.add_argument(

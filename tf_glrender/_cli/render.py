@@ -1,4 +1,4 @@
-"""`render`: a mesh file as a viewer shows it, or an SVG file."""
+"""`render`: a mesh or splats as a viewer shows them, or an SVG file."""
 
 import sys
 import warnings
@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 import tf_glrender as glr
-from tf_glrender._cli import viewer
+from tf_glrender._cli import splat_viewer, viewer
 from tf_glrender._cli.pictures import to_picture
-from tf_glrender._files.meshes import formats
+from tf_glrender._files.file_types import MESH_TYPES, SPLAT_TYPES, holds_splats
 
 _SVG_TYPES = ("svg", "svgz")
 
@@ -28,10 +28,16 @@ def run(
     root: Path | None,
 ) -> int:
     """Write the picture."""
-    types = (*formats.FILE_TYPES, *_SVG_TYPES)
-    if file.suffix[1:].lower() not in types:
+    types = tuple(dict.fromkeys([*MESH_TYPES, *SPLAT_TYPES, *_SVG_TYPES]))
+    if holds_splats(file):
+        if camera is not None:
+            raise ValueError(f"'{file}' has 0 cameras, got --camera {camera}")
+        splats = _load(lambda: glr.io.load_splats(file))
+        picture = to_picture(splat_viewer.show(splats, size))
+        contents = f"{len(splats.means):,} Gaussians"
+    elif file.suffix[1:].lower() not in types:
         raise ValueError(f"the file must end in one of {types}, got '{file}'; convert it")
-    if file.suffix[1:].lower() in _SVG_TYPES:
+    elif file.suffix[1:].lower() in _SVG_TYPES:
         picture, contents = _render_svg(_load(lambda: glr.io.load_svg(file)), size, engine)
     else:
         scene = _load(lambda: glr.io.load_scene(file, root=root))

@@ -24,7 +24,7 @@ def show(
     scene: glr.Scene, size: Sequence[int], camera: glr.Camera | None = None, engine: str = "auto"
 ) -> np.ndarray:
     """Return sRGB [H,W,3]. A camera of the file's keeps its height of view."""
-    camera = _frame(scene, size) if camera is None else _widened(camera, size)
+    camera = frame(_points(scene), size) if camera is None else _widened(camera, size)
     materials = [
         _CLAY if material is scenes.PLAIN and mesh.colors is mesh.texture is None else material
         for mesh, material in zip(scene.meshes, scene.materials, strict=True)
@@ -68,10 +68,10 @@ def _points(scene: glr.Scene) -> np.ndarray:
     return np.concatenate(found)
 
 
-def _frame(scene: glr.Scene, size: Sequence[int]) -> glr.Camera:
-    points = _points(scene)
+def frame(points: np.ndarray, size: Sequence[int], depth: float = 1.1) -> glr.Camera:
+    """Return a camera that sees them all, and `depth` of their radii beyond their middle."""
     if not len(points) or not np.ptp(points, axis=0).any():
-        raise ValueError("the mesh has no extent, so there is nothing to draw")
+        raise ValueError("the scene has no extent, so there is nothing to draw")
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     radius = np.linalg.norm(points - centre, axis=-1).max()
     distance = 1 / math.sin(_FIELD_OF_VIEW / 2)
@@ -79,7 +79,7 @@ def _frame(scene: glr.Scene, size: Sequence[int]) -> glr.Camera:
     into_unit_ball = np.vstack([np.column_stack([np.eye(3), -centre]) / radius, [0, 0, 0, 1]])
     view = glr.cameras.look_at(eye, (0, 0, 0), dtype="float64").numpy() @ into_unit_ball
     projection = glr.cameras.perspective(
-        _FIELD_OF_VIEW, size[1] / size[0], distance - 1.1, distance + 1.1
+        _FIELD_OF_VIEW, size[1] / size[0], distance - 1.1, distance + depth
     ).numpy()
     clip = np.insert(points, 3, 1, axis=-1) @ (projection @ view).T
     seen = clip[:, :2] / clip[:, 3:]
