@@ -43,6 +43,8 @@ class FieldLayer(keras.layers.Layer):
         converter_for: gives the function that converts a constant of this name.
     """
 
+    _UNDESCRIBED: tuple[str, ...] = ()  # Fields whose values no config holds, however small.
+
     def __init__(
         self,
         fields: Mapping[str, Any],
@@ -107,8 +109,9 @@ class FieldLayer(keras.layers.Layer):
             if missing := [name for name in self._awaited if name not in given]:
                 raise ValueError(
                     f"{type(self).__name__}: it was made from a config that lacks the values of "
-                    f"{missing}, as any does for a field over {_MOST_BYTES_IN_A_CONFIG:,} bytes; "
-                    "copy the weights, with clone.set_weights(model.get_weights())"
+                    f"{missing}, as any does for Gaussians, and for a field over "
+                    f"{_MOST_BYTES_IN_A_CONFIG:,} bytes; copy the weights, with "
+                    "clone.set_weights(model.get_weights())"
                 )
         return dict(self._stored) | dict(given)
 
@@ -148,7 +151,8 @@ class FieldLayer(keras.layers.Layer):
             "trainable": name in self._trained,
         }
         size = math.prod(weight.shape) * np.dtype(weight.dtype).itemsize
-        if size > _MOST_BYTES_IN_A_CONFIG or (name in self._awaited and self._is_blank(name)):
+        is_left_out = size > _MOST_BYTES_IN_A_CONFIG or name in self._UNDESCRIBED
+        if is_left_out or (name in self._awaited and self._is_blank(name)):
             return field
         return field | {"bytes": base64.b64encode(self._read(name).tobytes()).decode()}
 
