@@ -8,8 +8,22 @@ from tf_glrender._layers.shader import ShaderRenderer
 from tf_glrender._layers.shapes import ShapeRenderer
 from tf_glrender._layers.splats import SplatRenderer
 
-__all__ = ["GLFunction", "MeshRenderer", "RelocateSplats", "ShaderRenderer", "ShapeRenderer", "SplatRenderer"]
+__all__ = [
+    "GLFunction",
+    "MeshRenderer",
+    "RelocateSplats",
+    "ShaderRenderer",
+    "ShapeRenderer",
+    "SplatRenderer",
+]
 
 # A .keras file names each layer's module, so that must be the public one.
-for _layer in (CameraFunction, GLFunction, MeshRenderer, ShaderRenderer, ShapeRenderer, SplatRenderer):
+for _layer in (
+    CameraFunction,
+    GLFunction,
+    MeshRenderer,
+    ShaderRenderer,
+    ShapeRenderer,
+    SplatRenderer,
+):
     _layer.__module__ = __name__

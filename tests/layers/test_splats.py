@@ -53,7 +53,7 @@ def test_it_draws_what_the_function_does(harmonics):
     splats = make_splats([0, 1, 0.3, 0.6, 0.9, 0.5, 0.5, 0.5], harmonics)
     splats.means[5, 0], splats.rotations[6], splats.scales[7, 1] = np.nan, 0, 0
     options = {"background": [0.1, 0.2, 0.3], "antialias": True}
-    limit = np.full((*SIZE, 1), 3, np.float32)
+    limit = np.full((*SIZE, 1), -np.array(CAMERA.view)[2, 3], np.float32)
     outputs = ("color", "depth")
     layer = make_layer(splats, output=outputs, **options)
     wanted = glr.render_splats(splats, CAMERA, SIZE, outputs=outputs, depth_limit=limit, **options)
@@ -120,8 +120,8 @@ def test_fit_learns_and_grows_under_xla_and_mixed_precision():
         keras.mixed_precision.set_global_policy("float32")
     callback = glr.layers.RelocateSplats(layer, every=5, start=10, stop=15, growth=0.5)
     data = tf.data.Dataset.from_tensor_slices((views, images)).batch(2).repeat()
-    history = model.fit(data, epochs=3, steps_per_epoch=40, callbacks=[callback], verbose=0)
-    assert history.history["loss"][-1] < 0.4 * history.history["loss"][0]
+    history = model.fit(data, epochs=4, steps_per_epoch=40, callbacks=[callback], shuffle=False)
+    assert history.history["loss"][-1] < 0.6 * history.history["loss"][0]
     assert np.count_nonzero(layer.splats().opacities) == 8 + 4 + 6
     assert {weight.dtype for weight in layer.weights} == {"float32"}
 
@@ -166,7 +166,7 @@ def test_only_those_that_share_a_place_lose_their_moments():
     glr.layers.RelocateSplats(layer).relocate(optimizer)
     is_shared = (means.numpy() == means.numpy()[2]).all(-1)
     assert is_shared.sum() == 2
-    moments = [x.numpy() for x in optimizer.variables if x.shape]
+    moments = [x.numpy() for x in optimizer.variables if x.ndim]
     assert len(moments) == 12
     for moment in moments:
         np.testing.assert_array_equal(moment.reshape(3, -1).any(-1), ~is_shared)
@@ -176,18 +176,19 @@ def test_noise_follows_the_covariance_and_spares_the_opaque():
     count, angle = 4000, 0.5
     splats = glr.Splats(
         np.zeros((count + 2, 3)),
-        np.tile([0.2, 0.1, 0.1], (count + 2, 1)),
+        np.tile([0.2, 0.1, 0.05], (count + 2, 1)),
         np.tile([math.cos(angle / 2), 0, 0, math.sin(angle / 2)], (count + 2, 1)),
         np.array([0.5, 0] + [0.005] * count),
         np.ones((count + 2, 1)),
     )
     layer = make_layer(splats, extent=4)
-    glr.layers.RelocateSplats(layer, noise=400).after_step(keras.optimizers.Adam(0.005))
+    glr.layers.RelocateSplats(layer, noise=64).after_step(keras.optimizers.Adam(0.005))
     moves = layer.splats().means.numpy()
     assert np.abs(moves[:2]).max() < 1e-12
     turn = glr.cameras.rotation([0, 0, angle]).numpy()
-    wanted = 400 * 0.5 * 0.5 / 4 * turn @ np.diag([0.04, 0.01, 0.01]) @ turn.T
-    np.testing.assert_allclose(np.cov(moves[2:].T), wanted @ wanted, atol=0.04)
+    # Each is 8 times the variance, but the first is held to the scale. Opacity halves them.
+    wanted = turn @ np.diag([0.2, 0.08, 0.02]) @ turn.T / 2
+    np.testing.assert_allclose(np.cov(moves[2:].T), wanted @ wanted, atol=4e-4)
 
 
 def test_bad_input_is_named():

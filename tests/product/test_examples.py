@@ -1,11 +1,13 @@
 """The examples train for a few steps, and with --full until they have learnt."""
 
 import importlib
+import json
 import re
 import runpy
 import sys
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import tf_glrender as glr
@@ -152,3 +154,82 @@ def test_a_texture_is_recovered(data, tmp_path, full):
     line = fit_spot("fit_texture.py", data, tmp_path, *words, "--side=64", "--texels=128")
     before, after = numbers_in(line)
     assert after > (30 if full else before)
+
+
+@pytest.fixture
+def example(monkeypatch):
+    """example(name, *words) runs one in this process, which spares starting TensorFlow again."""
+    monkeypatch.syspath_prepend(EXAMPLES)
+
+    def run(name, *words):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, words)])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+
+    return run
+
+
+def save_a_ball_of_splats(path):
+    points = np.random.default_rng(0).normal(size=(200, 3))
+    points /= np.linalg.norm(points, axis=-1, keepdims=True)
+    colors = (points + 1) / 2 * [1, 1, 0]
+    glr.io.save_splats(path, glr.Splats.from_points(points, colors, opacity=0.99, scale=0.6))
+    return path
+
+
+def test_splats_are_trained_from_random_points(example, tmp_path, capsys, full):
+    ball, folder = save_a_ball_of_splats(tmp_path / "ball.ply"), tmp_path / "capture"
+    example("splat_views.py", ball, folder, "--count=33", "--side=24", "--points=150")
+    words = "--count=300", "--degree=0", "--every=25", f"--steps={3000 if full else 500}"
+    example("train_splats.py", folder, tmp_path / "out.ply", *words)
+    before, after = numbers_in(capsys.readouterr().out.splitlines()[-1])
+    assert before < 15
+    assert after > (30 if full else 22)
+    read = importlib.import_module("captures").read
+    capture, same = read(folder, 24), read(folder / "transforms.json", 24)
+    np.testing.assert_allclose(capture.camera, same.camera, atol=1e-5)
+    for path, least in ((ball, 50), (tmp_path / "out.ply", 22)):
+        images = glr.render_splats(glr.io.load_splats(path), capture.camera, (24, 24))["color"]
+        assert -10 * np.log10(np.mean((images - capture.images / 255) ** 2)) > least
+
+
+@pytest.mark.usefixtures("example")
+def test_a_captures_distortion_is_undone_or_refused(tmp_path):
+    import cv2
+
+    # Each pixel's red and green say which ray it saw.
+    lens = {"k1": 0.2, "k2": -0.05, "p1": 0.02, "p2": -0.03}
+    pixels = np.stack(np.meshgrid(np.arange(80.0), np.arange(60.0)), -1).reshape(-1, 1, 2) + 0.5
+    intrinsics = np.array([[70, 0, 42], [0, 66, 29], [0, 0, 1.0]])
+    rays = cv2.undistortPoints(pixels, intrinsics, np.array([*lens.values()])).reshape(60, 80, 2)
+    photo = Image.fromarray(np.uint8(np.round(128 + 200 * rays[..., [0, 1, 1]])))
+    for folder in ("images", "sparse"):
+        (tmp_path / folder).mkdir()
+    for name in "ab":
+        photo.save(tmp_path / f"images/{name}.png")
+    for name, text in {
+        "cameras": "1 OPENCV 80 60 70 66 42 29 0.2 -0.05 0.02 -0.03\n",
+        "images": "1 1 0 0 0 0 0 0 1 a.png\n\n2 1 0 0 0 0 0 1 1 b.png\n\n",
+        "points3D": "",
+    }.items():
+        (tmp_path / f"sparse/{name}.txt").write_text(text)
+    frames = [{"file_path": f"images/{x}", "transform_matrix": np.eye(4).tolist()} for x in "ab"]
+    index = {"fl_x": 70, "fl_y": 66, "cx": 42, "cy": 29, "frames": frames} | lens
+    (path := tmp_path / "transforms.json").write_text(json.dumps(index))
+    read = importlib.import_module("captures").read
+    for capture in (read(tmp_path, 40), read(path, 40)):
+        projection = capture.camera.projection[0]
+        clip = np.stack(np.meshgrid(np.arange(-39, 40, 2) / 40, np.arange(29, -30, -2) / 30), -1)
+        wanted = (clip + projection[:2, 2]) / np.diag(projection)[:2] * [1, -1]
+        np.testing.assert_allclose(capture.images[0, ..., :2], 128 + 200 * wanted, atol=1.6)
+    path.write_text(json.dumps(index | {"camera_model": "OPENCV_FISHEYE"}))
+    with pytest.raises(ValueError, match="the lens OPENCV_FISHEYE"):
+        read(path, 40)
+
+
+def test_a_mesh_and_splats_hide_each_other(example, tmp_path):
+    ball = save_a_ball_of_splats(tmp_path / "ball.ply")
+    words = "--side=33", "--at", 0, 0, -1.2
+    example("mesh_among_splats.py", ball, tmp_path / "out.png", *words)
+    front, _, back, _ = np.array(Image.open(tmp_path / "out.png"))[16, 16::33]
+    assert front.min() == front.max() > 100
+    assert back[2] < 10 < back[0]

@@ -34,7 +34,8 @@ class RelocateSplats(keras.callbacks.Callback):
         growth: the share by which each relocation raises their number, while padding is left.
         dead_opacity: the opacity at which a Gaussian is dead.
         noise: at a learning rate of 0.01, a step moves a transparent Gaussian by about this times
-            its variance over the renderer's extent. It is proportional to the rate.
+            its variance over the renderer's extent, but by no more than its scale. It is
+            proportional to the rate.
         seed: of the sampling and the noise.
     """
 
@@ -109,11 +110,10 @@ class RelocateSplats(keras.callbacks.Callback):
         optimizer, renderer = _innermost(optimizer), self._renderer
         if not (means := renderer._stored["means"]).trainable:
             return
-        splats, seed = to_splats(renderer._quantities()), self._seed_for(optimizer, 0)
-        moves = rules.wander(splats.scales, splats.rotations, splats.opacities, self._least, seed)
-        factor = self._noise / (USUAL_RATE * renderer.extent * dict(renderer._units)["means"])
-        factor = factor * ops.cast(optimizer.learning_rate, "float32")
-        means.assign_add(ops.where(splats.opacities[:, None] > 0, factor * moves, 0.0))
+        rate = ops.cast(optimizer.learning_rate, "float32") / USUAL_RATE
+        strength, seed = self._noise * rate / renderer.extent, self._seed_for(optimizer, 0)
+        moves = rules.wander(to_splats(renderer._quantities()), strength, self._least, seed)
+        means.assign_add(moves / dict(renderer._units)["means"])
 
     @entry_point
     def relocate(self, optimizer: Any) -> None:

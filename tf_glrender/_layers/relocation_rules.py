@@ -11,6 +11,7 @@ from keras import ops
 from keras.random import SeedGenerator
 
 from tf_glrender._core.backend import Tensor
+from tf_glrender._splats.records import Splats
 
 _CHANCE_LEVELS = 2**20
 _GATE_SHARPNESS = 100  # Noise falls by e for each hundredth of opacity.
@@ -49,17 +50,21 @@ def share(opacities: Tensor, copies: Tensor, least: float) -> tuple[Tensor, Tens
     return shared, opacities * math.sqrt(math.pi) / integral
 
 
-def wander(
-    scales: Tensor, rotations: Tensor, opacities: Tensor, least: float, seed: SeedGenerator
-) -> Tensor:
-    """Return [N,3]: each covariance times a normal vector, fading out as opacity passes `least`."""
+def wander(splats: Splats, strength: Tensor, least: float, seed: SeedGenerator) -> Tensor:
+    """Return [N,3]: `strength` times each covariance times a normal vector.
+
+    It fades out as the opacity passes `least`. Unlike the paper's, it is never wider than the
+    Gaussian itself: one step would throw a large one out of every view, where it cannot recover.
+    """
+    scales, opacities, rotations = splats.scales, splats.opacities, splats.rotations
     turns = rotations * ops.rsqrt(ops.sum(rotations * rotations, -1, keepdims=True))
     # The covariance is R S^2 R^T, and R^T leaves a normal vector's distribution as it is.
-    own = scales * scales * keras.random.normal(scales.shape, dtype="float32", seed=seed)
+    widths = scales * ops.minimum(strength * scales, 1.0)
+    own = widths * keras.random.normal(scales.shape, dtype="float32", seed=seed)
     twice = 2 * _cross(turns[:, 1:], own)
     turned = own + turns[:, :1] * twice + _cross(turns[:, 1:], twice)
     moves = turned * ops.sigmoid(_GATE_SHARPNESS * (least - opacities))[:, None]
-    return ops.where(ops.isfinite(moves), moves, 0.0)
+    return ops.where(ops.isfinite(moves) & (opacities[:, None] > 0), moves, 0.0)
 
 
 def _cross(a: Tensor, b: Tensor) -> Tensor:

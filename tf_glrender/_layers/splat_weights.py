@@ -68,7 +68,9 @@ def to_quantities(splats: Any) -> dict[str, np.ndarray]:
     if "colors" in fields:
         return found | {"colors": fields["colors"]}
     first, higher = np.split(fields["harmonics"], [1], axis=1)
-    return found | {"first_harmonics": first} | ({"higher_harmonics": higher} if higher.size else {})
+    return (
+        found | {"first_harmonics": first} | ({"higher_harmonics": higher} if higher.size else {})
+    )
 
 
 def to_splats(quantities: Mapping[str, Tensor]) -> Splats:
