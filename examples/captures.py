@@ -120,7 +120,7 @@ def _develop(shot: _Shot, size: tuple[int, int], background: float) -> tuple[Any
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     for _ in range(100):  # Zoom in until the photograph fills the picture.
         sources = shot.distort(border @ np.linalg.inv(intrinsics).T) * shrink
-        if np.all((sources >= 0) & (sources <= size[::-1])):
+        if np.all((sources > 0.49) & (sources + 0.49 < size[::-1])):
             break
         intrinsics[:2, :2] *= 1.01
     else:

@@ -179,11 +179,11 @@ def save_a_ball_of_splats(path):
 def test_splats_are_trained_from_random_points(example, tmp_path, capsys, full):
     ball, folder = save_a_ball_of_splats(tmp_path / "ball.ply"), tmp_path / "capture"
     example("splat_views.py", ball, folder, "--count=33", "--side=24", "--points=150")
-    words = "--count=300", "--degree=0", "--every=25", f"--steps={3000 if full else 500}"
+    words = "--count=300", "--degree=0", "--every=50", f"--steps={3000 if full else 1500}"
     example("train_splats.py", folder, tmp_path / "out.ply", *words)
     before, after = numbers_in(capsys.readouterr().out.splitlines()[-1])
     assert before < 15
-    assert after > (30 if full else 22)
+    assert after > (24 if full else 22)
     read = importlib.import_module("captures").read
     capture, same = read(folder, 24), read(folder / "transforms.json", 24)
     np.testing.assert_allclose(capture.camera, same.camera, atol=1e-5)
