@@ -36,6 +36,7 @@ bench: gl $(VENV)/peers
 	$(BIN)/python -m benchmarks.meshes
 	$(BIN)/python -m benchmarks.draw
 	$(BIN)/python -m benchmarks.artwork
+	$(BIN)/python -m benchmarks.splats
 	$(BIN)/python -m benchmarks.own_gl
 
 lint: $(INSTALLED)

@@ -28,9 +28,8 @@ own::Lists lay_out(void* memory, int64_t bytes, int gaussians) {
   auto* header = static_cast<own::ListHeader*>(memory);
   auto* splats = reinterpret_cast<own::Splat*>(header + 1);
   const int64_t room = (bytes - fixed_bytes(gaussians)) / int64_t{sizeof(Keyed)};
-  return {gaussians, static_cast<int>(std::min(room, kMostRoom)),
-          array_at<own::ListHeader>(header, bytes), array_at<own::Splat>(splats, bytes),
-          array_at<Keyed>(splats + gaussians, bytes)};
+  return {gaussians, static_cast<int>(room), array_at<own::ListHeader>(header, bytes),
+          array_at<own::Splat>(splats, bytes), array_at<Keyed>(splats + gaussians, bytes)};
 }
 
 }  // namespace
@@ -70,7 +69,9 @@ std::optional<own::Lists> SplatInputs::lists_in(const op::Argument& state) const
   const int64_t bytes = state.shape.back() * state.type.bytes;
   // The sort borrows the cells' room.
   const int64_t least = fixed_bytes(extent("N")) + extent("N") * int64_t{sizeof(Keyed)};
-  if (bytes < least || bytes % 16 != 0 || state.images != extent("B")) return std::nullopt;
+  if (bytes < least || bytes > least + kMostRoom * int64_t{sizeof(Keyed)} || bytes % 16 != 0 ||
+      state.images != extent("B"))
+    return std::nullopt;
   return lay_out(state.data, bytes, extent("N"));
 }
 

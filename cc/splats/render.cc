@@ -30,6 +30,11 @@ struct RenderSplats final : SplatInputs {
   void run(const Device& device) const override {
     const std::optional<own::Lists> kept = lists_in(state);
     const own::Lists lists = kept ? *kept : lists_in_scratch(device);
+    if (kept) {
+      launch(device, {std::max(lists.room, 1), 1, extent("B")}, own::ClearLists{lists});
+    } else {
+      fill_with_zeros(device, state.data, state.bytes());
+    }
     fill(device, lists);
     own::Images<float> images{color.batch(), mask.batch(),
                               extent("D") ? depth.batch() : Batch<float>{}};

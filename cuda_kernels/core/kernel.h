@@ -14,7 +14,8 @@ using uint64_t = unsigned long long;
 #define GLR_INLINED
 #define GLR_OUT_OF_LINE __device__ __noinline__
 #define GLR_ROLLED _Pragma("unroll 1")  // For a short loop, to save registers.
-#define GLR_UNROLLED _Pragma("unroll")  // So that an array that the loop indexes stays in registers.
+#define GLR_UNROLLED \
+  _Pragma("unroll")  // So that an array that the loop indexes stays in registers.
 #else
 #include <math.h>
 #include <stdint.h>

@@ -65,15 +65,27 @@ struct alignas(16) ListHeader {
   uint32_t starts[kBins + 1];
   uint32_t seen;    // How many Gaussians are sorted,
   uint32_t listed;  // and how many of those are in the cells' lists.
+  uint32_t unused;
 };
 
-// What the forward pass keeps for the backward one.
+// What the forward pass keeps for the backward one. It gets there as a tensor, which could hold
+// anything, so every place that is read from it is bounded.
 struct Lists {
   int gaussians;
   int room;  // For the entries of one image's cells.
   Batch<ListHeader> headers;
   Batch<Splat> splats;
   Batch<Keyed> entries;  // Each is a box and a Gaussian: first the sorted ones, then the cells'.
+};
+
+// Gives a value to all that may stay unused. Grid: (room or 1, 1, images).
+struct ClearLists {
+  Lists lists;
+
+  GLR_INLINE void operator()(int place, int, int image) const {
+    if (place == 0) lists.headers[image]->unused = 0;
+    if (place < lists.room) lists.entries[image][lists.gaussians + place] = {};
+  }
 };
 
 // Puts each sorted Gaussian's box in the place of its depth. Grid: (gaussians or 1, 1, images).
@@ -148,6 +160,7 @@ struct ChooseListed {
 };
 
 using FillCells = FillBins<ByCell>;
+GLR_KERNEL(ClearLists)
 GLR_KERNEL(AttachBoxes)
 GLR_TEAM_KERNEL(CountCells)
 GLR_TEAM_KERNEL(ChooseListed)

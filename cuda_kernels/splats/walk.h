@@ -171,6 +171,10 @@ class Walk {
  private:
   static constexpr int kWindow = 1024;  // Entries that are tested at once.
 
+  static GLR_INLINE int bounded(uint32_t value, uint32_t bound) {
+    return value < bound ? value : bound;
+  }
+
   // A place in the cell's list, or in the sorted rest that follows it.
   struct Cursor {
     const Keyed* entries;
@@ -184,9 +188,10 @@ class Walk {
           row(tile.top >> pass.tiling.unit_shift) {
       const ListHeader& header = *pass.lists.headers[image];
       const int cell = pass.tiling.cell_at(column, row);
-      next = pass.lists.gaussians + header.starts[cell];
-      end = pass.lists.gaussians + header.starts[cell + 1];
-      rest = header.listed, rest_end = header.seen;
+      const int gaussians = pass.lists.gaussians;
+      next = gaussians + bounded(header.starts[cell], pass.lists.room);
+      end = gaussians + bounded(header.starts[cell + 1], pass.lists.room);
+      rest = bounded(header.listed, gaussians), rest_end = bounded(header.seen, gaussians);
     }
   };
 
@@ -213,7 +218,8 @@ class Walk {
 
   GLR_INLINE void stage(const Blending<kQuads>& pass, const Cursor& at, Tile tile, int group,
                         int image, int slot) {
-    const uint32_t index = indices[slot] = read_only(at.entries[indices[slot]].index);
+    const int index = bounded(read_only(at.entries[indices[slot]].index), pass.lists.gaussians - 1);
+    indices[slot] = index;
     const Splat splat = pass.lists.splats[image][index];
     const Footprint& print = splat.footprint;
     footprints[slot] = print;

@@ -6,6 +6,7 @@ import tensorflow as tf
 from tensorflow.python.framework.config import disable_op_determinism
 
 import tf_glrender as glr
+from splats.reference import cloud, render
 from support import scenes
 from support.scenes import assert_close, gradients
 
@@ -104,3 +105,15 @@ def test_sums_keep_terms_of_any_size_and_pass_nan_on():
     finally:
         disable_op_determinism()
     np.testing.assert_allclose(actual[0], np.float64(upstream).sum(0), rtol=2e-7)
+
+
+@pytest.mark.parametrize("color", [(4, 3), (6,)], ids=str)
+def test_render_splats(mode, color):
+    scene = cloud(1500, color, scale=0.08)
+    scene["view"] = np.stack([scene["view"], 0.9 * scene["view"]])
+
+    def function(*fields):
+        images = render(dict(zip(scene, fields, strict=True)), (64, 80))
+        return tf.concat(list(images.values()), -1)
+
+    assert_repeats(mode, function, *scene.values())

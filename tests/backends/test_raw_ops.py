@@ -40,6 +40,7 @@ def calls():
             "prepared texture",
             "edge_gradients",
             "program",
+            "splats",
         ):
             op_table.eager_results.__wrapped__(name)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
