@@ -44,6 +44,8 @@ class Caller {
     }
     if (signature.name == "GlrRunShader") {
       chosen["code"] = write_code();
+    } else if (signature.name.rfind("GlrRenderSplats", 0) == 0) {
+      shape_splats(chosen["harmonics"] == "true");
     } else if (signature.lists.size() > 1) {
       plan_a_drawing(items, chosen);
     }
@@ -69,6 +71,15 @@ class Caller {
       }
     }
     return code;
+  }
+
+  // Some states are large enough to be used, with whatever they hold.
+  void shape_splats(bool has_harmonics) {
+    extents_["K"] = has_harmonics ? pick({1, 4, 9, 16}) : 1;
+    if (has_harmonics) extents_["C"] = 3;
+    extents_["L"] = pick({0, 1});
+    extents_["D"] = pick({0, 1});
+    extents_["S"] = pick({0, 7, 600, 600});
   }
 
   // Each group has a ramp, and there are as many sheets as groups.

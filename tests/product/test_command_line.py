@@ -64,6 +64,18 @@ def test_render_real_files(data, tmp_path, name, engine):
     assert_framed(tmp_path / "out.png", (512, 512))
 
 
+@pytest.mark.parametrize("name", ["pole.ply", "pole.spz"])
+def test_render_shows_splats_upright_and_ignores_a_stray(tmp_path, name):
+    means, colors = np.zeros((101, 3)), np.zeros((101, 3))
+    means[:, 1], means[100] = np.linspace(0, 1, 101), 50
+    colors[:50, 0] = colors[50:, 2] = 1
+    shape = np.full((101, 3), 0.02), np.ones((101, 4)), np.ones(101)
+    glr.io.save_splats(tmp_path / name, glr.Splats(means, *shape, colors))
+    assert main(["render", f"{tmp_path}/{name}", "-o", f"{tmp_path}/out.png"]) == 0
+    picture = np.array(Image.open(tmp_path / "out.png"))
+    np.testing.assert_allclose(picture[[80, 432], 256], [[255, 0, 0], [0, 0, 255]], atol=6)
+
+
 def test_render_looks_through_a_camera_of_the_file(tmp_path, capsys):
     corners = np.float32([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
     glr.io.save_mesh(tmp_path / "square.glb", glr.Mesh(corners, [[0, 1, 2], [0, 2, 3]]))

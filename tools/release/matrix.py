@@ -24,7 +24,9 @@ OTHERS = (
     "pcpp",
     "pillow",
     "pyopengl>=4",
+    "scipy",
     "tinycss2",
+    "zstandard",
     "pytest",
     "pytest-timeout",
 )
