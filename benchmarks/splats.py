@@ -50,10 +50,11 @@ def calls(scene: Scene, upstream: np.ndarray) -> list[Callable[[], Any]]:
     lens = scene["K"] - np.float32([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]])
     camera = glr.cameras.from_opencv(lens, view[:, :3, :3], view[:, :3, 3], size, *PLANES)
     fields, above = [tf.Variable(scene[name]) for name in FIELDS], tf.Variable(upstream)
-    colors = {"harmonics" if scene["colors"].ndim == 4 else "colors": fields[4]}
+    kind = "harmonics" if scene["colors"].ndim == 4 else "colors"
+    splats = glr.Splats(**dict(zip((*FIELDS[:4], kind), fields, strict=True)))
 
     def draw() -> tf.Tensor:
-        return glr.render_splats(glr.Splats(*fields[:4], **colors), camera, size)["color"]
+        return glr.render_splats(splats, camera, size)["color"]
 
     def step() -> list[tf.Tensor]:
         with tf.GradientTape() as tape:

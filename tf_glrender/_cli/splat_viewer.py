@@ -18,7 +18,7 @@ def show(splats: glr.Splats, size: Sequence[int]) -> np.ndarray:
     shows = np.isfinite(splats.means + splats.scales).all(axis=-1) & (splats.opacities >= 1 / 255)
     if not shows.any():
         raise ValueError("all of the Gaussians are clear, so there is nothing to draw")
-    centres, reach = np.float64(splats.means[shows]), splats.scales[shows].max(axis=-1)
+    centres, reach = splats.means[shows].astype(float), splats.scales[shows].max(axis=-1)
     distances = np.linalg.norm(centres - np.median(centres, axis=0), axis=-1) + reach
     is_near = distances <= _STRAY_FACTOR * np.quantile(distances, 1 - _STRAY_SHARE)
     centres, reach = centres[is_near] * _UPRIGHT, reach[is_near, None]
