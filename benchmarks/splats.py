@@ -47,7 +47,7 @@ def scenes(files: list[Path]) -> Iterator[tuple[str, Scene, tuple[int, int]]]:
 def calls(scene: Scene, upstream: np.ndarray) -> list[Callable[[], Any]]:
     """Return the forward call, and one that gives the gradients of the five fields."""
     size, view = upstream.shape[1:3], scene["view"]
-    lens = scene["K"] - np.float32([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]])
+    lens = scene["K"] - np.array([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]], np.float32)
     camera = glr.cameras.from_opencv(lens, view[:, :3, :3], view[:, :3, 3], size, *PLANES)
     fields, above = [tf.Variable(scene[name]) for name in FIELDS], tf.Variable(upstream)
     kind = "harmonics" if scene["colors"].ndim == 4 else "colors"

@@ -11,7 +11,7 @@ import pytest
 import tensorflow as tf
 
 import tf_glrender as glr
-from support import every_op, every_record, growing_records, shape_records
+from support import every_op, every_record, growing_records, shape_records, stored_splats
 from support.processes import TESTS
 from support.scenes import both_compilers
 from tf_glrender._core.library import native
@@ -43,7 +43,7 @@ def test_the_saved_model_gives_what_it_gave(folder, jit):
 @each_format
 def test_the_keras_file_gives_what_it_gave(folder):
     model = keras.saving.load_model(folder / "model.keras", {"clear": every_op.clear})
-    assert len(model.trainable_weights) == (folder.name != "5")
+    assert len(model.trainable_weights) == {"5": 0, "6": 11}.get(folder.name, 1)
     assert_matches(
         model.predict(dict(np.load(folder / "inputs.npz")), verbose=0), folder / "model.npz"
     )
@@ -77,6 +77,14 @@ def test_a_saved_function_takes_and_returns_groups_paints_and_sheets():
     assert_matches(shape_records.results(model), folder / "saved_model.npz")
 
 
+def test_a_saved_function_takes_and_returns_splats():
+    model = tf.saved_model.load(TESTS / "stored/6/saved_model")
+    image, returned = model.render(stored_splats.records())
+    wanted = np.load(TESTS / "stored/6/saved_model.npz")["image"][0]
+    for each in image, stored_splats.render(returned)[0], model.render(returned)[0]:
+        np.testing.assert_allclose(each, wanted, atol=1e-3)
+
+
 def test_the_sets_together_hold_every_op_and_layer():
     graphs = b"".join((folder / "saved_model/saved_model.pb").read_bytes() for folder in STORED)
     signatures = [declaration.signature() for declaration in native.declarations()]
@@ -86,7 +94,9 @@ def test_the_sets_together_hold_every_op_and_layer():
     for folder in STORED:
         with zipfile.ZipFile(folder / "model.keras") as archive:
             layers += json.loads(archive.read("config.json"))["config"]["layers"]
-    assert {layer["class_name"] for layer in layers} >= set(glr.layers.__all__)
+    assert {layer["class_name"] for layer in layers} >= {
+        name for name in glr.layers.__all__ if issubclass(getattr(glr.layers, name), keras.Layer)
+    }
 
 
 def test_the_sets_together_hold_every_instruction_of_compiled_shaders():
@@ -109,7 +119,9 @@ def describe(name, thing):
         return
     yield f"{name}{parameters(thing)}" if callable(thing) else name
     for member, value in vars(thing).items() if inspect.isclass(thing) else ():
-        is_inherited = any(hasattr(base, member) for base in (keras.layers.Layer, tuple))
+        is_inherited = any(
+            hasattr(base, member) for base in (keras.Layer, keras.callbacks.Callback, tuple)
+        )
         is_programs_call = thing is glr.Program and member == "__call__"
         if is_programs_call or not (member.startswith("_") or is_inherited):
             yield from describe(f"{name}.{member}", value)
