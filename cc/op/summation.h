@@ -32,6 +32,12 @@ Totals<Real> zeroed(const Device& device, const Output<Real>& output) {
   return {output.batch().data, count_elements(output.shape)};
 }
 
+inline void zero_wanted_outputs(const Operation& operation, const Device& device) {
+  for (const Argument* output : operation.outputs) {
+    if (output->is_wanted) fill_with_zeros(device, output->data, output->bytes());
+  }
+}
+
 // Makes the kernels::Adder for each of the arrays that one pass adds to.
 class Adders {
  public:

@@ -104,10 +104,4 @@ void check_values(const Device& device, const std::vector<kernels::ShapeGroup>& 
   for (size_t i = 0; i < groups.size(); ++i) check_group(groups[i], static_cast<int>(i), images);
 }
 
-void zero_wanted_outputs(const Operation& operation, const Device& device) {
-  for (const Argument* output : operation.outputs) {
-    if (output->is_wanted) fill_with_zeros(device, output->data, output->bytes());
-  }
-}
-
 }  // namespace glr::shapes

@@ -131,6 +131,4 @@ void check_points(kernels::ShapeKind kind, const op::Argument& points);
 // stream, so there the kernels leave out what is beyond it, and report it.
 void check_values(const Device& device, const std::vector<kernels::ShapeGroup>& groups, int images);
 
-void zero_wanted_outputs(const op::Operation& operation, const Device& device);
-
 }  // namespace glr::shapes

@@ -67,12 +67,7 @@ struct RenderSplatsGradient final : SplatInputs {
 
   void run(const Device& device) const override {
     const int images = extent("B"), count = extent("N");
-    if (images == 0 || count == 0) {
-      for (const Argument* output : outputs) {
-        if (output->is_wanted) fill_with_zeros(device, output->data, output->bytes());
-      }
-      return;
-    }
+    if (images == 0 || count == 0) return zero_wanted_outputs(*this, device);
     std::optional<own::Lists> lists = lists_in(state);
     if (!lists) fill(device, lists.emplace(lists_in_scratch(device)));
     const auto sums = zeroed_scratch<own::SplatSums>(device, images, count);

@@ -121,11 +121,7 @@ struct LookupGradient final : TextureInputs<Arguments> {
 
   void run(const Device& device) const override {
     Source source = this->source();
-    if (this->extent("B") == 0) {
-      for (const Argument* output : this->outputs)
-        fill_with_zeros(device, output->data, output->bytes());
-      return;
-    }
+    if (this->extent("B") == 0) return zero_wanted_outputs(*this, device);
     if (source.texels != &this->texels) {
       zeroed(device, texels_gradient);
     } else if (texels_gradient.is_wanted) {

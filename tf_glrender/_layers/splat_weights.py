@@ -14,7 +14,7 @@ from keras import ops
 
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.records import restored
-from tf_glrender._splats.records import HARMONIC_COUNTS, Splats
+from tf_glrender._splats.records import HARMONIC_COUNTS, Splats, are_sound
 
 USUAL_RATE = 0.01  # The learning rate for which the units are chosen.
 
@@ -48,9 +48,7 @@ _AXES: dict[str, tuple[int | str, ...]] = {
 def to_quantities(splats: Any) -> dict[str, np.ndarray]:
     """Return what the weights stand for. A Gaussian that cannot be drawn becomes padding."""
     fields = _as_arrays(splats)
-    is_sound = fields["rotations"].any(-1)
-    for values in fields.values():
-        is_sound &= np.isfinite(values).all(tuple(range(1, values.ndim)))
+    is_sound = are_sound(fields)
     for values in fields.values():
         values[~is_sound] = 0
     fields["rotations"][~is_sound, 0] = 1

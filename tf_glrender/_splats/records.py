@@ -1,5 +1,6 @@
 """The type that holds a set of Gaussians."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from tf_glrender._core.records import Record
 from tf_glrender._splats.points import check_options, choose_points, padded, spacing
 
 HARMONIC_COUNTS = (1, 4, 9, 16)
-FIRST_HARMONIC = 0.28209479177387814  # A colour is 0.5 plus this times its coefficient.
+_FIRST_HARMONIC = 0.28209479177387814  # A colour is 0.5 plus this times its coefficient.
 
 
 class Splats(Record):
@@ -83,7 +84,7 @@ class Splats(Record):
             fields["colors"] = colors
         elif colors.shape[1] in (1, 3):
             fields["harmonics"] = np.zeros((len(means), HARMONIC_COUNTS[degree], 3), np.float32)
-            fields["harmonics"][:, 0] = (colors - 0.5) / FIRST_HARMONIC
+            fields["harmonics"][:, 0] = first_harmonic(colors)
         else:
             raise ValueError(
                 f"Splats.from_points: harmonics need 3 channels, got {colors.shape[1]}; drop "
@@ -92,3 +93,15 @@ class Splats(Record):
         fields = {name: padded(values, count) for name, values in fields.items()}
         unturned = np.tile(np.array([1, 0, 0, 0], np.float32), (len(fields["means"]), 1))
         return cls(rotations=unturned, **fields)
+
+
+def first_harmonic(colors: np.ndarray) -> np.ndarray:
+    return (colors - 0.5) / _FIRST_HARMONIC
+
+
+def are_sound(fields: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Return [N], for fields with no batch axis: whether each is finite and has a rotation."""
+    found = np.any(fields["rotations"] != 0, axis=-1)
+    for values in fields.values():
+        found &= np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
+    return np.asarray(found)

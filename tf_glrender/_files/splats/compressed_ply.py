@@ -7,7 +7,7 @@ from tf_glrender._files.ply_elements import Tables
 from tf_glrender._files.splats import encodings
 from tf_glrender._files.splats.encodings import bit_fields, fractions
 from tf_glrender._files.splats.ply_columns import Table, count_rows, higher_harmonics, stack
-from tf_glrender._splats.records import Splats
+from tf_glrender._splats.records import Splats, first_harmonic
 
 _CHUNK_SIZE = 256
 _WORDS = ("packed_position", "packed_rotation", "packed_scale", "packed_color")
@@ -27,7 +27,7 @@ def read(tables: Tables, links: Links) -> Splats:
     colors = fractions(bit_fields(color >> 8, 8, 8, 8))
     if "min_r" in chunks:
         colors = _within(chunks, "r g b", colors)
-    harmonics[:, 0] = encodings.first_harmonic(colors)
+    harmonics[:, 0] = first_harmonic(colors)
 
     smaller = 2 * fractions(bit_fields(rotation, 10, 10, 10), 1023) - 1
     return Splats(

@@ -6,7 +6,7 @@ import numpy as np
 
 from tf_glrender._files.bounds import Bound
 from tf_glrender._files.links import Links
-from tf_glrender._splats.records import FIRST_HARMONIC, HARMONIC_COUNTS
+from tf_glrender._splats.records import HARMONIC_COUNTS
 
 STORED_HARMONIC_COUNTS = (*HARMONIC_COUNTS, 25)  # By degree.
 ANTIALIASED = "it was trained with antialiasing, so pass antialias=True to render_splats"
@@ -27,10 +27,6 @@ def admit(count: int, stored: int, links: Links) -> int:
     if stored > HARMONIC_COUNTS[-1]:
         links.warn("its harmonics of degree 4 are left out")
     return min(stored, HARMONIC_COUNTS[-1])
-
-
-def first_harmonic(colors: np.ndarray) -> np.ndarray:
-    return (colors - 0.5) / FIRST_HARMONIC
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

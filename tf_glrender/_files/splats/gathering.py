@@ -8,8 +8,7 @@ import numpy as np
 from tf_glrender._core.backend import backend
 from tf_glrender._core.conversion import as_color, as_float
 from tf_glrender._core.records import fields_of, restored
-from tf_glrender._files.splats.encodings import first_harmonic
-from tf_glrender._splats.records import HARMONIC_COUNTS, Splats
+from tf_glrender._splats.records import HARMONIC_COUNTS, Splats, are_sound, first_harmonic
 
 # The shapes that one Gaussian's value may have, and how a message gives those of the field.
 _SHAPES: dict[str, tuple[list[tuple[int, ...]], str]] = {
@@ -37,9 +36,7 @@ def gather(given: Any, warn: Callable[[str], None]) -> Splats:
         first = first_harmonic(arrays.pop("colors"))
         arrays["harmonics"] = np.broadcast_to(first[:, None], (count, 1, 3))
 
-    is_drawn = arrays["rotations"].any(axis=1)
-    for array in arrays.values():
-        is_drawn &= np.isfinite(array).all(axis=tuple(range(1, array.ndim)))
+    is_drawn = are_sound(arrays)
     if undrawn := np.count_nonzero(~is_drawn):
         warn(f"Gaussians that are not finite or have a zero quaternion are left out: {undrawn:,}")
         arrays = {name: array[is_drawn] for name, array in arrays.items()}

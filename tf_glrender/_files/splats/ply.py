@@ -9,9 +9,9 @@ from tf_glrender._files import ply_elements
 from tf_glrender._files.errors import RefusalError
 from tf_glrender._files.links import Links
 from tf_glrender._files.splats import compressed_ply
-from tf_glrender._files.splats.encodings import ANTIALIASED, first_harmonic, sigmoid
+from tf_glrender._files.splats.encodings import ANTIALIASED, sigmoid
 from tf_glrender._files.splats.ply_columns import Table, count_rows, higher_harmonics, stack
-from tf_glrender._splats.records import Splats
+from tf_glrender._splats.records import Splats, first_harmonic
 
 _MEANS = ("x", "y", "z")
 _SCALES = ("scale_0", "scale_1", "scale_2")

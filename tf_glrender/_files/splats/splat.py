@@ -4,8 +4,8 @@ import numpy as np
 
 from tf_glrender._files.errors import RefusalError
 from tf_glrender._files.links import Links
-from tf_glrender._files.splats.encodings import first_harmonic, fractions
-from tf_glrender._splats.records import Splats
+from tf_glrender._files.splats.encodings import fractions
+from tf_glrender._splats.records import Splats, first_harmonic
 
 _ROW = np.dtype(
     [

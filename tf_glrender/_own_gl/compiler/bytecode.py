@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 from tf_glrender._core.backend import backend
 from tf_glrender._core.library import native
-from tf_glrender._own_gl.compiler.graph import EFFECTS, Branch, Graph, Item, Loop, Node, walk
+from tf_glrender._own_gl.compiler.graph import (
+    EFFECTS,
+    Branch,
+    Graph,
+    Item,
+    Loop,
+    Node,
+    reachable,
+    walk,
+)
 
 # That the loops of one tile may take in all. A gradient's take them again, and so may take more.
 MOST_TURNS = 1 << 24
@@ -35,7 +44,7 @@ class _Instruction(NamedTuple):
 def needed_nodes(graph: Graph) -> set[Any]:
     """Return the nodes and loops that the graph's effects depend on."""
     needs: dict[Any, list[Any]] = collections.defaultdict(list)
-    pending: list[Any] = []
+    effects: list[Any] = []
 
     def note(items: Sequence[Item], around: Any) -> None:
         for item in items:
@@ -47,7 +56,7 @@ def needed_nodes(graph: Graph) -> set[Any]:
                 elif item.op == "recall":
                     needs[item].append(item.value)
                 elif item.op in EFFECTS:
-                    pending.append(item)
+                    effects.append(item)
                 continue
             needs[item].append(item.mask)
             note(item.items, item)
@@ -58,12 +67,7 @@ def needed_nodes(graph: Graph) -> set[Any]:
                     needs[state] += [item, *sources]
 
     note(graph.items, None)
-    found = set(pending)
-    while pending:
-        fresh = set(needs[pending.pop()]) - found
-        found |= fresh
-        pending += fresh
-    return found
+    return reachable(effects, needs)
 
 
 def write(graph: Graph, arrays: Mapping[Any, int], most_turns: int = MOST_TURNS) -> str:

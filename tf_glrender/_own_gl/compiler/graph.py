@@ -6,7 +6,7 @@ branch is a selection between two results. Its body is only skipped if no lane t
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from tf_glrender._own_gl.compiler import constants
@@ -234,3 +234,14 @@ def walk(items: Sequence[Item]) -> Iterator[Item]:
         yield item
         if not isinstance(item, Node):
             yield from walk(item.items)
+
+
+def reachable(starts: Iterable[Any], links: Mapping[Any, Sequence[Any]]) -> set[Any]:
+    """Return `starts`, and all that a chain of links leads to from them."""
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        fresh = set(links.get(pending.pop(), ())) - found
+        found |= fresh
+        pending += fresh
+    return found

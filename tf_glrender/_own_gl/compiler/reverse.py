@@ -9,7 +9,16 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from tf_glrender._own_gl.compiler import derivatives
-from tf_glrender._own_gl.compiler.graph import EFFECTS, Branch, Graph, Item, Loop, Node, walk
+from tf_glrender._own_gl.compiler.graph import (
+    EFFECTS,
+    Branch,
+    Graph,
+    Item,
+    Loop,
+    Node,
+    reachable,
+    walk,
+)
 
 _LATEST_TURNS = 64
 
@@ -32,12 +41,7 @@ def varying_nodes(graph: Graph, arrays: Collection[Any]) -> set[Node]:
                 users[operand].append(item)
             if item.op == "load" and item.value in arrays:
                 found.add(item)
-    pending = list(found)
-    while pending:
-        fresh = set(users[pending.pop()]) - found
-        found |= fresh
-        pending += fresh
-    return found
+    return reachable(found, users)
 
 
 def reverse(
