@@ -43,8 +43,8 @@ struct SplatInputs : op::Operation {
   }
 
   template <class Kernel>
-  void launch_on_tiles(const Device& device, const Kernel& kernel) const {
-    kernels::Grid grid = tiles_of(pixels(), own::kTileSide);
+  void launch_on_tiles(const Device& device, int images, const Kernel& kernel) const {
+    kernels::Grid grid = kernels::tiles_of({extent("W"), extent("H"), images}, own::kTileSide);
     grid.x *= kernel.pass.groups();
     launch_teams(device, grid, kernel);
   }

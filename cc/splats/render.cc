@@ -39,11 +39,26 @@ struct RenderSplats final : SplatInputs {
     own::Images<float> images{color.batch(), mask.batch(),
                               extent("D") ? depth.batch() : Batch<float>{}};
     if (is_wide()) {
-      launch_on_tiles(device, own::BlendWide{blending<own::kWideQuads>(lists), images});
+      launch_on_tiles(device, extent("B"),
+                      own::BlendWide{blending<own::kWideQuads>(lists), images});
       images = depth_alone(images);
     }
     if (!is_wide() || images.depth.data)
-      launch_on_tiles(device, own::BlendNarrow{blending<1>(lists), images});
+      launch_on_tiles(device, extent("B"), own::BlendNarrow{blending<1>(lists), images});
+  }
+};
+
+constexpr int kSumFloats = sizeof(own::SplatSums) / sizeof(float);
+constexpr int64_t kMostSumBytes = 32 << 20;  // For a slice, unless one image needs more.
+
+// Some images whose gradients are found together.
+struct Slice {
+  const own::Lists& lists;
+  own::SliceSums sums;
+  int images;
+
+  Totals<float> part_of(const Output<float>& output) const {
+    return totals_of(output, sums.first_image, images);
   }
 };
 
@@ -70,18 +85,40 @@ struct RenderSplatsGradient final : SplatInputs {
     if (images == 0 || count == 0) return zero_wanted_outputs(*this, device);
     std::optional<own::Lists> lists = lists_in(state);
     if (!lists) fill(device, lists.emplace(lists_in_scratch(device)));
-    const auto sums = zeroed_scratch<own::SplatSums>(device, images, count);
+    zeroed(device, view_gradient);
+    zeroed(device, projection_gradient);
+    if (is_wide()) zeroed(device, colors_gradient);
+
+    int step = images;
+    own::SliceSums sums{colors_gradient.batch(), extent("K") * extent("C"), 0};
+    if (!can_sum_in_harmonics()) {
+      const int64_t fitting = kMostSumBytes / (count * int64_t{sizeof(own::SplatSums)});
+      const int64_t slices = (images - 1) / std::max<int64_t>(fitting, 1) + 1;
+      step = static_cast<int>((images - 1) / slices + 1);
+      sums = {scratch<float>(device, step, int64_t{count} * kSumFloats), kSumFloats, 0};
+    }
     Summation summation(*this, device);
-    pull_back_blending(device, summation, *lists, sums);
-    if (view_gradient.is_wanted || projection_gradient.is_wanted) {
-      pull_back_projection<true>(device, summation, *lists, sums);
-    } else {
-      pull_back_projection<false>(device, summation, *lists, sums);
+    for (; sums.first_image < images; sums.first_image += step) {
+      const Slice slice{*lists, sums, std::min(step, images - sums.first_image)};
+      pull_back_blending(device, summation, slice);
+      if (view_gradient.is_wanted || projection_gradient.is_wanted) {
+        pull_back_projection<true>(device, summation, slice);
+      } else {
+        pull_back_projection<false>(device, summation, slice);
+      }
     }
   }
 
-  void pull_back_blending(const Device& device, Summation& summation, const own::Lists& lists,
-                          Batch<own::SplatSums> sums) const {
+  // Whether each image has a gradient of its own for the harmonics, in rows that suit the sums.
+  // Repeatable sums take room for every float that they span, so they keep to narrow rows.
+  bool can_sum_in_harmonics() const {
+    return colors_gradient.is_wanted && colors_gradient.images == extent("B") &&
+           extent("K") % 4 == 0 && !call->must_repeat();
+  }
+
+  void pull_back_blending(const Device& device, Summation& summation, const Slice& slice) const {
+    const int64_t floats = int64_t{slice.images} * extent("N") * slice.sums.width;
+    fill_with_zeros(device, slice.sums.rows.data, floats * int64_t{sizeof(float)});
     const own::Images<const float> images{color.batch(), mask.batch(), depth.batch()};
     const auto scatter = [&](Adder<float> to_sums, Adder<float> to_colors) {
       own::Images<const float> upstream{
@@ -89,19 +126,20 @@ struct RenderSplatsGradient final : SplatInputs {
           extent("D") ? depth_gradient.batch() : Batch<const float>{}};
       if (is_wide()) {
         launch_on_tiles(
-            device, own::PullBackWideBlend{blending<own::kWideQuads>(lists), images, upstream, sums,
-                                           colors_gradient.batch(), to_sums, to_colors});
+            device, slice.images,
+            own::PullBackWideBlend{blending<own::kWideQuads>(slice.lists), images, upstream,
+                                   slice.sums, colors_gradient.batch(), to_sums, to_colors});
         upstream = depth_alone(upstream);
       }
       if (!is_wide() || upstream.depth.data) {
-        launch_on_tiles(device,
-                        own::PullBackNarrowBlend{
-                            blending<1>(lists), images, upstream, sums, {}, to_sums, to_colors});
+        launch_on_tiles(
+            device, slice.images,
+            own::PullBackNarrowBlend{
+                blending<1>(slice.lists), images, upstream, slice.sums, {}, to_sums, to_colors});
       }
     };
-    const int64_t floats = int64_t{extent("B")} * extent("N") * sizeof *sums.data / sizeof(float);
-    summation.run(scatter, Totals<float>{reinterpret_cast<float*>(sums.data), floats},
-                  is_wide() ? zeroed(device, colors_gradient) : Totals<float>{nullptr, 0});
+    summation.run(scatter, Totals<float>{slice.sums.rows.data, floats},
+                  is_wide() ? slice.part_of(colors_gradient) : Totals<float>{nullptr, 0});
   }
 
   template <class Value>
@@ -110,25 +148,23 @@ struct RenderSplatsGradient final : SplatInputs {
   }
 
   template <bool kToCamera>
-  void pull_back_projection(const Device& device, Summation& summation, const own::Lists& lists,
-                            Batch<own::SplatSums> sums) const {
-    const int images = extent("B");
+  void pull_back_projection(const Device& device, Summation& summation, const Slice& slice) const {
     int sharing = 1;
     for (const Argument* each : {&means_gradient, &scales_gradient, &rotations_gradient,
                                  &opacities_gradient, &colors_gradient}) {
-      if (each->is_wanted && each->images == 1) sharing = images;
+      if (each->is_wanted && each->images == 1) sharing = slice.images;
     }
     const auto scatter = [&](Adder<float> to_views, Adder<float> to_projections) {
       launch_teams(
-          device, {(extent("N") - 1) / kernels::kGpuTeamSize + 1, 1, images / sharing},
+          device, {(extent("N") - 1) / kernels::kGpuTeamSize + 1, 1, slice.images / sharing},
           own::PullBackProjection<kToCamera>{
-              gaussians(), image_size(), sharing, lists.splats, sums,
+              gaussians(), image_size(), sharing, slice.lists.splats, slice.sums,
               field<kernels::Vector3>(means_gradient), field<kernels::Vector3>(scales_gradient),
               field<kernels::Vector4>(rotations_gradient), field<float>(opacities_gradient),
               is_wide() ? own::FieldGradient<float>{} : field<float>(colors_gradient),
               view_gradient.batch(), projection_gradient.batch(), to_views, to_projections});
     };
-    summation.run(scatter, zeroed(device, view_gradient), zeroed(device, projection_gradient));
+    summation.run(scatter, slice.part_of(view_gradient), slice.part_of(projection_gradient));
   }
 };
 

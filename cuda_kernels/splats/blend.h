@@ -86,11 +86,12 @@ struct PullBackBlend {
 
   Blending<kQuads> pass;
   Images<const float> images, upstream;
-  Batch<SplatSums> sums;
+  SliceSums sums;
   Batch<float> colors_gradient;  // For a wide pass.
   Adder<float> add_to_sums, add_to_colors;
 
-  GLR_INLINE void operator()(const Team& team, int x, int y, int image) const {
+  GLR_INLINE void operator()(const Team& team, int x, int y, int z) const {
+    const int image = sums.first_image + z;
     Memory& memory = *static_cast<Memory*>(team.memory);
     auto& walk = memory.walk;
     const Tile tile{x / pass.groups() * kTileSide, y * kTileSide};
@@ -181,7 +182,7 @@ struct PullBackBlend {
 
     // The rows' lanes now have the same sums, and each adds another quad of them.
     const uint32_t index = memory.walk.indices[slots[each]];
-    float* totals = reinterpret_cast<float*>(sums[image] + index);
+    float* totals = reinterpret_cast<float*>(sums.of(image, index));
     GLR_UNROLLED
     for (int q = 0; q < 2 + kQuads; ++q) {
       if (q % kRowsAtOnce != first_row) continue;

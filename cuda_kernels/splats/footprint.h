@@ -61,4 +61,15 @@ struct SplatSums {
   Quad features;
 };
 
+// The sums of a slice of the images. Each Gaussian's are at the start of a row of floats.
+struct SliceSums {
+  Batch<float> rows;
+  int width;
+  int first_image;
+
+  GLR_INLINE SplatSums* of(int image, int64_t index) const {
+    return reinterpret_cast<SplatSums*>(rows[image - first_image] + index * width);
+  }
+};
+
 }  // namespace glr::kernels::splats

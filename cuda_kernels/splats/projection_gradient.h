@@ -95,7 +95,7 @@ struct FieldGradient {
 };
 
 // A team takes its Gaussians through `sharing` images in turn, so shared fields need no atomic
-// sums. Grid: (gaussians / kGpuTeamSize, 1, images / sharing).
+// sums. Grid: (gaussians / kGpuTeamSize, 1, the slice's images / sharing).
 template <bool kToCamera>
 struct PullBackProjection {
   struct Memory {
@@ -106,14 +106,15 @@ struct PullBackProjection {
   ImageSize size;
   int sharing;
   Batch<const Splat> splats;
-  Batch<const SplatSums> sums;
+  SliceSums sums;  // They may lie in the rows of `colors`, whose other floats are then 0.
   FieldGradient<Vector3> means, scales;
   FieldGradient<Vector4> rotations;
   FieldGradient<float> opacities, colors;  // Blending itself sums the gradients of wide colours.
   Batch<float> views, projections;
   Adder<float> add_to_views, add_to_projections;
 
-  GLR_INLINE void operator()(const Team& team, int chunk, int, int first_image) const {
+  GLR_INLINE void operator()(const Team& team, int chunk, int, int z) const {
+    const int first_image = sums.first_image + z;
     auto& camera = static_cast<Memory*>(team.memory)->camera;
     GLR_ROLLED
     for (int image = first_image; image < first_image + sharing; ++image) {
@@ -150,7 +151,7 @@ struct PullBackProjection {
   }
 
   GLR_INLINE ShapeGradient pull_back(int index, int image) const {
-    const SplatSums own = sums[image][index];
+    const SplatSums own = *sums.of(image, index);
     const float* features = own.features.values;
     // Only a Gaussian that some pixel shows has sums, so none that is not finite goes further.
     const bool has_sums = !is_zero({own.first[0], own.first[1], own.second[0], own.second[1]}) ||
@@ -160,7 +161,8 @@ struct PullBackProjection {
     if (all.harmonics) {
       with_harmonics(all.harmonics, [&](auto terms) GLR_INLINED {
         if (has_sums) of_ray = pull_back_color(index, image, features, terms);
-        if (colors.arrays.data && (has_sums || !colors.adds(image)))
+        const bool is_set = colors.adds(image) || colors.arrays.data == sums.rows.data;
+        if (colors.arrays.data && (has_sums || !is_set))
           terms.write(colors.arrays[image], index, colors.adds(image));
       });
     } else {

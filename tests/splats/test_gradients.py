@@ -90,6 +90,20 @@ def test_a_shared_input_gets_the_sum_over_the_images(batched, color):
     assert_close(found, {name: x if name in names else x.sum(0) for name, x in stacked.items()})
 
 
+@pytest.mark.parametrize("color", [(6,), (4, 3)], ids=str)
+def test_a_batch_that_goes_in_slices_gives_what_its_images_give(color):
+    scene = cloud(250_000, color)
+    scene["opacities"][200:] = 0
+    scenes = [scene | {"view": scene["view"] * np.float32([x, 1, 1, 1])} for x in (1, 0.9, 0.8)]
+    found, weights = gradients(scene | {"view": np.stack([each["view"] for each in scenes])})
+    parts = [
+        gradients(each, weights={name: x[i] for name, x in weights.items()})[0]
+        for i, each in enumerate(scenes)
+    ]
+    stacked = {name: np.stack([part[name] for part in parts]) for name in scene}
+    assert_close(found, {name: x if name == "view" else x.sum(0) for name, x in stacked.items()})
+
+
 @pytest.mark.parametrize("color", [(3,), (6,), (4, 3)], ids=str)
 def test_a_broken_gaussian_draws_nothing_and_gets_zeros(color):
     good, scene = cloud(20, color), cloud(20, color)
