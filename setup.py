@@ -1,4 +1,4 @@
-"""Builds the op library and the Python module beside it. pyproject.toml holds the rest."""
+"""Builds the op library, its loader and the Python module. pyproject.toml holds the rest."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 from tools.generate import write_headers, write_kernels
 
 LIBRARY = "libtf_glrender"
+LOADER = "libtf_glrender_loader"
 
 # Without contraction the CPU kernels give the same bits on every processor.
 FLAGS = [
@@ -32,11 +33,11 @@ def find(*patterns: str) -> list[str]:
 
 
 class BuildNative(build_ext):
-    """Generates sources first, and links the module to the library, so that both share state."""
+    """Generates sources first, and links the others to the library, so that all share state."""
 
     def get_ext_filename(self, fullname: str) -> str:
-        # The library holds no Python code, so its name carries no ABI tag.
-        if fullname.endswith(LIBRARY):
+        # These hold no Python code, so their names carry no ABI tag.
+        if fullname.endswith((LIBRARY, LOADER)):
             return f"{fullname.replace('.', '/')}.so"
         return super().get_ext_filename(fullname)
 
@@ -44,13 +45,14 @@ class BuildNative(build_ext):
         generated = Path(self.build_temp, "generated")
         target = Path(self.get_ext_fullpath(library.name))
         module.extra_objects.append(str(target))
+        loader.extra_objects.append(str(target))
         write_headers(generated)
         if built := os.environ.get("TF_GLRENDER_BUILT_LIBRARY"):  # By Bazel, or for a wheel.
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(built, target)
         else:
             library.sources.append(str(write_kernels(generated)))
-        for extension in [module] if built else [library, module]:
+        for extension in [loader, module] if built else [library, loader, module]:
             extension.extra_compile_args += ["-I.", "-isystem", str(generated / "include")]
             self.build_extension(extension)
 
@@ -66,9 +68,17 @@ library = Extension(
     extra_compile_args=[*FLAGS, "-pthread"],
     extra_link_args=["-pthread", f"-Wl,-soname,{LIBRARY}.so", "-Wl,--no-undefined"],
 )
+loader = Extension(
+    f"tf_glrender.{LOADER}",
+    ["cc/bind/python/loader.cc"],
+    depends=inputs,
+    language="c++",
+    extra_compile_args=[*FLAGS],
+    extra_link_args=["-Wl,-rpath,$ORIGIN"],
+)
 module = Pybind11Extension(
     "tf_glrender._native",
-    python_sources,
+    [source for source in python_sources if source not in loader.sources],
     depends=inputs,
     cxx_std=17,
     extra_compile_args=[*FLAGS, "-O1"],
@@ -76,4 +86,4 @@ module = Pybind11Extension(
 )
 
 ParallelCompile("TF_GLRENDER_BUILD_JOBS").install()
-setup(ext_modules=[library, module], cmdclass={"build_ext": BuildNative})
+setup(ext_modules=[library, loader, module], cmdclass={"build_ext": BuildNative})

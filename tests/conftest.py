@@ -1,4 +1,7 @@
-"""Every test runs on the device that --device names. --full makes them slower and surer."""
+"""Every test runs on the device that --device names. --full makes them slower and surer.
+
+With KERAS_BACKEND=torch or jax only frameworks/ runs, and otherwise all the rest.
+"""
 
 import gc
 import os
@@ -7,6 +10,14 @@ from pathlib import Path
 import pytest
 
 DATA = Path(os.environ.get("TF_GLRENDER_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+
+IS_TENSORFLOW = os.environ.get("KERAS_BACKEND", "tensorflow") == "tensorflow"
+
+
+def pytest_ignore_collect(collection_path):
+    if collection_path.parent == Path(__file__).parent and collection_path.is_dir():
+        return (collection_path.name == "frameworks") == IS_TENSORFLOW or None
+    return None
 
 
 def pytest_addoption(parser):
@@ -20,14 +31,17 @@ def pytest_configure(config):
     # Set before TensorFlow starts, and inherited by the processes that tests start.
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    os.environ["JAX_NUM_CPU_DEVICES"] = "2"
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on others' cores.
     if config.getoption("device") == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+        os.environ["JAX_PLATFORMS"] = "cpu"
         return
-    import tensorflow as tf
+    from tf_glrender._cli.probes import find_devices
 
-    if not tf.config.list_physical_devices("GPU"):
-        raise pytest.UsageError("TensorFlow sees no GPU; run `python -m tf_glrender doctor`")
+    if not any(device.is_gpu for device in find_devices()):
+        raise pytest.UsageError("the framework sees no GPU; run `python -m tf_glrender doctor`")
 
 
 def pytest_collection_modifyitems(config, items):

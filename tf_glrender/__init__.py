@@ -1,6 +1,15 @@
-"""Differentiable OpenGL rendering inside TensorFlow. Usually: `import tf_glrender as glr`."""
+"""A differentiable renderer for TensorFlow, PyTorch and JAX.
 
-from tf_glrender import cameras, image, interop, io, layers, lights, meshes
+Usually: `import tf_glrender as glr`.
+"""
+
+import importlib as _importlib
+import os as _os
+import sys as _sys
+import typing as _typing
+
+from tf_glrender import cameras, image, io, lights, meshes
+from tf_glrender._core import frameworks as _frameworks
 from tf_glrender._core.housekeeping import release, set_cache_budget, stats
 from tf_glrender._mesh.cameras import Camera
 from tf_glrender._mesh.edges import antialias, composite, edge_gradients
@@ -8,7 +17,6 @@ from tf_glrender._mesh.primitives import Fragments, interpolate, pixel_derivativ
 from tf_glrender._mesh.records import Instances, Material, Mesh, PbrMaterial, Scene
 from tf_glrender._mesh.render import render_mesh
 from tf_glrender._own_gl.finite_differences import finite_differences
-from tf_glrender._own_gl.gl_function import gl_function
 from tf_glrender._own_gl.program import Program, shade
 from tf_glrender._own_gl.shadertoy import shadertoy
 from tf_glrender._shapes.distance import distance_to_shapes
@@ -19,6 +27,26 @@ from tf_glrender._splats.records import Splats
 from tf_glrender._splats.render import render_splats
 from tf_glrender._textures.lookups import texture, texture_cube
 from tf_glrender._textures.records import Texture
+
+# Each of these imports TensorFlow or Keras, so with another default it waits until it is used.
+if _typing.TYPE_CHECKING or _frameworks.DEFAULT == "tensorflow":
+    from tf_glrender import interop, layers
+    from tf_glrender._own_gl.gl_function import gl_function
+else:
+    if _frameworks.is_installed("keras") and (
+        "keras" in _sys.modules or _os.environ.get("KERAS_BACKEND") == _frameworks.DEFAULT
+    ):
+        from tf_glrender import layers  # Loading a .keras file needs them registered.
+
+    def __getattr__(name: str) -> _typing.Any:
+        if name in ("interop", "layers"):
+            return _importlib.import_module(f"{__name__}.{name}")
+        if name == "gl_function":
+            return _importlib.import_module(f"{__name__}._own_gl.{name}").gl_function
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+_frameworks.prepare()
 
 __version__ = "0.1.0"
 

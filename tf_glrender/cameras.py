@@ -7,7 +7,7 @@ also be a symbolic Keras tensor, and the call then becomes a layer of the model.
 far from the origin, as map coordinates do, that float32 would move the view.
 """
 
-from tf_glrender._layers.cameras import from_opencv, look_at, orthographic, perspective, rotation
+from tf_glrender._layers.symbolic import from_opencv, look_at, orthographic, perspective, rotation
 from tf_glrender._mesh.cameras import Camera
 
 __all__ = ["Camera", "from_opencv", "look_at", "orthographic", "perspective", "rotation"]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import IO, Any
 
+from tf_glrender._core.entry import reads_values
 from tf_glrender._files.meshes import formats, parts, writers
 from tf_glrender._files.splats import formats as splat_formats
 from tf_glrender._files.svg import drawing
@@ -75,6 +76,7 @@ def load_scene(
     return formats.read_scene("load_scene", path, root)
 
 
+@reads_values
 def save_mesh(path: str | os.PathLike[str], mesh: Mesh | Scene | Sequence[Mesh | Scene]) -> None:
     """Write a mesh, a list of them or a `Scene` as GLB, OBJ, PLY or STL, by the path's extension.
 
@@ -109,6 +111,7 @@ def load_splats(path: str | os.PathLike[str]) -> Splats:
     return splat_formats.load(path)
 
 
+@reads_values
 def save_splats(path: str | os.PathLike[str], splats: Splats) -> None:
     """Write Gaussians as PLY or SPZ, by the path's extension.
 
@@ -146,6 +149,7 @@ def load_svg(path: str | os.PathLike[str] | IO[Any]) -> Drawing:
     return drawing.read_svg(path)
 
 
+@reads_values
 def save_svg(
     path: str | os.PathLike[str],
     shapes: Group | Sheet | Sequence[Group | Sheet],

@@ -1,6 +1,6 @@
 """Keras layers, and the callback that trains Gaussians."""
 
-from tf_glrender._layers.cameras import CameraFunction
+from tf_glrender._layers.cameras import CameraFunction  # noqa: F401  # Files hold it.
 from tf_glrender._layers.gl_function import GLFunction
 from tf_glrender._layers.mesh import MeshRenderer
 from tf_glrender._layers.relocation import RelocateSplats
@@ -19,7 +19,6 @@ __all__ = [
 
 # A .keras file names each layer's module, so that must be the public one.
 for _layer in (
-    CameraFunction,
     GLFunction,
     MeshRenderer,
     ShaderRenderer,

@@ -13,6 +13,12 @@ namespace glr::bind {
 void register_with_tensorflow();
 void register_with_xla(const char* platform);
 
+// Calls both, if TensorFlow was not yet in the process when the library was loaded.
+GLR_EXPORT void register_unless_done();
+
+// The XLA_FFI_Handler of declarations()[index], for a framework that has an XLA of its own.
+GLR_EXPORT void* xla_handler(size_t index, bool on_gpu);
+
 // Whether ops can run on TensorFlow's GPU stream. If not, each synchronizes the whole device.
 GLR_EXPORT bool can_find_tensorflow_stream();
 

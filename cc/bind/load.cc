@@ -1,4 +1,4 @@
-// Registers the operations while tf.load_op_library loads this library.
+// Registers the operations with TensorFlow as this library loads, if TensorFlow is in the process.
 
 #include "cc/bind/adapters.h"
 
@@ -15,13 +15,21 @@ std::string failure_of(const Action& action) {
   }
 }
 
-const Failures& failures = *new Failures{
-    failure_of(register_with_tensorflow),
-    failure_of([] { register_with_xla("Host"); }),
-    failure_of([] { register_with_xla("CUDA"); }),
-};
+Failures register_all() {
+  return {
+      failure_of(register_with_tensorflow),
+      failure_of([] { register_with_xla("Host"); }),
+      failure_of([] { register_with_xla("CUDA"); }),
+  };
+}
+
+Failures& failures = *new Failures(register_all());
 
 }  // namespace
+
+void register_unless_done() {
+  if (!failures.tensorflow.empty()) failures = register_all();
+}
 
 const Failures& registration_failures() { return failures; }
 

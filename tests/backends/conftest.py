@@ -1,6 +1,6 @@
 import pytest
 
-from tf_glrender._backends.tensorflow import backend
+from tf_glrender._core.backend import backend
 
 
 @pytest.fixture

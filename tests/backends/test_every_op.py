@@ -3,15 +3,10 @@
 import pytest
 import tensorflow as tf
 
-from support.op_table import CASES, eager_results, function_of, with_gradients
+from support.op_table import CASES, ROWS, function_of
 from support.scenes import assert_close
+from support.taped import eager_results, with_gradients
 from tf_glrender._core.library import native
-
-ROWS = [
-    (name, engine)
-    for name, case in CASES.items()
-    for engine in (("compute", "gl") if case.has_engine else ("auto",))
-]
 
 
 def traced(function, case, **options):

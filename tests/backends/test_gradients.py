@@ -6,8 +6,9 @@ import tensorflow as tf
 
 import tf_glrender as glr
 from support import op_table
-from support.op_table import CASES, eager_results, function_of, with_gradients
+from support.op_table import CASES, function_of
 from support.scenes import assert_close
+from support.taped import eager_results, with_gradients
 
 
 @pytest.mark.parametrize("name", [n for n, c in CASES.items() if c.has_gradient and c.arrays[1:]])

@@ -10,8 +10,9 @@ import pytest
 import tensorflow as tf
 
 import tf_glrender as glr
-from support import every_op, op_table, scenes
-from tf_glrender._backends.tensorflow import backend, routes
+from support import every_op, scenes, taped
+from tf_glrender._backends.tensorflow import routes
+from tf_glrender._core.backend import backend
 from tf_glrender._core.declarations import gather
 from tf_glrender._core.library import native
 
@@ -42,7 +43,7 @@ def calls():
             "program",
             "splats",
         ):
-            op_table.eager_results.__wrapped__(name)
+            taped.eager_results.__wrapped__(name)
         every_op.make_step()(**{name: tf.constant(x) for name, x in every_op.INPUTS.items()})
         # A graph's ticket stays valid.
         tf.function(glr.gl_function(id, (2, 2))).get_concrete_function(tf.ones(3))

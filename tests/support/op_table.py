@@ -1,15 +1,16 @@
-"""A small call of each native op. Their mathematics is tested with their subjects."""
+"""A small call of each native op, for any framework. Its subject tests its mathematics."""
 
 import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
 import tf_glrender as glr
 from support import scenes
 from tf_glrender._core import operations
+from tf_glrender._core.backend import backend
+from tf_glrender._core.entry import entry_point
 
 SIZE = (10, 12)
 POSITIONS, TRIANGLES = scenes.soup(0, 6, batch=(2,))
@@ -30,30 +31,43 @@ def noise(*shape):
     return np.random.default_rng(len(shape)).uniform(0.1, 1, (2, *shape)).astype(np.float32)
 
 
+@entry_point
+def floats(tensor):
+    return backend.cast(tensor, "float32")
+
+
+@entry_point
+def side_by_side(*images):
+    return backend.concat(images, -1)
+
+
 def seen(positions, **options):
     return glr.rasterize(positions, TRIANGLES, SIZE, **options)
 
 
 def joined(fragments):
-    ids = tf.cast(fragments.triangle_id, tf.float32)
+    ids = floats(fragments.triangle_id)
     return fragments.barycentrics + (fragments.depth + ids)[..., None]
 
 
 def edged(treat):
     def function(positions, image):
         fragments = seen(positions)
-        return treat(image * tf.cast(fragments.triangle_id + 1, tf.float32)[..., None], fragments)
+        return treat(image * floats(fragments.triangle_id + 1)[..., None], fragments)
 
     return function
 
 
+@entry_point
 def stored_steps(vertices, view, projection):
     """render_mesh no longer takes these, but stored models do."""
-    mesh = {"vertices": vertices, "triangles": tf.constant(np.uint32(SHAPE.triangles))}
+    mesh = {"vertices": vertices, "triangles": backend.convert(np.uint32(SHAPE.triangles))}
     camera = {"view": view, "projection": projection, "depth_range": "half"}
     seen = operations.call("Project", vertices=vertices, **camera)
     smooth = operations.call("VertexNormals", **mesh)["normals"]
-    corners = operations.call("CornerNormals", **mesh, crease_cosine=tf.constant([0.2]))["normals"]
+    corners = operations.call("CornerNormals", **mesh, crease_cosine=backend.convert([0.2]))[
+        "normals"
+    ]
     return seen["positions"][..., :3] * seen["distances"] + smooth + corners[..., :6, 0, :]
 
 
@@ -71,11 +85,11 @@ def scene(vertices, view, image, transforms, shininess, engine):
         CAMERA._replace(view=view),
         SIZE,
         outputs=("color", "depth", "instance_id"),
-        lights=glr.lights.Point((1, 2, 3), tf.reduce_max(0 * shininess) + 9),
+        lights=glr.lights.Point((1, 2, 3), 0 * shininess[0] + 9),
         materials=glr.Material(specular=0.3, shininess=shininess),
         engine=engine,
     )
-    return images["color"] + images["depth"] + tf.cast(images["instance_id"], "float32")[..., None]
+    return images["color"] + images["depth"] + floats(images["instance_id"])[..., None]
 
 
 def materials(vertices, image, roughness, sky, lamp, engine):
@@ -108,7 +122,7 @@ def shapes(dtype):
     def function(boxes, points, color, width, transform, background, engine):
         groups = [glr.Boxes(boxes, color=color, opacity=0.6), glr.Paths(points, width=width)]
         options = {"transform": transform, "background": background, "engine": engine}
-        return tf.cast(glr.draw(groups, SIZE, dtype=dtype, **options), tf.float32)
+        return floats(glr.draw(groups, SIZE, dtype=dtype, **options))
 
     return function
 
@@ -146,19 +160,27 @@ def distance(boxes, points, queries, width):
     return glr.distance_to_shapes(shapes, 20 * queries - 6)
 
 
+@entry_point
 def stored_draws(boxes, color):
     """draw no longer calls these, but stored models do."""
     flags = {"starts": np.uint8([[0]]), "closed": [False], "valid": [True]}
     indices = {"lengths": np.uint32([1]), "channel": np.uint32([0]), "style": np.uint32([[0] * 3])}
-    floats = {"opacity": [0.6], "width": [1.0], "miter_limit": [4.0], "pen": [[[1.0, 0], [0, 1]]]}
-    group = {name: [tf.constant(x)] for name, x in (flags | indices | floats).items()}
-    arguments = {"points": [tf.cast(boxes[..., None, :], tf.float64)], "color": [color], **group}
-    arguments |= {"transform": tf.constant(np.eye(2, 3)), "background": tf.zeros([1, 1, 1])}
-    arguments |= {"size": tf.zeros([0, *SIZE, 3]), "kind": "boxes", "blend": "over"}
+    numbers = {"opacity": [0.6], "width": [1.0], "miter_limit": [4.0], "pen": [[[1.0, 0], [0, 1]]]}
+    group = {name: [backend.convert(x)] for name, x in (flags | indices | numbers).items()}
+    arguments = {
+        "points": [backend.cast(boxes[..., None, :], "float64")],
+        "color": [color],
+        **group,
+    }
+    arguments |= {
+        "transform": backend.convert(np.eye(2, 3)),
+        "background": backend.zeros([1, 1, 1]),
+    }
+    arguments |= {"size": backend.zeros([0, *SIZE, 3]), "kind": "boxes", "blend": "over"}
     arguments |= {"antialias": "true", "engine": "auto", "gradient_name": "DrawGradient"}
     names = "Draw", "DrawFloat16", "DrawUint8"
     full, half, small = (operations.call(name, **arguments)["image"] for name in names)
-    return full + tf.cast(half, tf.float32) + tf.cast(small, tf.float32) / 255
+    return full + floats(half) + floats(small) / 255
 
 
 def splats(means, scales, rotations, opacities, harmonics, view, projection):
@@ -171,7 +193,7 @@ def splats(means, scales, rotations, opacities, harmonics, view, projection):
     images = glr.render_splats(glr.Splats(*shape, harmonics=harmonics), camera, SIZE, **options)
     limit = np.full((*SIZE, 1), 9, np.float32)
     wide = glr.render_splats(glr.Splats(*shape, harmonics[..., 0]), camera, SIZE, depth_limit=limit)
-    return tf.concat([*images.values(), wide["color"]], -1)
+    return side_by_side(*images.values(), wide["color"])
 
 
 def shade(image):
@@ -199,11 +221,16 @@ def clear(color):
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
 
 
+@functools.cache
+def clearing():
+    return glr.gl_function(clear, (2, 2), batched=True)
+
+
 def nothing(positions, boxes, engine):
     """No triangles and no shapes, beside a term that gives the comparisons a scale."""
     fragments = glr.rasterize(positions, np.zeros((0, 3), int), SIZE, engine=engine)
     image = glr.edge_gradients(glr.interpolate(positions, fragments), fragments)
-    image += glr.draw(glr.Boxes(boxes[..., :0, :]), SIZE, engine=engine)
+    image = image + glr.draw(glr.Boxes(boxes[..., :0, :]), SIZE, engine=engine)
     return image + (positions[..., :1, :1, None] + boxes[..., :1, :1, None])
 
 
@@ -267,32 +294,22 @@ CASES = {
     "shade": Case(shade, (noise(3, 4, 1),)),
     "program": Case(program, (POSITIONS, noise(4, 4, 2), noise()), True),
     "gl_function": Case(
-        glr.gl_function(clear, (2, 2), batched=True),
+        lambda color: clearing()(color),
         (noise(3),),
         has_gradient=False,
         is_python=True,
     ),
 }
 
+# Each case, on each engine that it can choose.
+ROWS = [
+    (name, engine)
+    for name, case in CASES.items()
+    for engine in (("compute", "gl") if case.has_engine else ("auto",))
+]
+
 
 def function_of(name, engine="compute"):
     function = CASES[name].function
     takes_engine = CASES[name].has_engine or name.startswith("draw")
     return functools.partial(function, engine=engine) if takes_engine else function
-
-
-def with_gradients(function, case, watched=slice(None)):
-    def step(*tensors):
-        with tf.GradientTape() as tape:
-            tape.watch(tensors[watched])
-            result = function(*tensors)
-            total = tf.reduce_sum(result**2)
-        return result, *(tape.gradient(total, tensors[watched]) if case.has_gradient else ())
-
-    return step
-
-
-@functools.cache
-def eager_results(name, engine="compute"):
-    case = CASES[name]
-    return with_gradients(function_of(name, engine), case)(*map(tf.constant, case.arrays))

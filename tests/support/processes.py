@@ -22,11 +22,16 @@ def _environment(changes):
     return os.environ | {"PYTHONPATH": path} | {name: str(x) for name, x in changes.items()}
 
 
-def bare_python(*words):
+def bare_python(*words, **environment):
     """Run a Python that has imported nothing. Outside the checkout, it finds what is installed."""
     command = [sys.executable, *map(str, words)]
     return subprocess.run(
-        command, cwd=TESTS, env=_environment({}), capture_output=True, text=True, timeout=_SECONDS
+        command,
+        cwd=TESTS,
+        env=_environment(environment),
+        capture_output=True,
+        text=True,
+        timeout=_SECONDS,
     )
 
 

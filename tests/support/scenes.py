@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import tf_glrender as glr
 
@@ -51,11 +50,11 @@ def views(count, distance=3.5):
     """[count,4,4], from all around."""
     eyes = np.random.default_rng(1).normal(size=(count, 3))
     eyes *= distance / np.linalg.norm(eyes, axis=-1, keepdims=True)
-    return glr.cameras.look_at(eyes, (0, 0, 0)).numpy()
+    return np.asarray(glr.cameras.look_at(eyes, (0, 0, 0)))
 
 
 def camera():
-    projection = glr.cameras.perspective(math.radians(40), 1, 1, 10).numpy()
+    projection = np.asarray(glr.cameras.perspective(math.radians(40), 1, 1, 10))
     return glr.Camera(views(1)[0], projection)
 
 
@@ -69,6 +68,7 @@ both_compilers = pytest.mark.parametrize("jit", [False, True], ids=["function", 
 
 def gradients(function):
     """Turn a function of tensors into one that gives the gradients of its result's sum."""
+    import tensorflow as tf
 
     def differentiate(*tensors):
         with tf.GradientTape() as tape:

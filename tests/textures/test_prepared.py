@@ -8,7 +8,7 @@ import tf_glrender as glr
 from support import scenes
 from support.scenes import assert_close, gradients
 from textures import reference
-from tf_glrender._backends.tensorflow import backend
+from tf_glrender._core.backend import backend
 
 CAMERA = scenes.camera()
 RNG = np.random.default_rng(0)

@@ -1,13 +1,15 @@
 """The command line."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import tensorflow as tf
-
-from tf_glrender._cli import demo, doctor, render
+from tf_glrender._cli import doctor, render
+from tf_glrender._cli.probes import cause_of
+from tf_glrender._core.backend import backend
+from tf_glrender._core.frameworks import DEFAULT, is_installed
 
 
 def _positive(text: str) -> int:
@@ -26,9 +28,18 @@ def _picture_path(text: str) -> Path:
     return path
 
 
+def _demo(output: Path, steps: int) -> int:
+    if not is_installed("keras"):
+        raise ValueError("the demo trains a Keras model; run `pip install keras`")
+    os.environ["KERAS_BACKEND"] = DEFAULT
+    from tf_glrender._cli import demo
+
+    return demo.run(output, steps)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="python -m tf_glrender", description="Differentiable OpenGL rendering in TensorFlow."
+        prog="python -m tf_glrender", description="A differentiable renderer."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -38,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("demo", help="train a Keras model through the renderer")
     command.add_argument("-o", "--output", type=_picture_path, default="demo.png", metavar="PNG")
     command.add_argument("--steps", type=_positive, default=200, help="default: %(default)s")
-    command.set_defaults(run=demo.run)
+    command.set_defaults(run=_demo)
 
     command = commands.add_parser("render", help="draw a mesh, splats or an SVG file as a picture")
     command.add_argument(
@@ -62,8 +73,11 @@ def main(words: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(words))
     try:
         return options.pop("run")(**options)
-    except (OSError, ValueError) as error:
-        print(f"error: {error}", file=sys.stderr)
-    except tf.errors.OpError as error:
-        print(f"error: {doctor.cause_of(error)}", file=sys.stderr)
+    except Exception as error:
+        if backend.fault_of(error):
+            print(f"error: {cause_of(error)}", file=sys.stderr)
+        elif isinstance(error, OSError | ValueError):
+            print(f"error: {error}", file=sys.stderr)
+        else:
+            raise
     return 1

@@ -1,16 +1,18 @@
 """`demo`: a Keras model learns the shape and colours of a pumpkin from pictures of it."""
 
+import itertools
 import math
 from pathlib import Path
 
 import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 from PIL import Image, ImageDraw, ImageFont
 
 import tf_glrender as glr
-from tf_glrender._cli.doctor import cause_of, draw_a_triangle
+from tf_glrender._cli import probes
 from tf_glrender._cli.pictures import lights_for, to_picture
+from tf_glrender._core.backend import Tensor, backend
 
 _RINGS = 48
 _VIEWS, _BATCH = 64, 8
@@ -44,24 +46,27 @@ class _Sculptor(keras.layers.Layer):
             ]
         )
 
-    def predict_fields(self) -> dict[str, tf.Tensor]:
-        radius, color = tf.split(self.network(self.features), [1, 3], axis=-1)
-        return {"vertices": self.sphere * (1 + 0.1 * radius), "colors": tf.sigmoid(color)}
+    def predict_fields(self) -> dict[str, Tensor]:
+        radius, color = ops.split(self.network(self.features), [1], axis=-1)
+        vertices = ops.multiply(self.sphere, 1 + 0.1 * radius)
+        return {"vertices": vertices, "colors": ops.sigmoid(color)}
 
-    def call(self, view: tf.Tensor) -> dict[str, tf.Tensor]:
+    def call(self, view: Tensor) -> dict[str, Tensor]:
         return self.renderer(self.predict_fields() | {"view": view})
 
 
-def _choose_engine() -> str:
+def _choose_engine(device: probes.Device) -> str:
     try:
-        draw_a_triangle("gl")
-    except tf.errors.FailedPreconditionError as error:
-        print(f"Using the compute engine, because OpenGL cannot start: {cause_of(error)}")
+        probes.draw_a_triangle(device, "gl")
+    except Exception as error:
+        if backend.fault_of(error) != "precondition":
+            raise
+        print(f"Using the compute engine, because OpenGL cannot start: {probes.cause_of(error)}")
         return "compute"
     return "gl"
 
 
-def _compare(meshes: dict[str, glr.Mesh], projection: tf.Tensor, engine: str) -> Image.Image:
+def _compare(meshes: dict[str, glr.Mesh], projection: Tensor, engine: str) -> Image.Image:
     camera = glr.Camera(glr.cameras.look_at((0.6, 1.8, 3.5), (0, 0, 0)), projection)
     size = (_PANEL_SIDE, _PANEL_SIDE)
     picture = Image.new("RGB", (len(meshes) * _PANEL_SIDE, _PANEL_SIDE + 36))
@@ -77,7 +82,8 @@ def _compare(meshes: dict[str, glr.Mesh], projection: tf.Tensor, engine: str) ->
 
 def run(output: Path, steps: int) -> int:
     """Train, and write the picture."""
-    engine = _choose_engine()
+    device = max(probes.find_devices(), key=lambda each: each.is_gpu)
+    engine = _choose_engine(device)
     keras.utils.set_random_seed(0)
     sphere, triangles, *_ = glr.meshes.sphere(_RINGS, uv=False)
     target = _pumpkin(sphere, triangles)
@@ -88,6 +94,7 @@ def run(output: Path, steps: int) -> int:
     pictures = glr.render_mesh(
         target, glr.Camera(views, projection), _TRAINING_SIZE, outputs=outputs, engine=engine
     )
+    views, pictures = keras.tree.map_structure(ops.convert_to_numpy, (views, pictures))
 
     renderer = glr.layers.MeshRenderer(
         glr.Mesh(None, triangles),
@@ -107,11 +114,12 @@ def run(output: Path, steps: int) -> int:
 
     before = glr.Mesh(triangles=triangles, **sculptor.predict_fields())
     loss_before = model.evaluate(views, pictures, _BATCH, verbose=0, return_dict=True)["loss"]
-    device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
+    chip = "GPU" if device.is_gpu else "CPU"
     means = "OpenGL" if engine == "gl" else "the compute engine"
-    print(f"Fitting a mesh to {_VIEWS} pictures, with {means} on the {device}.")
-    batches = tf.data.Dataset.from_tensor_slices((views, pictures)).repeat().batch(_BATCH)
-    model.fit(batches, steps_per_epoch=steps, shuffle=False)
+    print(f"Fitting a mesh to {_VIEWS} pictures, with {means} on the {chip}.")
+    parts = [slice(first, first + _BATCH) for first in range(0, _VIEWS, _BATCH)]
+    batches = [(views[at], {name: x[at] for name, x in pictures.items()}) for at in parts]
+    model.fit((batch for batch in itertools.cycle(batches)), steps_per_epoch=steps, shuffle=False)
     after = glr.Mesh(triangles=triangles, **sculptor.predict_fields())
     loss_after = model.evaluate(views, pictures, _BATCH, verbose=0, return_dict=True)["loss"]
 

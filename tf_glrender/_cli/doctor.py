@@ -1,24 +1,27 @@
 """`doctor`: what this machine has, what works on it, and the remedy for what does not."""
 
 import functools
+import os
 import platform
-import re
+import subprocess
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-import tensorflow as tf
-
 import tf_glrender as glr
+from tf_glrender._cli import probes
+from tf_glrender._core.backend import backend
+from tf_glrender._core.frameworks import DEFAULT, FRAMEWORKS, TITLES, VARIABLE, is_installed
 from tf_glrender._core.library import native
 
 _Found = TypeVar("_Found")
 
-
-def cause_of(error: Exception) -> str:
-    """Return an error's message without the graph details that TensorFlow wraps around it."""
-    message = error.message if isinstance(error, tf.errors.OpError) else str(error)
-    ours = re.search(r"(?:rasterize|render_mesh|draw): (.*?)( \[Op:|$)", message, re.MULTILINE)
-    return ours[1] if ours else message.strip()
+_PROBLEM = ": PROBLEM: "
+_WITH_CUDA = {
+    "tensorflow": "run `pip install 'tensorflow[and-cuda]'`",
+    "torch": "install a build of it for CUDA",
+    "jax": "run `pip install 'jax[cuda12]'`",
+}
 
 
 class _Report:
@@ -27,13 +30,15 @@ class _Report:
 
     def problem(self, subject: str, text: str) -> None:
         self.problems += 1
-        print(f"  {subject}: PROBLEM: {text}")
+        print(f"  {subject}{_PROBLEM}{text}")
 
     def check(self, subject: str, action: Callable[[], str]) -> None:
         try:
             print(f"  {subject}: {action()}")
-        except (RuntimeError, ValueError, tf.errors.OpError) as error:
-            self.problem(subject, cause_of(error))
+        except Exception as error:
+            if not (isinstance(error, RuntimeError | ValueError) or backend.fault_of(error)):
+                raise
+            self.problem(subject, probes.cause_of(error))
 
 
 def _list(title: str, find: Callable[[], list[_Found]]) -> list[_Found]:
@@ -51,7 +56,7 @@ def _list(title: str, find: Callable[[], list[_Found]]) -> list[_Found]:
 def _describe(device: native.EglDevice) -> str:
     try:
         renderer = device.probe()
-    except RuntimeError as error:  # It matters only if a TensorFlow device needs this one.
+    except RuntimeError as error:  # It matters only if a framework's device needs this one.
         renderer = f"does not start ({str(error).partition(';')[0]})"
     if device.cuda_ordinal is not None:
         return f"{renderer}; CUDA device {device.cuda_ordinal}"
@@ -62,32 +67,58 @@ def _pair(ordinal: int) -> str:
     return f"drawn on EGL device {native.egl_device_for(ordinal).index}"
 
 
-def draw_a_triangle(engine: str, *, xla: bool = False) -> None:
-    """Raise unless the engine draws the pixels that are known for it, on the current device."""
-
-    def count_pixels(positions: tf.Tensor) -> tf.Tensor:
-        fragments = glr.rasterize(positions, [[0, 1, 2]], (8, 8), engine=engine)
-        return tf.reduce_sum(fragments.barycentrics)
-
-    positions = tf.constant([[-0.8, -0.6, 0, 1], [0.7, -0.6, 0, 1], [-0.8, 0.8, 0, 1]])
-    run = tf.function(count_pixels, jit_compile=True) if xla else count_pixels
-    if (pixels := round(float(run(positions)))) != 15:
-        raise RuntimeError(f"a test triangle covers {pixels} pixels, not 15; update the driver")
-
-
-def _render(device: str, engine: str, *, xla: bool) -> str:
+def _render(device: probes.Device, engine: str, *, compiled: bool) -> str:
     """Say how the pixels reached the tensor."""
-    failures = native.registration_failures()
-    if failure := xla and (failures.xla_gpu if "GPU" in device else failures.xla_cpu):
-        raise RuntimeError(failure)
     before = glr.stats()
-    with tf.device(device):
-        draw_a_triangle(engine, xla=xla)
+    probes.draw_a_triangle(device, engine, compiled=compiled)
     after = glr.stats()
     if after["gl_draws"] == before["gl_draws"]:
         return "works"
     read_back = after["host_copy_bytes"] > before["host_copy_bytes"]
     return "works, with a read-back" if read_back else "works, through CUDA interop"
+
+
+def _check_rendering(report: _Report, *, has_gpu: bool) -> None:
+    """With the default framework."""
+    title, devices = TITLES[DEFAULT], probes.find_devices()
+    print(f"\nRendering with {title} {sys.modules[DEFAULT].__version__}")
+    for device in devices:
+        for engine in ("gl", "compute", "auto"):
+            plain = functools.partial(_render, device, engine, compiled=False)
+            report.check(f"{device.name}, {engine}", plain)
+        for engine in ("gl", "compute"):
+            compiled = functools.partial(_render, device, engine, compiled=True)
+            report.check(f"{device.name}, {engine} under {device.compiler}", compiled)
+    if has_gpu and not any(device.is_gpu for device in devices):
+        report.problem(
+            "GPU",
+            f"{title} sees no GPU, so everything is drawn for CPU tensors; {_WITH_CUDA[DEFAULT]}",
+        )
+    elif has_gpu and DEFAULT == "tensorflow" and not native.can_find_tensorflow_stream():
+        report.problem(
+            "GPU",
+            "this TensorFlow hides its stream, so outside XLA each op waits for the whole GPU; "
+            "update tf_glrender, or use jit_compile=True",
+        )
+
+
+def check_alone(has_gpu: bool) -> None:
+    _check_rendering(_Report(), has_gpu=has_gpu)
+
+
+def _check_in_a_process(report: _Report, framework: str, *, has_gpu: bool) -> None:
+    """Frameworks compete for a card, and one that is broken may crash as it is imported."""
+    finished = subprocess.run(
+        [sys.executable, "-c", f"from {__name__} import check_alone; check_alone({has_gpu})"],
+        env=os.environ | {VARIABLE: framework, "KERAS_BACKEND": ""},
+        capture_output=True,
+        text=True,
+    )
+    print(finished.stdout, end="")
+    report.problems += finished.stdout.count(_PROBLEM)
+    if finished.returncode:
+        last = [f"status {finished.returncode}", *finished.stderr.strip().splitlines()][-1]
+        report.problem(TITLES[framework], f"its check ended with {last}")
 
 
 def _choose(ordinal: int) -> str:
@@ -98,8 +129,7 @@ def _choose(ordinal: int) -> str:
 def run() -> int:
     """Print the report. The status is 1 if it holds a problem."""
     report = _Report()
-    versions = f"TensorFlow {tf.__version__}, Python {platform.python_version()}"
-    print(f"tf_glrender {glr.__version__}, {versions}")
+    print(f"tf_glrender {glr.__version__}, Python {platform.python_version()}")
     for device in _list("EGL devices", native.list_egl_devices):
         print(f"  {device.index}: {_describe(device)}")
     gpus = _list("CUDA devices (needed only for GPU tensors)", native.list_gpus)
@@ -111,26 +141,10 @@ def run() -> int:
     for name, ordinal in ordinals.items():
         report.check(name, functools.partial(_pair, ordinal))
 
-    print("\nRendering")
-    tensorflow_gpus = [f"GPU:{i}" for i in range(len(tf.config.list_logical_devices("GPU")))]
-    for name in ("CPU:0", *tensorflow_gpus):
-        for engine in ("gl", "compute", "auto"):
-            report.check(f"{name}, {engine}", functools.partial(_render, name, engine, xla=False))
-        for engine in ("gl", "compute"):
-            subject = f"{name}, {engine} under XLA"
-            report.check(subject, functools.partial(_render, name, engine, xla=True))
-    if gpus and not tensorflow_gpus:
-        report.problem(
-            "GPU",
-            "TensorFlow sees no GPU, so everything is drawn for CPU tensors; run "
-            "`pip install 'tensorflow[and-cuda]'`",
-        )
-    if tensorflow_gpus and not native.can_find_tensorflow_stream():
-        report.problem(
-            "GPU",
-            "this TensorFlow hides its stream, so outside XLA each op waits for the whole GPU; "
-            "update tf_glrender, or use jit_compile=True",
-        )
+    _check_rendering(report, has_gpu=bool(gpus))
+    for framework in FRAMEWORKS:
+        if framework != DEFAULT and is_installed(framework):
+            _check_in_a_process(report, framework, has_gpu=bool(gpus))
 
     # After the renders, which show where GL cannot start.
     print('\nWhat engine="auto" picks for meshes')

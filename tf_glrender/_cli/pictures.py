@@ -6,12 +6,14 @@ import numpy as np
 from PIL import Image
 
 import tf_glrender as glr
+from tf_glrender._core.choosing import as_arrays
 from tf_glrender._files.meshes.parts import unit
 
 
 def lights_for(camera: glr.Camera) -> list[Any]:
     """Return a light over the left shoulder, a weak one from the right, and some all round."""
-    key, fill = [[-0.36, 0.48, 0.8], [0.8, -0.2, 0.4]] @ np.array(camera.view)[:3, :3]
+    view = np.asarray(as_arrays("a camera", camera.view))
+    key, fill = [[-0.36, 0.48, 0.8], [0.8, -0.2, 0.4]] @ view[:3, :3]
     return [
         glr.lights.Directional(key, 0.75),
         glr.lights.Directional(fill, 0.15),
@@ -37,4 +39,5 @@ def studio(rows: int = 128) -> glr.lights.Environment:
 
 def to_picture(image: Any) -> Image.Image:
     """Convert [H,W,3] or [H,W,4] from 0 to 1."""
+    image = as_arrays("a picture", image)
     return Image.fromarray(np.round(np.clip(image, 0, 1) * 255).astype(np.uint8))

@@ -65,7 +65,7 @@ def _render_svg(
     drawing: glr.io.Drawing, size: Sequence[int], engine: str
 ) -> tuple[Image.Image, str]:
     image = glr.draw(drawing.shapes, size, transform=drawing.fit(size), channels=4, engine=engine)
-    color, alpha = np.split(image.numpy().reshape(*size, 4), [3], axis=-1)
+    color, alpha = np.split(np.asarray(image).reshape(*size, 4), [3], axis=-1)
     picture = to_picture(np.concatenate([color / np.maximum(alpha, 1e-6), alpha], axis=-1))
     return picture, f"{_count_shapes(drawing.shapes):,} shapes"
 

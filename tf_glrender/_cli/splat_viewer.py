@@ -24,4 +24,4 @@ def show(splats: glr.Splats, size: Sequence[int]) -> np.ndarray:
     centres, reach = centres[is_near] * _UPRIGHT, reach[is_near, None]
     camera = viewer.frame(np.concatenate([centres - reach, centres + reach]), size, depth=1e4)
     camera = camera._replace(view=camera.view @ np.diag([*_UPRIGHT, 1]))
-    return glr.render_splats(splats, camera, size, background=_BACKGROUND)["color"].numpy()
+    return np.asarray(glr.render_splats(splats, camera, size, background=_BACKGROUND)["color"])

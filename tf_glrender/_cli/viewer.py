@@ -39,10 +39,10 @@ def show(
         samples=4 if is_small else 1,
         shading="auto" if all(mesh.normals is not None for mesh in scene.meshes) else "creased",
         engine=engine,
-    )["color"].numpy()
+    )["color"]
     if scene.lights:  # They are in physical units, and may be of any strength.
-        color /= max(np.quantile(color, 0.98), 1)
-    return glr.image.to_srgb(color).numpy()
+        color = color / max(float(np.quantile(np.asarray(color), 0.98)), 1)
+    return np.asarray(glr.image.to_srgb(color))
 
 
 def count_triangles(scene: glr.Scene) -> int:
@@ -77,10 +77,9 @@ def frame(points: np.ndarray, size: Sequence[int], depth: float = 1.1) -> glr.Ca
     distance = 1 / math.sin(_FIELD_OF_VIEW / 2)
     eye = distance * unit(np.array(_TOWARD_CAMERA))
     into_unit_ball = np.vstack([np.column_stack([np.eye(3), -centre]) / radius, [0, 0, 0, 1]])
-    view = glr.cameras.look_at(eye, (0, 0, 0), dtype="float64").numpy() @ into_unit_ball
-    projection = glr.cameras.perspective(
-        _FIELD_OF_VIEW, size[1] / size[0], distance - 1.1, distance + depth
-    ).numpy()
+    view = np.asarray(glr.cameras.look_at(eye, (0, 0, 0), dtype="float64")) @ into_unit_ball
+    planes = distance - 1.1, distance + depth
+    projection = np.asarray(glr.cameras.perspective(_FIELD_OF_VIEW, size[1] / size[0], *planes))
     clip = np.insert(points, 3, 1, axis=-1) @ (projection @ view).T
     seen = clip[:, :2] / clip[:, 3:]
     zoom = 2 * _FILLED_SHARE / max(np.ptp(seen, axis=0).max(), 1e-6)

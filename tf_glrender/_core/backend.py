@@ -1,10 +1,68 @@
-"""The framework that the package works with."""
+"""`backend` is the framework that this thread now works with. Each public call chooses it anew."""
 
-from typing import cast
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Protocol, cast
 
-from tf_glrender._core.library import backend_module
+from tf_glrender._core.frameworks import DEFAULT, part_of
 from tf_glrender._core.protocol import Backend, Tensor
 
-__all__ = ["Tensor", "backend"]
+__all__ = ["Setting", "Tensor", "backend", "bound", "setting_of"]
 
-backend = cast(Backend, backend_module("backend"))
+_NAMES = {
+    name
+    for part in Backend.__mro__
+    if part.__module__ == Backend.__module__
+    for name in (*vars(part), *inspect.get_annotations(part))
+    if not name.startswith("_")
+}
+
+
+class Setting:
+    """A framework, and the device that new tensors go to. With None, the framework places them."""
+
+    def __init__(self, framework: str, device: Hashable) -> None:
+        self.framework, self.device = framework, device
+        module = part_of(framework, "backend")
+        self.members = {name: getattr(module, name) for name in _NAMES} | {"setting": self}
+
+    def call(
+        self, function: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]
+    ) -> Any:
+        """Call it while `backend` is this."""
+        earlier = backend.setting
+        if earlier is self:
+            return backend.enter(function, arguments, named)
+        vars(backend).update(self.members)
+        try:
+            return backend.enter(function, arguments, named)
+        finally:
+            vars(backend).update(earlier.members)
+
+
+setting_of = functools.cache(Setting)
+
+
+def bound(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return it for a framework to call later, or on another thread, in the present setting."""
+    setting = backend.setting
+    return lambda *arguments: setting.call(function, arguments, {})
+
+
+class _Current(threading.local):
+    """It holds a back end's members themselves, since every call looks up dozens."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "setting" and name not in _NAMES:
+            raise AttributeError(name)
+        vars(self).update(setting_of(DEFAULT, None).members)
+        return vars(self)[name]
+
+
+class _CurrentBackend(Backend, Protocol):
+    setting: Setting
+
+
+backend = cast(_CurrentBackend, _Current())

@@ -23,7 +23,7 @@ def check_pixel_type(label: str, dtype: Any) -> str:
     except TypeError:
         name = repr(dtype)
     if name not in ("float32", "float16", "uint8"):
-        raise TypeError(f"{label} must be float32, float16 or uint8, got {name}; use tf.cast after")
+        raise TypeError(f"{label} must be float32, float16 or uint8, got {name}; cast the result")
     return name
 
 

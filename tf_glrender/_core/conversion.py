@@ -51,7 +51,9 @@ def has_dtype(value: Any, dtype: str) -> bool:
     """Whether it is a tensor, an array or a variable of this type."""
     own = getattr(value, "dtype", None)
     # Comparing TensorFlow's type with a name is slow, and so is reading the name of NumPy's.
-    return own == dtype if isinstance(own, np.dtype) else getattr(own, "name", own) == dtype
+    if own is None or isinstance(own, np.dtype | str):
+        return own == dtype
+    return (getattr(own, "name", None) or backend.dtype_name(own)) == dtype
 
 
 def is_float(tensor: Tensor) -> bool:
@@ -81,7 +83,7 @@ def as_tensor(label: str, value: Any, hint: str | None = None) -> Tensor:
 
 def _require_real(label: str, tensor: Tensor) -> Tensor:
     if not (is_float(tensor) or is_integer(tensor)):
-        raise TypeError(f"{label} must hold real numbers, got {dtype_of(tensor)}; use tf.cast")
+        raise TypeError(f"{label} must hold real numbers, got {dtype_of(tensor)}; cast it")
     return tensor
 
 

@@ -8,7 +8,7 @@ from tf_glrender._core.library import native
 
 Shape = tuple[int | None, ...]
 
-_DECLARATIONS = {each.signature().name.removeprefix("Glr"): each for each in native.declarations()}
+DECLARATIONS = {each.signature().name.removeprefix("Glr"): each for each in native.declarations()}
 
 
 class Slot(NamedTuple):
@@ -33,7 +33,8 @@ def gather(slots: list[Slot], tensors: Iterable[Any]) -> dict[str, Any]:
 class Operation:
     def __init__(self, declaration: native.Declaration, lengths: tuple[int, ...]) -> None:
         self.signature = signature = declaration.signature(lengths)
-        self.lengths = lengths
+        self.declaration, self.lengths = declaration, lengths
+        self.name = signature.name.removeprefix("Glr")
         self.function = signature.function
         inputs, outputs = signature.inputs, signature.outputs
         self.inputs = [Slot(spec.name, spec.item, spec.dtype) for spec in inputs]
@@ -68,6 +69,23 @@ class Operation:
             pass
         return self._check(attributes, shapes)
 
+    def output_shapes(self, shapes: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        """The same without the checks, for inputs whose extents may be a framework's symbols."""
+
+        def find(extent: native.Extent) -> Any:
+            given = [shapes[source.input][source.axis] for source in extent.sources]
+            return next((each for each in given if each != 1), 1 if given else extent.fixed)
+
+        traced = self.signature.trace_extents([len(shape) for shape in shapes])
+        return [list(map(find, extents)) for extents in traced]
+
+    def xla_attributes(self, attributes: Sequence[str]) -> dict[str, str]:
+        """Return them by name. A custom call must also be told how long its lists are."""
+        named = dict(zip(self.attribute_names, attributes, strict=True))
+        if len(lists := self.signature.lists) > 1:
+            named |= zip(lists, map(str, self.lengths), strict=True)
+        return named
+
     def _check(self, attributes: Sequence[Any], shapes: Sequence[Shape]) -> list[Shape]:
         try:
             for spec, value in zip(self.signature.attributes, attributes, strict=True):
@@ -84,7 +102,7 @@ class Operation:
 @functools.cache
 def declared(name: str, lengths: tuple[int, ...] = (1,), /) -> Operation:
     """Return the operation that cc/ declares as `name`, with lists of these lengths."""
-    return Operation(_DECLARATIONS[name], lengths)
+    return Operation(DECLARATIONS[name], lengths)
 
 
 def choices_of(name: str, attribute: str) -> tuple[str, ...]:

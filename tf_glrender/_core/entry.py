@@ -2,37 +2,63 @@
 
 import functools
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from tf_glrender._core.backend import backend
+from tf_glrender._core.choosing import as_arrays, choose
+from tf_glrender._core.frameworks import DEFAULT, dynamo_helper
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 _first_user: int | None = None  # The process that first called into the package.
 
 
-def entry_point(function: _Function) -> _Function:
-    """Refuse a forked process, and keep a tracer from rewriting the function and all it calls.
+def entry_point(function: _Function, framework: str | None = None) -> _Function:
+    """Refuse a forked process, and run the function in the framework of its arguments, or this one.
 
-    None of them branches on a tensor. The check comes before any TensorFlow op, which would wait
-    for ever on threads that the fork left behind.
+    No tracer rewrites the function or what it calls: none of them branches on a tensor. The check
+    comes before any framework's op, which would wait for ever on threads that a fork left behind.
     """
+    name = function.__qualname__
 
-    plain = backend.as_plain_python(function)
-
-    @functools.wraps(plain)
-    def checked(*arguments: Any, **named: Any) -> Any:
+    @functools.wraps(function)
+    def entered(*arguments: Any, **named: Any) -> Any:
         global _first_user
+        has_torch = "torch" in sys.modules
+        if has_torch and (helper := dynamo_helper()) is not None:
+            return helper.call(entered, arguments, named)
         process = os.getpid()
         _first_user = _first_user or process
         if _first_user != process:
             raise backend.error(
                 "precondition",
-                f"{function.__qualname__}: this process was forked after its parent had rendered, "
-                "and neither TensorFlow nor GL survives a fork; start workers with "
+                f"{name}: this process was forked after its parent had rendered, and neither a "
+                "framework's threads nor GL survive a fork; start workers with "
                 'multiprocessing.get_context("spawn")',
             )
-        return (plain if backend.is_tracing() else function)(*arguments, **named)
+        if DEFAULT == "tensorflow" and not has_torch and "jax" not in sys.modules:
+            return backend.enter(function, arguments, named)
+        setting, (arguments, named) = choose(name, (arguments, named), framework)
+        return setting.call(function, arguments, named)
 
-    return cast(_Function, checked)
+    entered.autograph_info__ = None  # type: ignore[attr-defined]  # AutoGraph leaves such alone.
+    return cast(_Function, entered)
+
+
+def for_tensorflow(function: _Function) -> _Function:
+    """The same, for what only TensorFlow has."""
+    return entry_point(function, "tensorflow")
+
+
+def reads_values(function: _Function) -> _Function:
+    """For a function that works on the host: it gets arrays for any framework's dense tensors."""
+
+    @functools.wraps(function)
+    def entered(*arguments: Any, **named: Any) -> Any:
+        name = function.__qualname__
+        setting, (arguments, named) = choose(name, as_arrays(name, (arguments, named)))
+        return setting.call(function, arguments, named)
+
+    return cast(_Function, entered)

@@ -28,7 +28,7 @@ def as_indices(label: str, value: Any) -> Tensor:
 
     tensor = as_tensor(label, value)
     if not is_integer(tensor) and 0 not in shape_of(tensor):
-        raise TypeError(f"{label} must hold integers, got {dtype_of(tensor)}; use tf.cast")
+        raise TypeError(f"{label} must hold integers, got {dtype_of(tensor)}; cast it")
     if dtype_of(tensor) in ("int32", "uint32"):
         return backend.bitcast(tensor, "uint32")
     # Clipping keeps a wild index from wrapping round to a valid one.

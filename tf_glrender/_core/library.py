@@ -1,8 +1,9 @@
-"""Loads the native code. Importing it registers every op, which saved models rely on."""
+"""Loads the native code. Beside TensorFlow that registers every op, which saved models rely on."""
 
-import importlib
+import sys
 from pathlib import Path
-from types import ModuleType
+
+from tf_glrender._core.frameworks import DEFAULT, part_of
 
 PATH = Path(__file__).parent.with_name("libtf_glrender.so")
 if not PATH.exists():
@@ -11,14 +12,10 @@ if not PATH.exists():
         "`pip install -e .` in it, or start Python from another folder"
     )
 
-
-def backend_module(part: str, framework: str = "tensorflow") -> ModuleType:
-    return importlib.import_module(f"tf_glrender._backends.{framework}.{part}")
-
-
-# A framework must load the library itself, before the module that links to it.
-backend_module("loading").load(PATH)
+# TensorFlow must load the library itself, before the module that links to it.
+if DEFAULT == "tensorflow" or sys.modules.get("tensorflow"):
+    part_of("tensorflow", "loading")
 
 from tf_glrender import _native as native  # noqa: E402
 
-__all__ = ["PATH", "backend_module", "native"]
+__all__ = ["native"]

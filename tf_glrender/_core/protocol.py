@@ -1,10 +1,10 @@
 """All that the package asks of a framework. A back end is a module that has these names.
 
-Beside them, code may use a tensor's operators, its indexing, and `shape` as a sequence. A dtype is
-NumPy's name for it.
+Beside them, code may use a tensor's indexing, `shape` as a sequence, and its operators with tensors
+and numbers, but none that works in place. A dtype is NumPy's name for it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -14,7 +14,7 @@ from tf_glrender._core.declarations import Operation, Shape
 
 Tensor: TypeAlias = Any
 
-# An int, or an int32 scalar where it is not known while tracing.
+# An int, or else an int32 scalar or a symbol where it is not known while tracing.
 Extent: TypeAlias = Any
 
 Compute = Callable[[Sequence[Tensor]], list[Tensor]]
@@ -27,8 +27,26 @@ Wanted = tuple[bool | None, ...]
 Differentiate = Callable[[Sequence[Tensor], Sequence[Tensor], Sequence[Any], Wanted], list[Any]]
 
 
+class Choosing(Protocol):
+    """These are asked before a call has its back end."""
+
+    def is_live(self, tensor: Any, /) -> bool:
+        """Whether it is traced or needs a gradient, so that it cannot count as a constant."""
+
+    def device_for(self, tensors: Iterable[Any], /) -> Hashable:
+        """Return where a call on these must make its own tensors, or None to let it be."""
+
+    def read_variable(self, variable: Any, /) -> Any:
+        """Return what a Keras variable holds."""
+
+
 class Running(Protocol):
     can_compile: bool  # Whether the framework's compiler takes the native operations.
+
+    def enter(
+        self, function: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any], /
+    ) -> Any:
+        """Call the package's code, out of reach of what would rewrite it or lower its precision."""
 
     def run(
         self, operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Tensor], /
@@ -42,11 +60,11 @@ class Running(Protocol):
 
     def outside_of_tracing(self) -> AbstractContextManager[Any]: ...
 
-    def as_plain_python(self, function: Callable[..., Any], /) -> Callable[..., Any]:
-        """Keep the tracer from rewriting it, or a wrapper made of it by functools.wraps."""
-
     def current_device(self) -> str:
         """Name the device that operations now go to."""
+
+    def queue(self) -> Hashable:
+        """A tensor that is kept may serve later calls for which this is the same."""
 
     def while_loop(
         self, condition: Callable[[Any], Tensor], step: Callable[[Any], Any], state: list[Tensor], /
@@ -60,10 +78,10 @@ class Running(Protocol):
         """Return what a native operation raises for such a fault."""
 
     def checked(self, tensor: Tensor, conditions: Tensor, message: str, /) -> Tensor:
-        """Return the tensor, and raise when it is computed unless all the conditions hold."""
+        """Return the tensor, and raise unless all the conditions hold. A compiler may drop that."""
 
-    def is_run_error(self, error: Exception, /) -> bool:
-        """Whether an operation raised it."""
+    def fault_of(self, error: Exception, /) -> str | None:
+        """Return its kind or "other", if an operation raised it."""
 
 
 class Gradients(Protocol):
@@ -84,7 +102,7 @@ class Gradients(Protocol):
     def without_gradient(
         self, results: list[Tensor], sources: list[Tensor], message: str, /
     ) -> list[Tensor]:
-        """Return the float results, so that differentiating them raises LookupError."""
+        """Return the float results, so that differentiating them raises."""
 
     def with_pull_back(
         self, compute: Compute, sources: list[Tensor], /
@@ -95,8 +113,6 @@ class Gradients(Protocol):
 
 
 class Tensors(Protocol):
-    float32: Any  # As the framework writes it.
-
     def is_tensor(self, value: Any, /) -> bool: ...
 
     def is_variable(self, value: Any, /) -> bool: ...
@@ -160,5 +176,5 @@ class Arrays(Protocol):
         """A narrower type adds a last axis, and a wider one takes it away."""
 
 
-class Backend(Running, Gradients, Tensors, Arrays, Protocol):
+class Backend(Choosing, Running, Gradients, Tensors, Arrays, Protocol):
     pass

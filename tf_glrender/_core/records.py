@@ -8,18 +8,24 @@ Options stand in its keys, where nothing mistakes them for tensors.
 import ast
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
+
+from tf_glrender._core.frameworks import dynamo_helper
 
 _Kind = TypeVar("_Kind", bound="Record")
 
 _parse = functools.lru_cache(maxsize=256)(ast.literal_eval)
+
+# For some types, the fields that are not data when they hold one plain value. Python reads them.
+SETTINGS: dict[type, tuple[str, ...]] = {}
 
 
 class Record(tuple[dict[str, Any]]):
     """A subclass checks its arguments in `__new__`, and returns `cls._holding(...)` of them all."""
 
     _options: ClassVar[tuple[str, ...]] = ()  # The arguments that are Python values.
+    _settings: ClassVar[tuple[str, ...]] = ()
     _fields: ClassVar[tuple[str]]
     _defaults: ClassVar[dict[str, Any]]  # With None for an argument that is required.
     _required: ClassVar[frozenset[str]]
@@ -27,6 +33,8 @@ class Record(tuple[dict[str, Any]]):
     def __init_subclass__(cls) -> None:
         if "__new__" not in vars(cls):
             return
+        if cls._settings:
+            SETTINGS[cls] = cls._settings
         construct = cls.__new__
         _, *parameters = inspect.signature(construct).parameters.values()
         cls._defaults = {x.name: None if x.default is x.empty else x.default for x in parameters}
@@ -39,6 +47,8 @@ class Record(tuple[dict[str, Any]]):
             given = (*arguments, *named.values())
             if len(given) == 1 and isinstance(given[0], Mapping):
                 return tuple.__new__(kind, given)
+            if (helper := dynamo_helper()) is not None:
+                return helper.construct(kind, arguments, named)
             return construct(kind, *arguments, **named)
 
         cls.__new__ = construct_or_restore  # type: ignore[method-assign]
@@ -69,6 +79,10 @@ class Record(tuple[dict[str, Any]]):
     def _replace(self: _Kind, **changes: Any) -> _Kind:
         """Return a copy with other values for some fields."""
         return type(self)(**fields_of(self) | changes)
+
+    @classmethod
+    def _make(cls: type[_Kind], items: Iterable[Any]) -> _Kind:
+        return cls(*items)
 
     def _asdict(self) -> dict[str, Any]:
         return {self._fields[0]: self[0]}

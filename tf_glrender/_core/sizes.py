@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.backend import Setting, Tensor, backend
 from tf_glrender._core.checks import may_match
 from tf_glrender._core.conversion import is_integer
 from tf_glrender._core.library import native
@@ -61,7 +61,7 @@ def empty(shape: Iterable[Extent], dtype: str = "float32") -> Tensor:
     """Return a tensor of a shape that has a 0 in it."""
     shape = tuple(shape)
     if set(map(type, shape)) == {int} and not backend.is_tracing():
-        return _cached_zeros(shape, dtype)
+        return _cached_zeros(backend.setting, shape, dtype)
     return backend.zeros(shape, dtype)
 
 
@@ -71,5 +71,6 @@ def size_carrier(*extents: Extent, dtype: str = "float32") -> Tensor:
 
 
 @functools.lru_cache(maxsize=128)
-def _cached_zeros(shape: tuple[int, ...], dtype: str) -> Tensor:
-    return backend.zeros(shape, dtype)
+def _cached_zeros(_: Setting, shape: tuple[int, ...], dtype: str) -> Tensor:
+    with backend.outside_of_tracing():
+        return backend.zeros(shape, dtype)

@@ -3,17 +3,52 @@
 import base64
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import keras
 import numpy as np
 
 from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.choosing import as_arrays
+from tf_glrender._core.entry import entry_point
+from tf_glrender._core.frameworks import FRAMEWORKS, part_of
 
 Converter = Callable[[str, Any], Tensor]
 
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+FRAMEWORK = keras.backend.backend()
+
 # A config holds the values of a field up to this size, so that a clone draws the same picture.
 _MOST_BYTES_IN_A_CONFIG = 2**20
+
+_TELLING_COUNT = 64  # So many bools do not match a pattern by chance.
+
+# The farthest that a framework without float64 may move a place, in the scene's units.
+_MOST_ROUNDING = 1e-3
+
+
+def in_keras(function: _Function) -> _Function:
+    """`entry_point`, in Keras's framework whatever the arguments are."""
+    return entry_point(function, FRAMEWORK)
+
+
+def read(value: Any) -> np.ndarray:
+    """Return an array, a weight or an eager tensor as an array, even while tracing."""
+    with part_of(FRAMEWORK, "backend").outside_of_tracing():
+        array = np.asarray(as_arrays("a layer's constant", value))
+    return array.astype(value.dtype) if isinstance(value, keras.Variable) else array
+
+
+@in_keras
+def _as_constant(label: str, value: Any, convert: Converter) -> np.ndarray:
+    if backend.is_variable(value):
+        raise TypeError(
+            f"{label} is a {'tf.Variable' if FRAMEWORK == 'tensorflow' else 'Parameter'}, which "
+            "Keras would neither train nor save; use a keras.Variable, or pass it in the call"
+        )
+    with backend.outside_of_tracing():
+        return read(convert(label, value))
 
 
 def flatten(inputs: Any) -> Any:
@@ -25,14 +60,6 @@ def flatten(inputs: Any) -> Any:
         is_group = isinstance(value, Mapping)
         flat |= {f"{name}.{k}": x for k, x in flatten(value).items()} if is_group else {name: value}
     return flat
-
-
-def require_tensorflow(layer: keras.layers.Layer) -> None:
-    if keras.backend.backend() != "tensorflow":
-        raise RuntimeError(
-            f"{type(layer).__name__} needs Keras's TensorFlow backend, got "
-            f"{keras.backend.backend()!r}; set KERAS_BACKEND=tensorflow"
-        )
 
 
 class FieldLayer(keras.layers.Layer):
@@ -51,10 +78,14 @@ class FieldLayer(keras.layers.Layer):
         converter_for: Callable[[str], Converter],
         **kwargs: Any,
     ) -> None:
-        require_tensorflow(self)
+        if FRAMEWORK not in FRAMEWORKS:
+            raise RuntimeError(
+                f"{type(self).__name__} needs one of Keras's backends {FRAMEWORKS}, got "
+                f"{FRAMEWORK!r}; set KERAS_BACKEND"
+            )
         # Half precision would move vertices by whole pixels.
         super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
-        self.supports_jit = backend.can_compile
+        self.supports_jit = part_of(FRAMEWORK, "backend").can_compile
         self._names = tuple(fields)
         self._stored = {
             name: self._store(name, value, converter_for(name))
@@ -69,22 +100,18 @@ class FieldLayer(keras.layers.Layer):
         label = f"{type(self).__name__}: {name}"
         if isinstance(value, keras.Variable):
             return value
-        if backend.is_variable(value):
-            raise TypeError(
-                f"{label} is a tf.Variable, which Keras would neither train nor save; use a "
-                "keras.Variable, or pass it in the call"
-            )
         if isinstance(value, keras.KerasTensor):
             raise TypeError(f"{label} is a symbolic Keras tensor; pass it in the call")
-        with backend.outside_of_tracing():
-            constant = np.asarray(convert(label, value))
-        return self.add_weight(
+        constant = _as_constant(label, value, convert)
+        weight = self.add_weight(
             name=name,
             shape=constant.shape,
             dtype=constant.dtype.name,
             initializer=lambda shape, dtype: constant,
             trainable=False,
         )
+        _check_precision(label, weight, constant)
+        return weight
 
     def _merge(self, inputs: Mapping[str, Any], required: Collection[str]) -> dict[str, Any]:
         """Return every field: from the call, or else as stored, or else None."""
@@ -103,32 +130,40 @@ class FieldLayer(keras.layers.Layer):
 
     def _stored_beside(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the given fields, and the stored ones that they do not replace."""
+        fields = dict(self._stored) | dict(given)
         # Keras traces a model to build it, before it loads the weights.
-        if self._awaited and not backend.is_inferring_shapes():
-            self._awaited = tuple(filter(self._is_blank, self._awaited))
-            if missing := [name for name in self._awaited if name not in given]:
-                raise ValueError(
-                    f"{type(self).__name__}: it was made from a config that lacks the values of "
-                    f"{missing}, as any does for Gaussians, and for a field over "
-                    f"{_MOST_BYTES_IN_A_CONFIG:,} bytes; copy the weights, with "
-                    "clone.set_weights(model.get_weights())"
-                )
-        return dict(self._stored) | dict(given)
+        if not self._awaited or backend.is_inferring_shapes():
+            return fields
+        if FRAMEWORK == "jax" and backend.is_tracing():  # There the weights are arguments.
+            return fields | {x: self._unless_blank(x) for x in self._awaited if x not in given}
+        self._awaited = tuple(filter(self._is_blank, self._awaited))
+        if missing := [name for name in self._awaited if name not in given]:
+            raise ValueError(self._lack_of(missing))
+        return fields
 
-    def _read(self, name: str) -> np.ndarray:
-        with backend.outside_of_tracing():
-            return np.asarray(self._stored[name])
+    def _lack_of(self, names: list[str]) -> str:
+        return (
+            f"{type(self).__name__}: it was made from a config that lacks the values of {names}, "
+            f"as any does for Gaussians, and for a field over {_MOST_BYTES_IN_A_CONFIG:,} bytes; "
+            "copy the weights, with clone.set_weights(model.get_weights())"
+        )
+
+    def _unless_blank(self, name: str) -> Tensor:
+        values = self._stored[name].value
+        start = values.reshape(-1)[:_TELLING_COUNT]
+        differs = (start != _blank(start.shape, start.dtype)).any() | (start.size == 0)
+        return backend.checked(values, differs, self._lack_of([name]))
 
     def _is_blank(self, name: str) -> bool:
         """Weights arrive in many ways, so only their values can tell."""
-        values = self._read(name)
-        is_telling = values.size > (64 if values.dtype == bool else 0)
+        values = read(self._stored[name])
+        is_telling = values.size > (_TELLING_COUNT if values.dtype == bool else 0)
         return is_telling and np.array_equal(values, _blank(values.shape, values.dtype))
 
     def save_own_variables(self, store: Any) -> None:
         # By name: Keras's own numbering depends on which weights are frozen.
         for name, weight in self._stored.items():
-            store[name] = weight
+            store[name] = read(weight)
 
     def load_own_variables(self, store: Any) -> None:
         if set(store.keys()) != set(self._stored):
@@ -137,7 +172,9 @@ class FieldLayer(keras.layers.Layer):
                 f"layer has {sorted(self._stored)}; construct it as the saved one was"
             )
         for name, weight in self._stored.items():
-            weight.assign(store[name])
+            values = np.asarray(store[name])
+            weight.assign(values)
+            _check_precision(f"{type(self).__name__}: {name}", weight, values)
         self._awaited = tuple(filter(self._is_blank, self._awaited))
 
     def get_config(self) -> dict[str, Any]:
@@ -154,7 +191,7 @@ class FieldLayer(keras.layers.Layer):
         is_left_out = size > _MOST_BYTES_IN_A_CONFIG or name in self._UNDESCRIBED
         if is_left_out or (name in self._awaited and self._is_blank(name)):
             return field
-        return field | {"bytes": base64.b64encode(self._read(name).tobytes()).decode()}
+        return field | {"bytes": base64.b64encode(read(self._stored[name]).tobytes()).decode()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "FieldLayer":
@@ -170,6 +207,17 @@ class FieldLayer(keras.layers.Layer):
     ) -> "FieldLayer":
         """Construct the layer from its fields and the rest of its config."""
         raise NotImplementedError
+
+
+def _check_precision(label: str, weight: keras.Variable, values: np.ndarray) -> None:
+    if FRAMEWORK != "jax" or values.dtype != np.float64 or weight.value.dtype == np.float64:
+        return
+    finite = values[np.abs(values) < np.finfo(np.float32).max]
+    if (rounding := np.abs(finite - finite.astype(np.float32)).max(initial=0)) > _MOST_ROUNDING:
+        raise ValueError(
+            f"{label} lies so far from the origin that float32 would move it by {rounding:.2g}; "
+            "set JAX_ENABLE_X64=1"
+        )
 
 
 def _as_variable(name: str, field: Mapping[str, Any]) -> keras.Variable:

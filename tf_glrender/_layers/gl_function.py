@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import keras
 
 from tf_glrender._core.backend import Tensor
 from tf_glrender._core.checks import check_pixel_type
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import for_tensorflow
 from tf_glrender._core.sizes import as_size
-from tf_glrender._layers.fields import require_tensorflow
 from tf_glrender._layers.functions import load_gradient, look_up, name_of, store_gradient
-from tf_glrender._own_gl.gl_function import Gradient, gl_function
+
+if TYPE_CHECKING:
+    from tf_glrender._own_gl.gl_function import Gradient
 
 
 @keras.saving.register_keras_serializable(package="tf_glrender")
@@ -32,14 +33,20 @@ class GLFunction(keras.layers.Layer):
         draw: Callable[..., Any],
         size: Sequence[int],
         *,
-        gradient: Gradient | None = None,
+        gradient: "Gradient | None" = None,
         batched: bool = True,
         dtype: Any = "float32",
         planar: bool = False,
         samples: int = 1,
         **kwargs: Any,
     ) -> None:
-        require_tensorflow(self)
+        if keras.backend.backend() != "tensorflow":
+            raise RuntimeError(
+                f"GLFunction needs Keras's TensorFlow backend, got {keras.backend.backend()!r}; "
+                "set KERAS_BACKEND=tensorflow"
+            )
+        from tf_glrender._own_gl.gl_function import gl_function  # It imports TensorFlow.
+
         super().__init__(**kwargs | {"dtype": "float32", "autocast": False})
         self.supports_jit = False
         self._render = gl_function(
@@ -63,7 +70,7 @@ class GLFunction(keras.layers.Layer):
         )
         self.built = True
 
-    @entry_point
+    @for_tensorflow
     def call(self, inputs: Any) -> Tensor:
         return self._render(*inputs) if isinstance(inputs, list | tuple) else self._render(inputs)
 

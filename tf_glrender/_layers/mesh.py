@@ -7,9 +7,8 @@ import keras
 
 from tf_glrender._core.backend import Tensor
 from tf_glrender._core.checks import check_outputs
-from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size
-from tf_glrender._layers.fields import Converter, FieldLayer, flatten
+from tf_glrender._layers.fields import Converter, FieldLayer, flatten, in_keras
 from tf_glrender._layers.mesh_records import Entry, put_together, take_apart
 from tf_glrender._mesh import options, origin
 from tf_glrender._mesh.cameras import Camera
@@ -99,7 +98,7 @@ class MeshRenderer(FieldLayer):
             *style.items(),
         )
 
-    @entry_point
+    @in_keras
     def call(self, inputs: Mapping[str, Any]) -> Tensor | dict[str, Tensor]:
         required = [name for name in self._names if name.rpartition(".")[2] in _REQUIRED]
         fields = self._merge(flatten(inputs), required)

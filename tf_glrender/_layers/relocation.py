@@ -8,8 +8,8 @@ import keras
 from keras import ops
 
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.entry import entry_point
 from tf_glrender._layers import relocation_rules as rules
+from tf_glrender._layers.fields import FRAMEWORK, in_keras, read
 from tf_glrender._layers.splat_weights import USUAL_RATE, as_amount, is_padding, to_splats
 from tf_glrender._layers.splats import SplatRenderer
 
@@ -78,6 +78,7 @@ class RelocateSplats(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.after_step(self.model.optimizer, batch + 1 - self._first_batch)
 
+    @in_keras
     def after_step(self, optimizer: Any, steps: int = 1) -> None:
         """Shake, and relocate if it is due, after the optimizer has taken `steps` more steps.
 
@@ -98,13 +99,13 @@ class RelocateSplats(keras.callbacks.Callback):
             self._shake()
 
     def _follow(self, optimizer: Any, steps_taken: int) -> None:
-        self._steps = int(_innermost(optimizer).iterations.numpy()) - steps_taken
+        self._steps = int(read(_innermost(optimizer).iterations)) - steps_taken
         if optimizer is not self._optimizer:
             self._optimizer = optimizer
             self._shake = _compiled(lambda: self.shake(optimizer))
             self._relocate = _compiled(lambda: self.relocate(optimizer))
 
-    @entry_point
+    @in_keras
     def shake(self, optimizer: Any) -> None:
         """Add one step's noise to the means of the Gaussians that are nearly transparent."""
         optimizer, renderer = _innermost(optimizer), self._renderer
@@ -115,7 +116,7 @@ class RelocateSplats(keras.callbacks.Callback):
         moves = rules.wander(to_splats(renderer._quantities()), strength, self._least, seed)
         means.assign_add(moves / dict(renderer._units)["means"])
 
-    @entry_point
+    @in_keras
     def relocate(self, optimizer: Any) -> None:
         """Put each dead Gaussian, and some padding, onto a live one that is drawn by opacity.
 
@@ -190,6 +191,8 @@ def _slots_of(optimizer: Any, weight: keras.Variable) -> list[keras.Variable]:
 
 def _compiled(function: Callable[[], None]) -> Callable[[], Any]:
     """Keras compiles only a model's steps. This one returns nothing, so no call waits for it."""
+    if FRAMEWORK != "tensorflow":  # There a step cannot change weights that it does not return.
+        return function
 
     class Runner(keras.Model):
         def predict_step(self, data: Any) -> tuple[()]:

@@ -11,10 +11,9 @@ import numpy as np
 
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.conversion import dtype_of
-from tf_glrender._core.entry import entry_point
 from tf_glrender._core.indices import as_indices
 from tf_glrender._core.sizes import as_size
-from tf_glrender._layers.fields import Converter, FieldLayer, flatten
+from tf_glrender._layers.fields import Converter, FieldLayer, flatten, in_keras
 from tf_glrender._layers.functions import load_gradient, store_gradient
 from tf_glrender._own_gl.program import FullScreenProgram, Gradient, Program, Values
 from tf_glrender._own_gl.program_inputs import ROLES, Input
@@ -88,7 +87,7 @@ class ShaderRenderer(FieldLayer):
         self._output, self._gradient = output, gradient
         self._options = json.dumps(options, default=_as_json)  # Keras would track a dict.
 
-    @entry_point
+    @in_keras
     def call(self, inputs: Mapping[str, Any]) -> Tensor | dict[str, Tensor]:
         if not isinstance(inputs, Mapping):
             raise TypeError(

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 
 from tf_glrender._core.backend import backend
+from tf_glrender._layers.fields import read
 from tf_glrender._shapes.geometry import pad
 from tf_glrender._shapes.groups import GROUPS, Group, Sheet
 from tf_glrender._shapes.paints import LinearGradient, MixedPaint, Paint, RadialGradient
@@ -40,9 +41,8 @@ def take_apart(name: str, item: Group | Sheet | Paint, fields: dict[str, Any]) -
         kind = next(key for key, each in _PAINTS.items() if isinstance(item, each))
     for field in [field for field in own if field in _STYLES]:
         if not (backend.is_variable(own[field]) or isinstance(own[field], keras.Variable)):
-            value = own.pop(field)
-            with backend.outside_of_tracing():
-                value = np.array(CHOICES[field])[value] if field in CHOICES else np.asarray(value)
+            value = read(own.pop(field))
+            value = np.array(CHOICES[field])[value] if field in CHOICES else value
             style[field] = np.asarray(value).tolist()
     fields |= {f"{name}.{field}": value for field, value in own.items()}
     return {"kind": kind, "style": style}

@@ -7,11 +7,10 @@ from typing import Any
 import keras
 import numpy as np
 
-from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.backend import Tensor
 from tf_glrender._core.checks import check_pixel_type
-from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size
-from tf_glrender._layers.fields import FieldLayer, flatten
+from tf_glrender._layers.fields import FieldLayer, flatten, in_keras, read
 from tf_glrender._layers.shape_fields import assemble, by_owner, required_fields, take_apart
 from tf_glrender._shapes.draw import draw
 from tf_glrender._shapes.fields import CONVERTERS
@@ -77,14 +76,13 @@ class ShapeRenderer(FieldLayer):
             if description["kind"] == "sheet":
                 parts = enumerate(description["style"]["shapes"])
                 return max((count(f"{name}.shapes.{i}", each) for i, each in parts), default=1)
-            with backend.outside_of_tracing():
-                starts = np.asarray(self._stored.get(f"{name}.channel", 0)).astype(np.int32)
+            starts = read(self._stored.get(f"{name}.channel", 0)).astype(np.int32)
             colors = ("color", "outline", "color.colors", "outline.colors")
             return int(starts.max(initial=0)) + max(last_axis(f"{name}.{x}") for x in colors)
 
         return max([last_axis("background"), *(count(each["name"], each) for each in groups)])
 
-    @entry_point
+    @in_keras
     def call(self, inputs: Mapping[str, Any]) -> Tensor:
         groups = json.loads(self._groups)
         required = [field for each in groups for field in required_fields(each["name"], each)]

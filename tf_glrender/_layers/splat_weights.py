@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.backend import Tensor
 from tf_glrender._core.records import restored
+from tf_glrender._layers.fields import read
 from tf_glrender._splats.records import HARMONIC_COUNTS, Splats, are_sound
 
 USUAL_RATE = 0.01  # The learning rate for which the units are chosen.
@@ -122,8 +123,8 @@ def _as_arrays(splats: Any) -> dict[str, np.ndarray]:
             f"SplatRenderer: splats must be a Splats, got {type(splats).__name__}; make one with "
             "glr.Splats.from_points or glr.io.load_splats"
         )
-    with backend.outside_of_tracing(), np.errstate(over="ignore"):
-        given = {name: np.asarray(values) for name, values in record[0].items()}
+    with np.errstate(over="ignore"):
+        given = {name: read(values) for name, values in record[0].items()}
         fields = {name: values.astype(np.float32) for name, values in given.items()}
     if "colors" in given and given["colors"].dtype == np.uint8:
         fields["colors"] /= 255

@@ -9,10 +9,9 @@ from keras import ops
 from tf_glrender._core.backend import Tensor
 from tf_glrender._core.checks import check_flag, check_outputs
 from tf_glrender._core.conversion import as_color, as_double, as_float, has_dtype
-from tf_glrender._core.entry import entry_point
 from tf_glrender._core.sizes import as_size
 from tf_glrender._layers import splat_weights
-from tf_glrender._layers.fields import Converter, FieldLayer
+from tf_glrender._layers.fields import Converter, FieldLayer, in_keras
 from tf_glrender._layers.splat_weights import UNITS, as_amount
 from tf_glrender._mesh.cameras import Camera
 from tf_glrender._splats.records import Splats
@@ -106,15 +105,16 @@ class SplatRenderer(FieldLayer):
         weight.assign(value)
         return weight
 
+    @in_keras
     def splats(self) -> Splats:
         """Return the Gaussians as they are now, with any padding. They are differentiable."""
-        self._stored_beside({})
         return splat_weights.to_splats(self._quantities())
 
     def _quantities(self) -> dict[str, Tensor]:
-        return {name: self._stored[name] * unit for name, unit in self._units}
+        stored = self._stored_beside(dict.fromkeys(_CALL_FIELDS))
+        return {name: stored[name] * unit for name, unit in self._units}
 
-    @entry_point
+    @in_keras
     def call(self, inputs: Mapping[str, Any]) -> Tensor | dict[str, Tensor]:
         fields = self._merge(inputs, Camera._fields)
         quantities = self._quantities()

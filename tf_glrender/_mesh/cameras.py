@@ -84,7 +84,7 @@ def _depth_row(near: Tensor, far: Tensor, dtype: str) -> list[Any]:
     ratio = near / far
     excess = 2 * ratio / (1 - ratio)
     if dtype == "float32":  # Rounding 1 + excess up could bring the far plane halfway in.
-        excess -= backend.stop_gradient(excess % 2**-23)
+        excess = excess - backend.stop_gradient(excess % 2**-23)
     return [0, 0, -1 - excess, -2 * near / (1 - ratio)]
 
 
@@ -184,12 +184,14 @@ def _from_axis_angle(vector: Tensor) -> Tensor:
     """[B,3] -> [B,3,3], by Rodrigues' formula. Near zero its two factors are series."""
     squared = vectors.dot(vector, vector)[..., None]
     is_small = squared < 1e-8
-    angle = backend.where(is_small, np.float64(1), squared) ** 0.5
+    usable = backend.where(is_small, np.float64(1), squared)
+    angle = usable * backend.rsqrt(usable)
     first = backend.where(is_small, 1 - squared / 6, backend.sin(angle) / angle)
     second = backend.where(is_small, 0.5 - squared / 24, 2 * (backend.sin(angle / 2) / angle) ** 2)
-    turn = vectors.cross(backend.convert(np.eye(3)), vector[..., None, :])
+    identity = backend.convert(np.eye(3))
+    turn = vectors.cross(identity, vector[..., None, :])
     outer = vector[..., :, None] * vector[..., None, :]
-    return (1 - second * squared) * np.eye(3) + first * turn + second * outer
+    return (1 - second * squared) * identity + first * turn + second * outer
 
 
 @entry_point

@@ -39,7 +39,7 @@ def move_to_origin(
     origin = _nearest(points, clip)
     view = camera.view @ _translation(origin)
     # An orthographic map may hold its place in the projection, so view space moves sideways too.
-    sideways = backend.stop_gradient(view[..., :3, 3]) * [1, 1, 0]
+    sideways = backend.stop_gradient(view[..., :3, 3]) * backend.convert(np.array([1.0, 1, 0]))
     matrices = _translation(-sideways) @ view, camera.projection @ _translation(sideways)
 
     def move(light: Converted) -> Converted:
@@ -111,7 +111,7 @@ def _moved(node: Any, origin: Tensor) -> Any:
         return node._replace(mesh=node.mesh._replace(vertices=vertices))
     if node.choices is None:
         return node._replace(items=[_moved(item, origin) for item in node.items])
-    shift = (_translation(origin) - np.eye(4))[..., None, :, :]
+    shift = (_translation(origin) - backend.convert(np.eye(4)))[..., None, :, :]
     return node._replace(transforms=backend.cast(node.transforms - shift, "float32"))
 
 
@@ -132,6 +132,5 @@ def _translation(offset: Tensor) -> Tensor:
     """[...,3] -> [...,4,4]."""
     *batch, _ = backend.extents(offset)
     column = backend.concat([offset, backend.zeros([*batch, 1], "float64")], -1)
-    return backend.concat(
-        [backend.zeros([*batch, 4, 3], "float64"), column[..., None]], -1
-    ) + np.eye(4)
+    shift = backend.concat([backend.zeros([*batch, 4, 3], "float64"), column[..., None]], -1)
+    return shift + backend.convert(np.eye(4))

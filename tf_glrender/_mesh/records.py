@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tf_glrender._core.checks import check_choice, check_flag
 from tf_glrender._core.conversion import is_list
-from tf_glrender._core.records import Record
+from tf_glrender._core.records import SETTINGS, Record
 
 # The textures of a PbrMaterial, beside the mesh's own.
 MAPS = tuple(f"{x}_texture" for x in ("metallic_roughness", "normal", "occlusion", "emission"))
@@ -52,6 +52,9 @@ class Material(NamedTuple):
     filter: str = "trilinear"
     wrap: str = "repeat"
     two_sided: bool = False
+
+
+SETTINGS[Material] = ("filter", "wrap", "two_sided")
 
 
 class PbrMaterial(Record):

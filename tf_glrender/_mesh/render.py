@@ -119,5 +119,5 @@ def render_mesh(
     if "mask" in found and edges == "none" and not plan.blends:
         found["mask"] = backend.stop_gradient(found["mask"])
     if has_detail:
-        found["color"] += (1 - found["mask"]) * behind
+        found["color"] = found["color"] + (1 - found["mask"]) * behind
     return {name: found[name] for name in outputs}

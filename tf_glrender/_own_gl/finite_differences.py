@@ -30,8 +30,8 @@ def finite_differences(step: float | Mapping[Any, float | None] = 0.01) -> Finit
     """Return a value for `gradient=` that takes (f(x + step) - f(x - step)) / (2 step).
 
     It serves `shade`, `shadertoy`, `Program`, `gl_function` and their layers, which save it. Each
-    number that a tape watches costs two draws of the batch. An input may have up to 256 for
-    each image; differentiating a larger one raises LookupError.
+    number that needs a gradient costs two draws of the batch. An input may have up to 256 for
+    each image; differentiating a larger one raises.
 
     It also sees edges that `step` or `if` draws, if the step moves them by a pixel or more.
 
@@ -132,7 +132,7 @@ def _refusing(function: str, name: Any, reason: str, x: Tensor) -> Tensor:
         return x
     message = (
         f"{function}: finite_differences cannot differentiate input {name!r}: {reason}, or make it "
-        f"a constant with tf.stop_gradient or step={{{name!r}: None, ...}}"
+        f"a constant by stopping its gradient, or with step={{{name!r}: None, ...}}"
     )
     return backend.without_gradient([x], [x], message)[0]
 

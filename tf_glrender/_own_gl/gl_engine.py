@@ -74,7 +74,7 @@ def gl_starts() -> bool:
 @functools.cache
 def _starts_on(device: str) -> bool:
     error = _compile("", "")
-    if error is None or not isinstance(error, type(backend.error("precondition", ""))):
+    if error is None or backend.fault_of(error) != "precondition":
         return True
     reason = getattr(error, "message", error)
     message = f'shaders on {device} use engine="compute", because GL cannot start: {reason}'
@@ -97,9 +97,10 @@ def _compile(vertex: str, fragment: str) -> Exception | None:
         output = _output_slot(options.Output("glr", 1, "uint8", ""), (1, 1), planar=False)
         shapes = {"size": size_carrier(1, 1), "vertices": size_carrier(0)}
         try:
-            _run([], [output], arguments | shapes | {"indices": empty(0, dtype="uint32")})
+            indices = {"indices": empty(0, dtype="uint32")}
+            backend.known_value(_run([], [output], arguments | shapes | indices)[0])  # It waits.
         except Exception as error:
-            if not backend.is_run_error(error):
+            if not backend.fault_of(error):
                 raise
             return error
     return None

@@ -18,7 +18,7 @@ from tf_glrender._core.backend import backend
 from tf_glrender._core.batches import check_batches
 from tf_glrender._core.checks import check_flag, check_pixel_type
 from tf_glrender._core.conversion import as_gl_data, is_on_host
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import for_tensorflow
 from tf_glrender._core.library import native
 from tf_glrender._core.sizes import as_size
 from tf_glrender._own_gl.finite_differences import FiniteDifferences
@@ -176,7 +176,7 @@ def gl_function(
             )
         return dict(enumerate(found))
 
-    @entry_point
+    @for_tensorflow
     def render(*values: Any) -> tf.Tensor:
         _check_caller()
         _refuse_saving()

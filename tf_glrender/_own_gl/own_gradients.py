@@ -57,6 +57,6 @@ def _by_output(call: Call, items: Sequence[Any]) -> Named:
 def _refusing(call: Call, name: str, reason: str, tensor: Tensor) -> Tensor:
     message = (
         f"{call.function} cannot differentiate {name!r}, because of {reason}; pass gradient=, such "
-        "as glr.finite_differences(), or apply tf.stop_gradient to that input"
+        "as glr.finite_differences(), or stop that input's gradient"
     )
     return backend.without_gradient([tensor], [tensor], message)[0]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from tf_glrender._core.backend import Tensor, backend
+from tf_glrender._core.backend import Tensor
 from tf_glrender._core.batches import check_batches
 from tf_glrender._core.checks import check_choice, check_flag
 from tf_glrender._core.conversion import is_on_host
@@ -66,7 +66,7 @@ class Program:
         background: Any = 0.0,
         filter: str | Mapping[str, str] = "linear",
         wrap: str | Mapping[str, str] = "clamp",
-        dtype: Any = backend.float32,
+        dtype: Any = "float32",
         planar: bool = False,
         gradient: Gradient | None = None,
         engine: str = "auto",
@@ -234,7 +234,7 @@ def shade(
     background: Any = 0.0,
     filter: str | Mapping[str, str] = "linear",
     wrap: str | Mapping[str, str] = "clamp",
-    dtype: Any = backend.float32,
+    dtype: Any = "float32",
     planar: bool = False,
     gradient: Gradient | None = None,
     engine: str = "auto",

@@ -147,7 +147,7 @@ def _as_numbers(label: str, value: Any, dtype: str) -> Tensor:
         return as_color(label, value)
     tensor = as_tensor(label, value)
     if not is_integer(tensor) and dtype_of(tensor) != "bool":
-        raise TypeError(f"{label} must hold integers or bools, got {dtype_of(tensor)}; use tf.cast")
+        raise TypeError(f"{label} must hold integers or bools, got {dtype_of(tensor)}; cast it")
     if dtype == "bool" or dtype_of(tensor) == "bool":
         return backend.cast(backend.cast(tensor, "bool"), "uint32")
     if dtype_of(tensor).endswith("32") and hasattr(

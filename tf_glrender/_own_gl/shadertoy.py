@@ -56,7 +56,7 @@ def shadertoy(
     uniforms: Values = None,
     filter: str | Mapping[str, str] = "mipmap",
     wrap: str | Mapping[str, str] = "repeat",
-    dtype: Any = backend.float32,
+    dtype: Any = "float32",
     gradient: Gradient | None = None,
     engine: str = "auto",
 ) -> Tensor:

@@ -67,8 +67,8 @@ def differentiable(
 
 def _without_gradient(function: str, outputs: Named, sources: list[Tensor]) -> Named:
     message = (
-        f"{function} cannot differentiate your GL code; pass gradient=, or apply tf.stop_gradient "
-        "to its result"
+        f"{function} cannot differentiate your GL code; pass gradient=, or stop the gradient at "
+        "its result"
     )
     names = [name for name, image in outputs.items() if is_float(image)]
     guarded = backend.without_gradient([outputs[name] for name in names], sources, message)

@@ -53,7 +53,7 @@ def _as_plane(name: str, value: Any, *axes: int | str) -> Tensor:
     label = f"nv12_to_rgb: {name}"
     if not hasattr(value, "dtype") or not is_integer(value) or has_dtype(value, "uint8"):
         return check_shape(label, as_color(label, value), *axes)
-    raise TypeError(f"{label} must be uint8 or floats from 0 to 1, got {value.dtype}; use tf.cast")
+    raise TypeError(f"{label} must be uint8 or floats from 0 to 1, got {value.dtype}; cast it")
 
 
 def _enlarge(half: Tensor, luma: Tensor) -> Tensor:

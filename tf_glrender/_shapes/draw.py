@@ -29,7 +29,7 @@ def draw(
     transform: Any = None,
     background: Any = 0.0,
     antialias: bool = True,
-    dtype: Any = backend.float32,
+    dtype: Any = "float32",
     engine: str = "auto",
 ) -> Tensor:
     """Paint groups of shapes, in list order and then index order, and return [B,H,W,C].

@@ -93,10 +93,15 @@ class FieldReader:
         return tensor
 
 
-def side_by_side(*choices: Any) -> Tensor:
+def alike(*values: Any) -> list[Any]:
+    """Return arrays if all are, and else tensors."""
+    return list(values if is_on_host(values) else map(backend.convert, values))
+
+
+def side_by_side(*given: Any) -> Tensor:
     """Return what `read_choice` gave as one uint32 tensor, with a column for each."""
-    columns = np.eye(len(choices), dtype=np.float32)
-    total = sum(choice * column for choice, column in zip(choices, columns, strict=True))
+    *choices, columns = alike(*given, np.eye(len(given), dtype=np.float32))
+    total = sum(choice * columns[index] for index, choice in enumerate(choices))
     if isinstance(total, np.ndarray):
         return backend.convert(total.astype(np.uint32))
     return backend.cast(total, "uint32")

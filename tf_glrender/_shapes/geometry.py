@@ -9,7 +9,7 @@ from tf_glrender._core.checks import check_shape
 from tf_glrender._core.conversion import as_bools, as_constant, as_double
 from tf_glrender._core.indices import as_indices
 from tf_glrender._core.sizes import size_carrier
-from tf_glrender._shapes.fields import FieldReader, side_by_side
+from tf_glrender._shapes.fields import FieldReader, alike, side_by_side
 from tf_glrender._shapes.groups import Group
 
 _POINT_FIELDS = ("starts", "point_widths")
@@ -113,6 +113,7 @@ class Geometry:
             self.reader.read_choice(name, self.fields.get(name, 0))
             for name in ("fill_rule", "units", "cap", "join")
         )
+        stroked, rule, units = alike(stroked, rule, units)
         return side_by_side(rule + stroked * (2 + units - rule), cap, join)
 
     def _widths(self) -> Tensor:

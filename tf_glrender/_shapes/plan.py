@@ -140,7 +140,8 @@ class Plan:
         fields = sheet._all_held()
         if fields["transform"] is not None:
             own = self._read_transform(f"{name}.transform", fields["transform"])
-            transform = transform[..., :2] @ own + transform[..., 2:] * np.array([0.0, 0, 1])
+            shift = transform[..., 2:] * backend.convert(np.array([0.0, 0, 1]))
+            transform = transform[..., :2] @ own + shift
         opacity = as_float(f"draw: {name}.opacity", fields["opacity"])
         if len(opacity.shape) > 1:
             raise ValueError(

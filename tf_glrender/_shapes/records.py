@@ -32,6 +32,7 @@ class FlatRecord(Record):
     """
 
     _ranks: ClassVar[dict[str, int]] = {}  # Of the fields that may omit axes, without B.
+    _settings = (*CHOICES, "channel", "valid", "closed", "stroked", "starts", "lengths")
 
     @classmethod
     def _holding(cls: type[_Kind], **arguments: Any) -> _Kind:
@@ -49,7 +50,7 @@ class FlatRecord(Record):
         if name not in self._defaults or name in self._options:
             return super().__getattr__(name)
         value = self._held(name)
-        if name in CHOICES and isinstance(value, np.ndarray):
+        if name in CHOICES and value is not None and is_on_host(value):
             names = np.array(CHOICES[name])[value].tolist()
             return tuple(names) if isinstance(names, list) else names
         return value

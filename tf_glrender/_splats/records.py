@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tf_glrender._core.choosing import as_arrays
 from tf_glrender._core.records import Record
 from tf_glrender._splats.points import check_options, choose_points, padded, spacing
 
@@ -74,6 +75,7 @@ class Splats(Record):
             seed: of the thinning.
         """
         check_options(count, degree, opacity, scale)
+        points, colors = as_arrays("Splats.from_points", (points, colors))
         means, colors = choose_points(points, colors, count, seed)
         fields = {
             "means": means,

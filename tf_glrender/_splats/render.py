@@ -67,9 +67,9 @@ def render_splats(
         antialias=check_flag("render_splats: antialias", antialias),
     )
     if behind is not None and "color" in outputs:
-        found["color"] += (1 - found["mask"]) * behind
+        found["color"] = found["color"] + (1 - found["mask"]) * behind
     if "depth" in outputs:
-        found["depth"] /= backend.clip(found["mask"], _BELOW_ANY_MASK)
+        found["depth"] = found["depth"] / backend.clip(found["mask"], _BELOW_ANY_MASK)
     return {name: found[name] for name in outputs}
 
 

@@ -36,8 +36,9 @@ def kept_for(
     image, is_array = texture.image, is_on_host(texture.image)
     has_mip_maps = texture.filter in FILTERS_WITH_MIP_MAPS
     key, others = (id(image), texture.srgb, has_mip_maps), {} if others is None else others
-    if "_kept" in vars(texture):
-        return others.setdefault(key, texture._kept)
+    kept, queue = vars(texture).setdefault("_kept", {}), backend.queue()
+    if queue in kept:
+        return others.setdefault(key, kept[queue])
     if key not in others and (is_array or backend.is_constant(image)):
         with backend.outside_of_tracing():
             if backend.is_tracing():
@@ -46,7 +47,7 @@ def kept_for(
             mip_maps = make_mip_maps(texels, texture.srgb) if has_mip_maps else None
         others[key] = texels if is_array else image, mip_maps
     if key in others:
-        texture._kept = others[key]
+        kept[queue] = others[key]
     return others.get(key, (image, None))
 
 

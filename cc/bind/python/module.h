@@ -27,6 +27,7 @@ class GilReleased {
 
 using WithoutGil = py::call_guard<GilReleased>;
 
+void define_calls(py::module_& module);
 void define_interop(py::module_& module);
 
 }  // namespace glr::bind

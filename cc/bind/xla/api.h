@@ -1,6 +1,6 @@
-// The part of XLA's foreign function interface that the adapter uses, at API version 0.1. It is
-// declared here, so that building needs no TensorFlow; tests/backends/test_declarations.py compares
-// it with the installed headers.
+// The part of XLA's foreign function interface that the adapter uses, from API version 0.1 on. It
+// is declared here, so that building needs no framework; tests/backends/test_declarations.py
+// compares it with the installed headers.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 
 namespace glr::bind::xla {
 
+inline constexpr int kNewestMinorVersion = 4;
 inline constexpr int kMetadataExtension = 1;
 inline constexpr int kStringAttribute = 4;
 inline constexpr int kExecuteStage = 3;

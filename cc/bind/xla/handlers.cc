@@ -1,5 +1,6 @@
 // Every declared operation as an XLA custom call. The back ends write the calls.
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <string_view>
@@ -90,7 +91,11 @@ class XlaCall final : public op::Call, Pinned {
     return request.data;
   }
 
-  bool must_repeat() override { return tensorflow_wants_determinism(); }
+  // Only TensorFlow's calls do not say, since they are stored and its switch may change.
+  bool must_repeat() override {
+    const std::string said = attribute(0, {"must_repeat", {}, false});
+    return said.empty() ? tensorflow_wants_determinism() : said == "true";
+  }
 
   void on_device(const void* memory, const std::function<void(const Device&)>& work) override {
     if (!on_gpu_) return work(Device{});
@@ -128,7 +133,9 @@ bool answer_metadata(const xla::CallFrame& frame) {
   if (!extension || extension->type != xla::kMetadataExtension) return false;
   xla::Metadata& metadata = *reinterpret_cast<xla::MetadataExtension*>(extension)->metadata;
   metadata.api_version = blank<xla::Version>();
-  metadata.api_version.minor_version = 1;
+  // XLA drops old versions in time, so this is the runtime's own, as far as the layouts are known.
+  metadata.api_version.minor_version =
+      std::min(frame.api->api_version.minor_version, xla::kNewestMinorVersion);
   metadata.traits = 0;
   return true;
 }
@@ -158,7 +165,16 @@ struct Handlers {
   };
 };
 
+xla::Handler* handler_for(size_t index, bool on_gpu) {
+  return on_gpu ? callback_for<Handlers<true>::At>(index)
+                : callback_for<Handlers<false>::At>(index);
+}
+
 }  // namespace
+
+void* xla_handler(size_t index, bool on_gpu) {
+  return reinterpret_cast<void*>(handler_for(index, on_gpu));
+}
 
 void register_with_xla(const char* platform) {
   const xla::Api* (*get_api)();
@@ -173,8 +189,7 @@ void register_with_xla(const char* platform) {
     auto arguments = blank<xla::RegisterHandler>();
     arguments.name = {name.data(), name.size()};
     arguments.platform = {platform, std::strlen(platform)};
-    arguments.execute =
-        on_gpu ? callback_for<Handlers<true>::At>(index) : callback_for<Handlers<false>::At>(index);
+    arguments.execute = handler_for(index, on_gpu);
     check(api, api.register_handler(&arguments), "register an operation");
   }
 }

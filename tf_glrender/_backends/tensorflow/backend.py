@@ -1,6 +1,6 @@
 """TensorFlow as a `Backend`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,8 @@ import tensorflow as tf
 
 from tf_glrender._backends.tensorflow import gradients, hooks, ragged, routes
 
-float32 = tf.float32
-
 can_compile = hooks.HAS_XLA
 run = routes.run
-as_plain_python = tf.autograph.experimental.do_not_convert
 is_tracing = hooks.is_tracing
 outside_of_tracing = tf.init_scope
 
@@ -41,6 +38,8 @@ tan = tf.tan
 rsqrt = tf.math.rsqrt
 matrix_transpose = tf.linalg.matrix_transpose
 
+_as_plain_python = tf.autograph.experimental.do_not_convert
+
 _NOTHING = np.zeros(0, np.float32)
 _ERRORS = {
     "argument": tf.errors.InvalidArgumentError,
@@ -50,6 +49,28 @@ _TYPES = {
     name: tf.as_dtype(name)
     for name in ("bool", "uint8", "int32", "uint32", "int64", "float16", "float32", "float64")
 }
+
+
+def enter(function: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
+    return (_as_plain_python(function) if is_tracing() else function)(*arguments, **named)
+
+
+def device_for(tensors: Iterable[Any]) -> None:
+    return None
+
+
+def is_live(tensor: Any) -> bool:
+    if is_variable(tensor):
+        return is_tracing() or (tensor.trainable and is_recording())
+    return not is_constant(tensor) or may_be_trained(tensor)
+
+
+def queue() -> Hashable:
+    return "tensorflow"
+
+
+def read_variable(variable: Any) -> Any:
+    return variable.value
 
 
 def is_inferring_shapes() -> bool:
@@ -64,7 +85,7 @@ def current_device() -> str:
 def while_loop(
     condition: Callable[[Any], tf.Tensor], step: Callable[[Any], Any], state: list[tf.Tensor]
 ) -> list[tf.Tensor]:
-    plain = [as_plain_python(lambda *own, f=f: f(own)) for f in (condition, step)]
+    plain = [_as_plain_python(lambda *own, f=f: f(own)) for f in (condition, step)]
     return [tf.stop_gradient(x) for x in tf.while_loop(*plain, state, parallel_iterations=1)]
 
 
@@ -72,7 +93,7 @@ def map_range(function: Callable[[tf.Tensor], tf.Tensor], count: int) -> tf.Tens
     if count == 1 or not is_tracing():
         return tf.stack([function(tf.constant(index)) for index in range(count)])
     return tf.map_fn(
-        as_plain_python(function),
+        _as_plain_python(function),
         tf.range(count),
         fn_output_signature=tf.float32,
         parallel_iterations=1,
@@ -83,8 +104,9 @@ def error(kind: str, message: str) -> Exception:
     return _ERRORS[kind](None, None, message)
 
 
-def is_run_error(error: Exception) -> bool:
-    return isinstance(error, tf.errors.OpError)
+def fault_of(error: Exception) -> str | None:
+    other = "other" if isinstance(error, tf.errors.OpError) else None
+    return next((kind for kind, each in _ERRORS.items() if isinstance(error, each)), other)
 
 
 def checked(tensor: tf.Tensor, conditions: tf.Tensor, message: str) -> tf.Tensor:

@@ -14,6 +14,7 @@ from tf_glrender._backends.tensorflow.hooks import (
     is_tracing,
     tapes,
 )
+from tf_glrender._core.backend import bound
 from tf_glrender._core.protocol import Compute, Differentiate
 
 _DENSE = (tf.Tensor, type(None))
@@ -48,6 +49,7 @@ def with_gradient(
     compute: Compute, differentiate: Differentiate, sources: list[tf.Tensor]
 ) -> list[tf.Tensor]:
     """A tape is told directly: that is three times as quick, and it says what it watches."""
+    differentiate = bound(differentiate)
     if not tapes or tapes.TFE_Py_TapeSetIsStopped():
         return _with_custom_gradient(compute, differentiate, sources)
     if is_tracing():

@@ -10,6 +10,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_glrender._backends.tensorflow import loading  # noqa: F401  # It registers the ops.
 from tf_glrender._core.library import native
 
 

@@ -8,12 +8,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_glrender._backends.tensorflow import loading, vectorizing, xla
+from tf_glrender._backends.tensorflow import vectorizing, xla
 from tf_glrender._backends.tensorflow.hooks import HAS_XLA, execute, is_tracing, shape_tuple
+from tf_glrender._backends.tensorflow.loading import raw_ops
 from tf_glrender._core.declarations import Operation, Shape, gather
-from tf_glrender._core.library import PATH, native
-
-raw_ops = loading.load(PATH)
+from tf_glrender._core.library import native
 
 _Attributes = tuple[str, ...]
 
@@ -111,10 +110,10 @@ class _Routes:
             return self.run_kernel(attributes, tensors)
 
         def compiled(*tensors: tf.Tensor) -> list[tf.Tensor]:
-            named = dict(zip(operation.attribute_names, attributes, strict=True))
-            if len(lists := operation.signature.lists) > 1:
-                named |= zip(lists, map(str, operation.lengths), strict=True)
-            shapes = self._shapes_for(attributes, tensors)
+            named, shapes = (
+                operation.xla_attributes(attributes),
+                self._shapes_for(attributes, tensors),
+            )
             return xla.call(operation.signature, tensors, named, shapes)
 
         def choose(*tensors: tf.Tensor) -> list[tf.Tensor]:

@@ -172,7 +172,7 @@ class _Mesh:
 
 def _in_their_order(positions: Tensor) -> Tensor:
     """Triangles of one depth are peeled by their indices."""
-    return positions * np.array([1, 1, 0, 1], np.float32)
+    return positions * backend.convert(np.array([1, 1, 0, 1], np.float32))
 
 
 def _has_any(layer: Fragments) -> Tensor:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import for_tensorflow
 from tf_glrender._core.library import native
 from tf_glrender._own_gl.interop.devices import find_device, reporting
 from tf_glrender._own_gl.interop.handles import as_stream
@@ -35,7 +35,7 @@ class Buffer:
         device: such as "GPU:0" or "CPU:0"; by default, where TensorFlow would now run an op.
     """
 
-    @entry_point
+    @for_tensorflow
     def __init__(self, shape: int | Sequence[int], dtype: Any, device: Any = None) -> None:
         self._shape = _as_shape(shape)
         self._dtype = _as_dtype(dtype)

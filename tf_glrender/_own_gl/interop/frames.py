@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_glrender._core.checks import check_choice, check_flag
 from tf_glrender._core.conversion import as_color
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import for_tensorflow
 from tf_glrender._core.library import native
 from tf_glrender._core.sizes import LONGEST_SIDE
 from tf_glrender._own_gl.interop.devices import Device, address_of, find_device, reporting
@@ -47,7 +47,7 @@ class _Frame(NamedTuple):
     element_format: int
 
 
-@entry_point
+@for_tensorflow
 def from_egl_image(
     image: Any, *, order: str | None = None, rgb: bool = False, device: Any = None
 ) -> Planes:
@@ -87,7 +87,7 @@ def from_egl_image(
             registered.close()
 
 
-@entry_point
+@for_tensorflow
 def from_egl_frame(
     frame: Any,
     *,

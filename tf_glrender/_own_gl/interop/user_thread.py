@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import for_tensorflow
 from tf_glrender._core.library import native
 from tf_glrender._own_gl.interop.devices import find_device, reporting
 
@@ -41,7 +41,7 @@ class Outcome(Generic[_Result]):
                 self.error = None  # Its traceback holds this object.
 
 
-@entry_point
+@for_tensorflow
 def run(function: Callable[[], _Result], device: Any = None) -> _Result:
     """Call `function()` on the user GL thread, and return its result or raise its exception.
 

@@ -1,0 +1,1 @@
+"""JAX, which takes the native operations as XLA custom calls."""

@@ -1,0 +1,1 @@
+"""PyTorch, whose tensors the native library takes by their addresses."""
