@@ -21,7 +21,7 @@ def put(on_gpu):
     if FRAMEWORK == "torch":
         import torch
 
-        return lambda array: torch.tensor(np.array(array), device="cuda" if on_gpu else "cpu")
+        return lambda array: torch.tensor(np.asarray(array), device="cuda" if on_gpu else "cpu")
     import jax.numpy as jnp
 
     return jnp.asarray

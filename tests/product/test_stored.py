@@ -13,22 +13,12 @@ import tensorflow as tf
 import tf_glrender as glr
 from support import every_op, every_record, growing_records, shape_records, stored_splats
 from support.processes import TESTS
-from support.scenes import both_compilers
+from support.scenes import assert_as_stored, both_compilers
 from tf_glrender._core.library import native
 from tf_glrender._core.records import Record
 
 STORED = sorted(path for path in (TESTS / "stored").iterdir() if path.name.isdecimal())
 each_format = pytest.mark.parametrize("folder", STORED, ids=lambda path: path.name)
-
-
-def assert_matches(found, path):
-    wanted = np.load(path)
-    assert set(found) == set(wanted)
-    for name, array in wanted.items():
-        assert np.abs(array).max() > 0
-        assert np.asarray(found[name]).dtype == array.dtype
-        tolerance = 1 if array.dtype == np.uint8 else 2e-3 * np.abs(array).max()
-        np.testing.assert_allclose(np.float64(found[name]), array, atol=tolerance, err_msg=name)
 
 
 @each_format
@@ -37,14 +27,14 @@ def test_the_saved_model_gives_what_it_gave(folder, jit):
     model = tf.saved_model.load(folder / "saved_model")
     step = tf.function(lambda inputs: model.step(**inputs), jit_compile=jit, autograph=False)
     inputs = {name: tf.constant(x) for name, x in np.load(folder / "inputs.npz").items()}
-    assert_matches(step(inputs), folder / "saved_model.npz")
+    assert_as_stored(step(inputs), folder / "saved_model.npz")
 
 
 @each_format
 def test_the_keras_file_gives_what_it_gave(folder):
     model = keras.saving.load_model(folder / "model.keras", {"clear": every_op.clear})
     assert len(model.trainable_weights) == {"5": 0, "6": 11}.get(folder.name, 1)
-    assert_matches(
+    assert_as_stored(
         model.predict(dict(np.load(folder / "inputs.npz")), verbose=0), folder / "model.npz"
     )
 
@@ -52,13 +42,13 @@ def test_the_keras_file_gives_what_it_gave(folder):
 @pytest.mark.parametrize("folder", sorted(TESTS.glob("stored/*-records")), ids=lambda p: p.name)
 def test_a_saved_function_takes_and_returns_records(folder):
     model = tf.saved_model.load(folder / "saved_model")
-    assert_matches(every_record.results(model), folder / "saved_model.npz")
+    assert_as_stored(every_record.results(model), folder / "saved_model.npz")
 
 
 def test_a_saved_function_takes_and_returns_a_scene_even_after_its_records_grow(monkeypatch):
     folder = TESTS / "stored/2-scene"
     model = tf.saved_model.load(folder / "saved_model")
-    assert_matches(growing_records.results(model), folder / "saved_model.npz")
+    assert_as_stored(growing_records.results(model), folder / "saved_model.npz")
 
     class Instances(Record):
         _options = ("casts_shadows",)
@@ -68,13 +58,13 @@ def test_a_saved_function_takes_and_returns_a_scene_even_after_its_records_grow(
             return cls._holding(**fields, casts_shadows=casts_shadows)
 
     monkeypatch.setattr(glr, "Instances", Instances)
-    assert_matches(growing_records.results(model), folder / "saved_model.npz")
+    assert_as_stored(growing_records.results(model), folder / "saved_model.npz")
 
 
 def test_a_saved_function_takes_and_returns_groups_paints_and_sheets():
     folder = TESTS / "stored/4-shapes"
     model = tf.saved_model.load(folder / "saved_model")
-    assert_matches(shape_records.results(model), folder / "saved_model.npz")
+    assert_as_stored(shape_records.results(model), folder / "saved_model.npz")
 
 
 def test_a_saved_function_takes_and_returns_splats():

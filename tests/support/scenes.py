@@ -118,3 +118,13 @@ def waves(size, channels, seed=0):
     y, x = (np.indices(size) + 0.5)[..., None] / np.reshape(size, (2, 1, 1, 1))
     a, b, phase = np.random.default_rng(seed).uniform(-4, 4, (3, channels))
     return np.float32(0.5 + np.sin(a * x + b * y + phase))
+
+
+def assert_as_stored(found, path):
+    wanted = np.load(path)
+    assert set(found) == set(wanted)
+    for name, array in wanted.items():
+        assert np.abs(array).max() > 0
+        assert np.asarray(found[name]).dtype == array.dtype
+        tolerance = 1 if array.dtype == np.uint8 else 2e-3 * np.abs(array).max()
+        np.testing.assert_allclose(np.float64(found[name]), array, atol=tolerance, err_msg=name)

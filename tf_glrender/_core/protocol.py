@@ -1,7 +1,7 @@
 """All that the package asks of a framework. A back end is a module that has these names.
 
 Beside them, code may use a tensor's indexing, `shape` as a sequence, and its operators with tensors
-and numbers, but none that works in place. A dtype is NumPy's name for it.
+and numbers, but neither `@` nor one that works in place. A dtype is NumPy's name for it.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -35,6 +35,9 @@ class Choosing(Protocol):
 
     def device_for(self, tensors: Iterable[Any], /) -> Hashable:
         """Return where a call on these must make its own tensors, or None to let it be."""
+
+    def keeps_doubles(self) -> bool:
+        """Whether a weight can be float64."""
 
     def read_variable(self, variable: Any, /) -> Any:
         """Return what a Keras variable holds."""
@@ -163,11 +166,14 @@ class Arrays(Protocol):
     def where(self, condition: Tensor, a: Any, b: Any, /) -> Tensor: ...
     def clip(self, x: Tensor, low: float, high: float | None = None, /) -> Tensor: ...
     def sum(self, x: Tensor, /, axis: int | Sequence[int], keepdims: bool = False) -> Tensor: ...
-    def max(self, x: Tensor, /, axis: int | Sequence[int], keepdims: bool = False) -> Tensor: ...
+    def matmul(self, a: Tensor, b: Tensor, /) -> Tensor: ...
     def sin(self, x: Tensor, /) -> Tensor: ...
     def tan(self, x: Tensor, /) -> Tensor: ...
     def rsqrt(self, x: Tensor, /) -> Tensor: ...
     def matrix_transpose(self, x: Tensor, /) -> Tensor: ...
+
+    def max(self, x: Tensor, /, axis: int | Sequence[int], keepdims: bool = False) -> Tensor:
+        """Of floats, and -inf of none. It need not be differentiable."""
 
     def take(self, x: Tensor, indices: Tensor, /) -> Tensor:
         """Along the first axis."""

@@ -17,6 +17,9 @@ _Kind = TypeVar("_Kind", bound="Record")
 
 _parse = functools.lru_cache(maxsize=256)(ast.literal_eval)
 
+# A number that some records hold. If it has an axis, all fields were stacked along a new one.
+WITNESS = "stacked"
+
 # For some types, the fields that are not data when they hold one plain value. Python reads them.
 SETTINGS: dict[type, tuple[str, ...]] = {}
 
@@ -68,8 +71,11 @@ class Record(tuple[dict[str, Any]]):
             raise AttributeError(f"{type(self).__name__} has no field {name!r}")
         if name not in self._options:
             return self[0].get(name, self._defaults[name])
-        texts = (key.partition("=") for key in self[0])
-        return next((_parse(text) for key, _, text in texts if key == name), self._defaults[name])
+        for key in self[0]:
+            if key.startswith(f"{name}="):
+                helper, text = dynamo_helper(), key[len(name) + 1 :]
+                return _parse(text) if helper is None else helper.parse(text)
+        return self._defaults[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not name.startswith("_"):

@@ -102,16 +102,14 @@ class FieldLayer(keras.layers.Layer):
             return value
         if isinstance(value, keras.KerasTensor):
             raise TypeError(f"{label} is a symbolic Keras tensor; pass it in the call")
-        constant = _as_constant(label, value, convert)
-        weight = self.add_weight(
-            name=name,
+        constant = _holdable(label, _as_constant(label, value, convert))
+        return self.add_weight(
+            name=_weight_name(name),
             shape=constant.shape,
             dtype=constant.dtype.name,
-            initializer=lambda shape, dtype: constant,
+            initializer=lambda shape, dtype: keras.ops.convert_to_tensor(constant, dtype),
             trainable=False,
         )
-        _check_precision(label, weight, constant)
-        return weight
 
     def _merge(self, inputs: Mapping[str, Any], required: Collection[str]) -> dict[str, Any]:
         """Return every field: from the call, or else as stored, or else None."""
@@ -172,9 +170,7 @@ class FieldLayer(keras.layers.Layer):
                 f"layer has {sorted(self._stored)}; construct it as the saved one was"
             )
         for name, weight in self._stored.items():
-            values = np.asarray(store[name])
-            weight.assign(values)
-            _check_precision(f"{type(self).__name__}: {name}", weight, values)
+            weight.assign(_holdable(f"{type(self).__name__}: {name}", np.asarray(store[name])))
         self._awaited = tuple(filter(self._is_blank, self._awaited))
 
     def get_config(self) -> dict[str, Any]:
@@ -209,24 +205,34 @@ class FieldLayer(keras.layers.Layer):
         raise NotImplementedError
 
 
-def _check_precision(label: str, weight: keras.Variable, values: np.ndarray) -> None:
-    if FRAMEWORK != "jax" or values.dtype != np.float64 or weight.value.dtype == np.float64:
-        return
-    finite = values[np.abs(values) < np.finfo(np.float32).max]
-    if (rounding := np.abs(finite - finite.astype(np.float32)).max(initial=0)) > _MOST_ROUNDING:
+def _weight_name(field: str) -> str:
+    return field.replace(".", ":") if FRAMEWORK == "torch" else field  # It refuses a dot.
+
+
+def _holdable(label: str, values: np.ndarray) -> np.ndarray:
+    """Return them in a type that a weight can have."""
+    if values.dtype != np.float64 or part_of(FRAMEWORK, "backend").keeps_doubles():
+        return values
+    with np.errstate(over="ignore", invalid="ignore"):
+        rounded = values.astype(np.float32)
+        moved = np.abs(values - rounded).max(initial=0, where=np.isfinite(rounded))
+    if moved > _MOST_ROUNDING:
         raise ValueError(
-            f"{label} lies so far from the origin that float32 would move it by {rounding:.2g}; "
-            "set JAX_ENABLE_X64=1"
+            f"{label} lies so far from the origin that float32 would move it by {moved:.2g}; set "
+            "JAX_ENABLE_X64=1"
         )
+    return rounded
 
 
 def _as_variable(name: str, field: Mapping[str, Any]) -> keras.Variable:
     dtype = np.dtype(field["dtype"])
     if "bytes" in field:
-        values = np.frombuffer(base64.b64decode(field["bytes"]), dtype).reshape(field["shape"])
+        data = bytearray(base64.b64decode(field["bytes"]))
+        values = _holdable(name, np.frombuffer(data, dtype).reshape(field["shape"]))
     else:
-        values = _blank(field["shape"], dtype)
-    return keras.Variable(values, dtype=field["dtype"], trainable=field["trainable"], name=name)
+        values = _blank(field["shape"], _holdable(name, np.zeros(0, dtype)).dtype)
+    options = {"trainable": field["trainable"], "name": _weight_name(name)}
+    return keras.Variable(values, dtype=values.dtype.name, **options)
 
 
 def _blank(shape: Sequence[int], dtype: Any) -> np.ndarray:

@@ -141,16 +141,16 @@ class RelocateSplats(keras.callbacks.Callback):
         )
         for name, unit in units.items():
             weight = renderer._stored[name]
-            values = ops.take(weight, sources, axis=0)
+            values = ops.take(weight.value, sources, axis=0)
             if name == "logit_opacities":
                 values = (ops.log(shared) - ops.log1p(-shared)) / unit
             elif name == "log_scales":
-                values += ops.log(factors)[:, None] / unit
+                values = values + ops.log(factors)[:, None] / unit
             is_changed = ops.reshape(copies > 1, [count] + [1] * (len(weight.shape) - 1))
-            weight.assign(ops.where(is_changed, values, weight))
+            weight.assign(ops.where(is_changed, values, weight.value))
             for slot in _slots_of(optimizer, weight):
                 fresh = values if slot.name.endswith("_average") else 0.0
-                slot.assign(ops.where(is_changed, fresh, slot))
+                slot.assign(ops.where(is_changed, fresh, slot.value))
 
     def _choose_movers(self, is_live: Tensor, is_spare: Tensor) -> Tensor:
         used = ops.sum(ops.cast(~is_spare, "int32"))

@@ -44,7 +44,7 @@ def share(opacities: Tensor, copies: Tensor, least: float) -> tuple[Tensor, Tens
     """
     opacities = ops.clip(opacities, least, _MOST_OPACITY)
     shared = ops.maximum(-ops.expm1(ops.log1p(-opacities) / copies), least)
-    falloff = np.exp(-((_STEP * np.arange(_STEPS)) ** 2)).astype(np.float32)
+    falloff = ops.convert_to_tensor(np.exp(-((_STEP * np.arange(_STEPS)) ** 2)), "float32")
     covered = -ops.expm1(copies[:, None] * ops.log1p(-shared[:, None] * falloff))
     integral = _STEP * (2 * ops.sum(covered, -1) - covered[:, 0])
     return shared, opacities * math.sqrt(math.pi) / integral

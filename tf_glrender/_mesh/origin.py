@@ -34,13 +34,16 @@ def move_to_origin(
     """
     root = _centre_instances(root)
     points = _anchors(root)
-    to_clip = camera.projection @ camera.view
-    clip = points @ backend.matrix_transpose(to_clip[..., :3]) + to_clip[..., None, :, 3]
-    origin = _nearest(points, clip)
-    view = camera.view @ _translation(origin)
+    to_clip = backend.matmul(camera.projection, camera.view)
+    turned = backend.matmul(points, backend.matrix_transpose(to_clip[..., :3]))
+    origin = _nearest(points, turned + to_clip[..., None, :, 3])
+    view = backend.matmul(camera.view, _translation(origin))
     # An orthographic map may hold its place in the projection, so view space moves sideways too.
     sideways = backend.stop_gradient(view[..., :3, 3]) * backend.convert(np.array([1.0, 1, 0]))
-    matrices = _translation(-sideways) @ view, camera.projection @ _translation(sideways)
+    matrices = (
+        backend.matmul(_translation(-sideways), view),
+        backend.matmul(camera.projection, _translation(sideways)),
+    )
 
     def move(light: Converted) -> Converted:
         places = {name: x - origin for name, x in light.fields.items() if name in PLACES}
@@ -88,10 +91,9 @@ def _centre_instances(node: Any) -> Any:
     index = backend.clip(backend.cast(node.choices, "int64"), 0, len(items))
     offsets = backend.take(backend.stack([*origins, backend.zeros([3], "float64")], 0), index)
     transforms = _translation(offsets)
-    return node._replace(
-        items=list(map(_moved, items, origins)),
-        transforms=transforms if node.transforms is None else node.transforms @ transforms,
-    )
+    if node.transforms is not None:
+        transforms = backend.matmul(node.transforms, transforms)
+    return node._replace(items=list(map(_moved, items, origins)), transforms=transforms)
 
 
 def _anchors(node: Any) -> Tensor:
@@ -118,9 +120,7 @@ def _moved(node: Any, origin: Tensor) -> Any:
 def _nearest(points: Tensor, offsets: Tensor) -> Tensor:
     """Return [B,3], the point whose offset is least. Padding and strays would move a mean."""
     distances = backend.sum(abs(offsets), axis=-1, keepdims=True)
-    if len(shape_of(distances)) > len(
-        shape_of(points)
-    ):  # Points that all images share stay shared.
+    if len(shape_of(distances)) > len(shape_of(points)):  # Shared points stay shared.
         distances = backend.sum(distances, axis=0)
     distances = backend.where(distances < np.inf, distances, np.float64(np.inf))
     is_nearest = distances == -backend.max(-distances, axis=-2, keepdims=True)

@@ -141,7 +141,7 @@ class Plan:
         if fields["transform"] is not None:
             own = self._read_transform(f"{name}.transform", fields["transform"])
             shift = transform[..., 2:] * backend.convert(np.array([0.0, 0, 1]))
-            transform = transform[..., :2] @ own + shift
+            transform = backend.matmul(transform[..., :2], own) + shift
         opacity = as_float(f"draw: {name}.opacity", fields["opacity"])
         if len(opacity.shape) > 1:
             raise ValueError(

@@ -7,7 +7,8 @@ import numpy as np
 
 from tf_glrender._core.checks import check_choice
 from tf_glrender._core.conversion import is_on_host
-from tf_glrender._core.records import Record
+from tf_glrender._core.frameworks import dynamo_helper
+from tf_glrender._core.records import WITNESS, Record
 
 _Kind = TypeVar("_Kind", bound="FlatRecord")
 
@@ -20,9 +21,6 @@ CHOICES: dict[str, Sequence[str]] = {
     "spread": ("pad", "reflect", "repeat"),
     "kind": ("solid", "linear", "radial"),
 }
-
-# A number that every record holds. If it has an axis, all fields were stacked along a new one.
-_WITNESS = "stacked"
 
 
 class FlatRecord(Record):
@@ -44,13 +42,13 @@ class FlatRecord(Record):
             if x is not None and name not in cls._options
         }
         held |= {f"{name}={arguments[name]!r}": () for name in cls._options}
-        return tuple.__new__(cls, (held | {_WITNESS: 0},))
+        return tuple.__new__(cls, (held | {WITNESS: 0},))
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._defaults or name in self._options:
             return super().__getattr__(name)
         value = self._held(name)
-        if name in CHOICES and value is not None and is_on_host(value):
+        if name in CHOICES and value is not None and dynamo_helper() is None and is_on_host(value):
             names = np.array(CHOICES[name])[value].tolist()
             return tuple(names) if isinstance(names, list) else names
         return value
@@ -58,8 +56,8 @@ class FlatRecord(Record):
     def _held(self, name: str) -> Any:
         """Return a field, or None. A choice is its number."""
         value: Any = self[0].get(name)
-        if getattr(self[0][_WITNESS], "shape", ()) != () and hasattr(value, "shape"):
-            while len(value.shape) <= self._ranks.get(name, 0):
+        if getattr(self[0][WITNESS], "shape", ()) != () and hasattr(value, "shape"):
+            while 0 < len(value.shape) <= self._ranks.get(name, 0):
                 value = value[:, None]
         return value
 

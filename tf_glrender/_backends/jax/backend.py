@@ -54,6 +54,10 @@ def device_for(tensors: Iterable[Any]) -> None:
     return None
 
 
+def keeps_doubles() -> bool:
+    return jax.dtypes.canonicalize_dtype(np.float64) == np.float64
+
+
 def is_live(tensor: Any) -> bool:
     return isinstance(tensor, jax.core.Tracer)
 
@@ -173,8 +177,16 @@ def unstack(x: jax.Array, count: int, axis: int) -> list[jax.Array]:
     return list(jnp.unstack(x, axis=axis))
 
 
+# JAX may transform a traced function after `enter` has returned. Its rules for a maximum and for a
+# matrix product would then round float64, so these two avoid them.
+
+
 def max(x: jax.Array, axis: int | Sequence[int], keepdims: bool = False) -> jax.Array:
-    return jnp.max(x, axis, keepdims=keepdims, initial=None if x.size else -np.inf)
+    return jnp.max(stop_gradient(x), axis, keepdims=keepdims, initial=-np.inf)
+
+
+def matmul(a: jax.Array, b: jax.Array) -> jax.Array:
+    return jnp.sum(a[..., :, :, None] * b[..., None, :, :], -2)
 
 
 def take(x: jax.Array, indices: jax.Array) -> jax.Array:

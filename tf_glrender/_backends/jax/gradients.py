@@ -40,7 +40,7 @@ def with_gradient(compute: Compute, differentiate: Differentiate, sources: list[
 
     function = jax.custom_vjp(lambda *values: compute(values))
     function.defvjp(forward, backward, symbolic_zeros=True)
-    return function(*_varying_alike(sources))
+    return function(*varying_alike(sources))
 
 
 def with_pull_back(compute: Compute, sources: list[Any]) -> tuple[list[Any], Compute]:
@@ -52,8 +52,8 @@ def _is_float(array: jax.Array) -> bool:
     return jnp.issubdtype(array.dtype, jnp.floating)
 
 
-def _varying_alike(sources: list[Any]) -> list[Any]:
-    """Under shard_map, this sums the devices' gradients for an input that they share."""
+def varying_alike(sources: list[Any]) -> list[Any]:
+    """Under shard_map, let all vary where one does. That sums the gradients of what is shared."""
     axes = [jax.typeof(source).manual_axis_type.varying for source in sources]
     every = frozenset().union(*axes)
     return [

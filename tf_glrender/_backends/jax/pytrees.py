@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from tf_glrender._core.records import SETTINGS, Record
+from tf_glrender._core.records import SETTINGS, WITNESS, Record
 
 
 def _is_setting(value: Any) -> bool:
@@ -21,6 +21,8 @@ def _is_setting(value: Any) -> bool:
 def _register(kind: Any, settings: Collection[str]) -> None:
     def flatten(record: Any) -> tuple[list[tuple[Any, Any]], Any]:
         fields = dict(sorted(record[0].items())) if isinstance(record, Record) else record._asdict()
+        if type(fields.get(WITNESS)) is int:
+            fields[WITNESS] = float(fields[WITNESS])  # jax.grad refuses an int.
         fixed = {
             name: (np.asarray(x).item(), getattr(x, "dtype", None))
             for name, x in fields.items()

@@ -36,7 +36,7 @@ def _compiled(
             for shape, slot in zip(shapes, operation.outputs, strict=True)
         ]
         target = jax.ffi.ffi_call(operation.signature.name, results, vmap_method="sequential")
-        return list(target(*inputs, **named))
+        return gradients.varying_alike([*target(*inputs, **named), inputs[0]])[:-1]
 
     def guarded(*inputs: jax.Array) -> list[jax.Array]:
         return gradients.with_gradient(call, common.refusal_for(operation), list(inputs))

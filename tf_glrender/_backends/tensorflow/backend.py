@@ -33,6 +33,7 @@ where = tf.where
 sum = tf.reduce_sum
 max = tf.reduce_max
 take = tf.gather
+matmul = tf.matmul
 sin = tf.sin
 tan = tf.tan
 rsqrt = tf.math.rsqrt
@@ -57,6 +58,10 @@ def enter(function: Callable[..., Any], arguments: Sequence[Any], named: Mapping
 
 def device_for(tensors: Iterable[Any]) -> None:
     return None
+
+
+def keeps_doubles() -> bool:
+    return True
 
 
 def is_live(tensor: Any) -> bool:

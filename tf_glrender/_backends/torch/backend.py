@@ -30,6 +30,7 @@ reshape = torch.reshape
 broadcast_to = torch.broadcast_to
 concat = torch.cat
 stack = torch.stack
+matmul = torch.matmul
 sin = torch.sin
 tan = torch.tan
 rsqrt = torch.rsqrt
@@ -61,6 +62,10 @@ def device_for(tensors: Iterable[torch.Tensor]) -> torch.device | None:
         elif not tensor.is_cpu and tensor.device != found:
             raise RuntimeError(f"tensors must be on one GPU, got {found} and {tensor.device}")
     return found
+
+
+def keeps_doubles() -> bool:
+    return True
 
 
 def is_live(tensor: torch.Tensor) -> bool:
@@ -109,7 +114,7 @@ def may_be_trained(tensor: torch.Tensor) -> bool:
 
 
 def unchanged(tensor: torch.Tensor, source: torch.Tensor, function: str) -> torch.Tensor:
-    return tensor.detach() if tensor.requires_grad or source.requires_grad else tensor
+    return tensor.detach()
 
 
 def is_tensor(value: Any) -> bool:

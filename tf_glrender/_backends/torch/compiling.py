@@ -5,6 +5,7 @@ tensors without values, and only the operations that they make remain. What pass
 must be tensors and constants, so arguments travel as an outline of nested tuples, and its leaves.
 """
 
+import ast
 import collections
 import functools
 import operator
@@ -45,6 +46,12 @@ def construct(kind: type, arguments: Any, named: Any) -> Any:
     return _put_together(_constructed((kind.__module__, kind.__name__), outline, dtypes), leaves)
 
 
+@torch.compiler.assume_constant_result
+def parse(text: str) -> Any:
+    """Read a record's option."""
+    return ast.literal_eval(text)
+
+
 @torch.compiler.disable
 def _outside(function: Callable[..., Any], arguments: Any, named: Any) -> Any:
     return function(*arguments, **named)
@@ -83,7 +90,7 @@ def _constructed(kind: _Name, outline: Any, dtypes: Sequence[torch.dtype]) -> An
 def _constant(value: Any) -> Any:
     """Such as the matrix of a camera that TensorFlow made from lists."""
     array = np.asarray(as_arrays("torch.compile", value))
-    return array.dtype.name, array.shape, array.tobytes()
+    return array.dtype.name, array.shape, array.tobytes().hex()
 
 
 def _take_apart(value: Any, leaves: list[Any]) -> Any:
@@ -119,7 +126,7 @@ def _put_together(outline: Any, leaves: Sequence[Any]) -> Any:
     if head == "leaf":
         return leaves[parts[0]]
     if head == "array":
-        return np.frombuffer(parts[2], parts[0]).reshape(parts[1])
+        return np.frombuffer(bytes.fromhex(parts[2]), parts[0]).reshape(parts[1])
     if head == "dict":
         return {name: _put_together(item, leaves) for name, item in parts}
     items = [_put_together(item, leaves) for item in parts]
