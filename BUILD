@@ -155,9 +155,5 @@ cc_test(
     data = ["tests/leaks.supp"],
     linkopts = ["-lgtest"],
     linkstatic = True,
-    deps = [
-        ":own_gl",
-        ":shapes",
-        ":splats",
-    ],
+    deps = [":bind"],
 )

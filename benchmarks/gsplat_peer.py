@@ -8,6 +8,7 @@ import torch
 from gsplat import rasterization
 
 from benchmarks import timing
+from benchmarks.workloads import SPLAT_FIELDS
 
 
 def calls(
@@ -16,8 +17,9 @@ def calls(
     """Return the forward call, and one that gives the gradients of the five fields."""
     scenes, (height, width) = len(scene["means"]), upstream.shape[1:3]
     lead = (scenes,) if scenes > 1 else ()
-    names = "means", "scales", "rotations", "opacities", "colors"
-    fields = [torch.tensor(scene[x]).cuda().reshape(*lead, *scene[x].shape[1:]) for x in names]
+    fields = [
+        torch.tensor(scene[x]).cuda().reshape(*lead, *scene[x].shape[1:]) for x in SPLAT_FIELDS
+    ]
     views = torch.tensor(scene["view"]).cuda().expand(*lead, -1, -1, -1).contiguous()
     lenses = torch.tensor(scene["K"]).cuda().expand(*views.shape[:-2], -1, -1).contiguous()
     above = torch.tensor(upstream).cuda().reshape(*views.shape[:-2], *upstream.shape[1:])

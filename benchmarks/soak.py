@@ -1,4 +1,4 @@
-"""Trains through meshes, 2D scenes and shaders, on both engines and at many shapes.
+"""Trains through meshes, 2D scenes, splats and shaders, on both engines and at many shapes.
 
 Each pass visits every shape. The first warms up, and the later ones must match the second within 2%
 in memory and 10% in time, or it exits with 1. TensorFlow keeps its default allocator.
@@ -53,6 +53,10 @@ def make_steps(batch: int) -> list[Step]:
     positions, triangles = mesh_scene(16, 32, batch)
     boxes = np.random.default_rng(0).uniform(4, 60, (batch, 30, 5))
     photo = tf.random.stateless_uniform([45, 61, 3], [0, 0])
+    ball, poses = glr.meshes.sphere(8), np.stack([np.eye(4), np.diag([1.5, 0.3, 1.5, 1])])
+    cloud = glr.Splats.from_points(ball.vertices, degree=1)
+    views = glr.cameras.look_at([[index, 2, 4] for index in range(batch)], (0, 0, 0))
+    camera = glr.Camera(views, glr.cameras.perspective(0.7, 1, 1, 50))
 
     def on(engine: str) -> list[Step]:
         def mesh(size: tf.Tensor, positions: tf.Tensor, colors: tf.Tensor) -> tf.Tensor:
@@ -65,10 +69,35 @@ def make_steps(batch: int) -> list[Step]:
         def shader(size: tf.Tensor, tint: tf.Tensor) -> tf.Tensor:
             return glr.shade(SOURCE, size, {"tint": tint}, {"photo": photo}, engine=engine)["color"]
 
-        steps = [training(mesh, positions, positions[0, :, :3]), training(scene, boxes)]
-        return [*steps, training(shader, np.ones((batch, 3)))]
+        def lit(size: tf.Tensor, vertices: tf.Tensor, sky: tf.Tensor) -> tf.Tensor:
+            own = ball._replace(vertices=vertices, texture=glr.Texture(photo, srgb=True))
+            world = glr.Scene(own, glr.PbrMaterial(roughness=0.4), glr.Instances([0, 0], poses))
+            lights = [glr.lights.Environment(sky), glr.lights.Directional((1, 2, 3))]
+            options: dict[str, Any] = {"lights": lights, "shadows": True, "engine": engine}
+            return glr.render_mesh(world, camera, size, **options)["color"]
 
-    return [*on("gl"), *on("compute")]
+        return [
+            training(mesh, positions, positions[0, :, :3]),
+            training(lit, ball.vertices, photo[:8, :16]),
+            training(scene, boxes),
+            training(shader, np.ones((batch, 3))),
+        ]
+
+    def artwork(size: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
+        paths = glr.Paths(points, color=glr.LinearGradient((0, 0), (60, 60), np.eye(3)), width=2.0)
+        sheet = glr.Sheet(paths, opacity=0.8, clip=glr.Boxes(boxes, blend="union"))
+        distance = glr.distance_to_shapes(glr.Paths(points), boxes[..., :2])
+        return glr.draw(sheet, size) + 0.01 * tf.reduce_mean(distance)
+
+    def splats(size: tf.Tensor, means: tf.Tensor, harmonics: tf.Tensor) -> tf.Tensor:
+        moved = cloud._replace(means=means, harmonics=harmonics)
+        return glr.render_splats(moved, camera, size)["color"]
+
+    others = (
+        training(artwork, boxes[:, :8, :4, None] + [0, 9]),
+        training(splats, cloud.means, cloud.harmonics),
+    )
+    return [*on("gl"), *on("compute"), *others]
 
 
 def plain(size: tf.Tensor, colors: tf.Tensor) -> tf.Tensor:

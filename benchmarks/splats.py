@@ -12,9 +12,8 @@ import tensorflow as tf
 
 import tf_glrender as glr
 from benchmarks import timing, workloads
+from benchmarks.workloads import SPLAT_FIELDS, SPLAT_PLANES
 
-FIELDS = ("means", "scales", "rotations", "opacities", "colors")
-PLANES = (0.01, 1e4)
 CAPTURE_SIZE = (1080, 1920)
 
 Scene = dict[str, np.ndarray]
@@ -29,7 +28,7 @@ def capture(path: Path, height: int, width: int) -> Scene:
     view[:3, :3] = glr.cameras.rotation([0.4, 0, 0])
     view[:3, 3] = (0, 0, 2.2 * radius) - view[:3, :3] @ centre
     lens = [[1.1 * height, 0, width / 2], [0, 1.1 * height, height / 2], [0, 0, 1]]
-    scene = {name: getattr(splats, name) for name in FIELDS} | {"colors": splats.harmonics}
+    scene = {name: getattr(splats, name) for name in SPLAT_FIELDS} | {"colors": splats.harmonics}
     scene = {name: array[None] for name, array in (scene | {"view": view}).items()}
     return {name: np.asarray(array, np.float32) for name, array in (scene | {"K": lens}).items()}
 
@@ -48,10 +47,10 @@ def calls(scene: Scene, upstream: np.ndarray) -> list[Callable[[], Any]]:
     """Return the forward call, and one that gives the gradients of the five fields."""
     size, view = upstream.shape[1:3], scene["view"]
     lens = scene["K"] - np.array([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]], np.float32)
-    camera = glr.cameras.from_opencv(lens, view[:, :3, :3], view[:, :3, 3], size, *PLANES)
-    fields, above = [tf.Variable(scene[name]) for name in FIELDS], tf.Variable(upstream)
+    camera = glr.cameras.from_opencv(lens, view[:, :3, :3], view[:, :3, 3], size, *SPLAT_PLANES)
+    fields, above = [tf.Variable(scene[name]) for name in SPLAT_FIELDS], tf.Variable(upstream)
     kind = "harmonics" if scene["colors"].ndim == 4 else "colors"
-    splats = glr.Splats(**dict(zip((*FIELDS[:4], kind), fields, strict=True)))
+    splats = glr.Splats(**dict(zip((*SPLAT_FIELDS[:4], kind), fields, strict=True)))
 
     def draw() -> tf.Tensor:
         return glr.render_splats(splats, camera, size)["color"]
@@ -62,11 +61,6 @@ def calls(scene: Scene, upstream: np.ndarray) -> list[Callable[[], Any]]:
         return tape.gradient(image, fields, above.value())
 
     return [tf.function(each, jit_compile=True, autograph=False) for each in (draw, step)]
-
-
-def repeat(call: Callable[[], Any], times: int) -> None:
-    for _ in range(times):
-        call()
 
 
 def mebibytes(call: Callable[[], Any]) -> float:
@@ -101,14 +95,18 @@ def main() -> None:
         if has_peer:
             from benchmarks import gsplat_peer as peer
 
-            modes = [peer.calls(scene, upstream, PLANES, packed) for packed in (False, True)]
+            modes = [peer.calls(scene, upstream, SPLAT_PLANES, packed) for packed in (False, True)]
             pairs = zip([ours[0](), *ours[1]()], [modes[0][0](), *modes[0][1]()], strict=True)
-            for part, pair in zip(("picture", *FIELDS), pairs, strict=True):
+            for part, pair in zip(("picture", *SPLAT_FIELDS), pairs, strict=True):
                 differences.setdefault(part, {})[name] = percent_apart(*pair)
         for i, job in enumerate(("forward", "with gradients")):
-            note(job, name, timing.milliseconds(functools.partial(repeat, ours[i], times), times))
+            note(
+                job,
+                name,
+                timing.milliseconds(functools.partial(timing.repeat, ours[i], times), times),
+            )
             if has_peer:
-                works = [functools.partial(repeat, mode[i], times) for mode in modes]
+                works = [functools.partial(timing.repeat, mode[i], times) for mode in modes]
                 took = [peer.milliseconds(work, times) for work in works]
                 faster = modes[int(np.argmin(took))]
                 note(f"gsplat, {job}", name, min(took))

@@ -1,4 +1,7 @@
-"""How every benchmark takes a time, and names the machine."""
+"""How every benchmark takes a time, and names the machine.
+
+Only what needs TensorFlow imports it.
+"""
 
 import ctypes
 import os
@@ -10,23 +13,27 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import tensorflow as tf
-
 _WARM_UPS, _LEAST_RUNS, _LEAST_SECONDS = 2, 5, 0.1
 
 
 def on_gpu() -> bool:
+    import tensorflow as tf
+
     return bool(tf.config.list_physical_devices("GPU"))
 
 
 def start() -> None:
     """Leave GPU memory for the peers, and print what is being measured."""
+    import tensorflow as tf
+
     for gpu in tf.config.list_physical_devices("GPU"):
         tf.config.experimental.set_memory_growth(gpu, True)
     name_the_machine()
 
 
 def name_the_machine() -> None:
+    import tensorflow as tf
+
     if on_gpu():
         gpu = tf.config.list_physical_devices("GPU")[0]
         machine = tf.config.experimental.get_device_details(gpu)["device_name"]
@@ -60,7 +67,14 @@ def free_gpu_mebibytes() -> int:
 
 
 def wait() -> None:
+    import tensorflow as tf
+
     tf.test.experimental.sync_devices()
+
+
+def repeat(call: Callable[[], object], times: int) -> None:
+    for _ in range(times):
+        call()
 
 
 def milliseconds(

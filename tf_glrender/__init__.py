@@ -9,6 +9,7 @@ import sys as _sys
 import typing as _typing
 
 from tf_glrender import cameras, image, io, lights, meshes
+from tf_glrender._core import backend as _backend
 from tf_glrender._core import frameworks as _frameworks
 from tf_glrender._core.housekeeping import release, set_cache_budget, stats
 from tf_glrender._mesh.cameras import Camera
@@ -28,6 +29,8 @@ from tf_glrender._splats.render import render_splats
 from tf_glrender._textures.lookups import texture, texture_cube
 from tf_glrender._textures.records import Texture
 
+_backend.start()
+
 # Each of these imports TensorFlow or Keras, so with another default it waits until it is used.
 if _typing.TYPE_CHECKING or _frameworks.DEFAULT == "tensorflow":
     from tf_glrender import interop, layers
@@ -46,9 +49,7 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-_frameworks.prepare()
-
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Boxes",

@@ -90,8 +90,9 @@ def test_records_pass_into_and_out_of_a_compiled_function(put):
         return image + glr.draw(lines, SIZE), lines._replace(join="bevel")
 
     image, returned = compiled(render)(scene, lights, lines)
-    assert_equal([image], render(scene, lights, lines)[:1])
-    assert (type(returned), returned.cap, returned.join) == (glr.Polylines, "round", "bevel")
+    wanted, changed = render(scene, lights, lines)
+    assert (type(returned), returned.join) == (glr.Polylines, "bevel")
+    assert_equal([image, glr.draw(returned, SIZE, channels=3)], [wanted, glr.draw(changed, SIZE)])
 
 
 def test_a_texture_of_an_array_keeps_its_mip_maps_between_ways(put):

@@ -39,7 +39,7 @@ def test_map_coordinates_survive_transformations_of_a_compiled_function():
             scene = glr.Scene(
                 SHAPE._replace(vertices=vertices), instances=glr.Instances([0, 0], places)
             )
-            view = glr.cameras.look_at(target + (1, 1, 3), target)
+            view = glr.cameras.look_at(np.add(target, (1, 1, 3)), target)
             projection = glr.cameras.perspective(scale, 1, 1, 9)
             boxes = glr.Sheet(glr.Boxes([[*offset[:2] + 5.3, 4, 3, 0.4]]), transform=shift)
             zoom = scale * jnp.eye(2, 3)

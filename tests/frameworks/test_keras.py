@@ -56,21 +56,17 @@ np.testing.assert_allclose(found, wanted, atol=1e-4)"""
     in_tensorflow("-c", code, tmp_path)
 
 
-class InPlaceOfGlFunction(keras.layers.Identity):
-    @classmethod
-    def from_config(cls, config):
-        return cls(name=config["name"])
-
-
 @pytest.mark.parametrize(
     "name", [x.name for x in sorted(TESTS.glob("stored/*")) if x.name.isdecimal()]
 )
-def test_a_file_from_tensorflow_gives_what_it_gave(name):
+def test_a_file_from_tensorflow_gives_what_it_gave(name, monkeypatch):
     folder = TESTS / "stored" / name
-    stand_in = {"tf_glrender>GLFunction": InPlaceOfGlFunction}
-    model = keras.saving.load_model(folder / "model.keras", stand_in)
+    monkeypatch.setattr(
+        glr.layers.GLFunction, "from_config", lambda x: keras.layers.Identity(name=x["name"])
+    )
+    model = keras.saving.load_model(folder / "model.keras")
     found = model.predict(dict(np.load(folder / "inputs.npz")), verbose=0)
-    if "drawn" in found:
+    if "drawn" in found:  # By GLFunction, which is TensorFlow's alone.
         found["drawn"] = np.load(folder / "model.npz")["drawn"]
     scenes.assert_as_stored(found, folder / "model.npz")
 

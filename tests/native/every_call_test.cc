@@ -11,6 +11,7 @@
 #include "cc/own_gl/egl_images.h"
 #include "cc/own_gl/shared_buffer.h"
 #include "cc/own_gl/user_drawing.h"
+#include "tests/native/caller.h"
 #include "tests/native/fixture.h"
 #include "tests/native/own_gl.h"
 #include "tests/native/stage.h"
@@ -193,6 +194,22 @@ std::vector<Array> read_an_image_on_the_host() {
   return {Array::of({4}, own_gl::read_egl_image(image).bytes)};
 }
 
+// The first seeded call that the operation answers, and for which it launches a kernel.
+Route working_call(const op::Declaration& declared, const Device& device) {
+  const std::string name = declared.signature().name.substr(3);
+  for (int seed = 0; seed < 200; ++seed) {
+    RandomCall call = random_call(declared, seed);
+    call.attributes["engine"] = "compute";
+    call.attributes["repeatable"] = "";
+    const Route route = [=] { return run(name, device, call.inputs, call.attributes); };
+    if (error_of(route)) continue;
+    fake_fail("cuLaunchKernel", 0, 1, CUDA_ERROR_UNKNOWN);
+    error_of(route);
+    if (fake_stop_failing() > 0) return route;
+  }
+  throw std::logic_error(name + " answers no seeded call");
+}
+
 class EveryCall : public Drawing {
  protected:
   static std::map<std::string, Route> routes(const Device& device) {
@@ -230,8 +247,8 @@ class EveryCall : public Drawing {
   }
 
   // Fails the first matching call of each route, then the second, and so on.
-  void fail_each_in_turn(const Device& device, const char* prefix, int code) {
-    for (const auto& [name, route] : routes(device)) {
+  void fail_each_in_turn(const std::map<std::string, Route>& all, const char* prefix, int code) {
+    for (const auto& [name, route] : all) {
       gl::set_cache_budget(name == "slices" ? std::optional(kTwoSlices) : std::nullopt);
       const std::vector<Array> wanted = route();
       const int contexts = fake_egl_live_contexts();
@@ -268,8 +285,8 @@ class EveryCall : public Drawing {
 TEST_F(EveryCall, OfGl) {
   expected(scene(1, 1));
   const Names all = make_gl_calls_fallible();
-  fail_each_in_turn(Device{}, "gl", GL_INVALID_OPERATION);
-  fail_each_in_turn(gpu(), "gl", GL_INVALID_OPERATION);
+  fail_each_in_turn(routes(Device{}), "gl", GL_INVALID_OPERATION);
+  fail_each_in_turn(routes(gpu()), "gl", GL_INVALID_OPERATION);
   Names spared;
   std::set_difference(all.begin(), all.end(), failed_.begin(), failed_.end(),
                       std::inserter(spared, spared.end()));
@@ -279,15 +296,29 @@ TEST_F(EveryCall, OfGl) {
 }
 
 TEST_F(EveryCall, OfEgl) {
-  fail_each_in_turn(Device{}, "egl", EGL_BAD_ALLOC);
+  fail_each_in_turn(routes(Device{}), "egl", EGL_BAD_ALLOC);
   EXPECT_EQ(failed_, Names({"eglBindAPI", "eglCreateContext", "eglGetPlatformDisplayEXT",
                             "eglInitialize", "eglMakeCurrent", "eglQueryDevicesEXT"}));
   EXPECT_EQ(survived_, Names({"start"}));  // Leaving a context that is about to be destroyed.
 }
 
 TEST_F(EveryCall, OfCuda) {
-  fail_each_in_turn(gpu(), "cu", CUDA_ERROR_UNKNOWN);
+  fail_each_in_turn(routes(gpu()), "cu", CUDA_ERROR_UNKNOWN);
   EXPECT_GE(failed_.size(), 22u);
+  EXPECT_EQ(survived_, Names());
+}
+
+TEST_F(EveryCall, OfCudaInEachOperation) {
+  // Random arguments do not suit these. The routes above have them, and a scene makes mip maps.
+  const Names others = {"GlrGlFunction", "GlrMipMaps", "GlrRenderScene", "GlrRenderSceneGradient",
+                        "GlrShade"};
+  const Device card = gpu();
+  std::map<std::string, Route> all;
+  for (const op::Declaration* declared : op::declarations()) {
+    const std::string& name = declared->signature().name;
+    if (!others.count(name)) all[name] = working_call(*declared, card);
+  }
+  fail_each_in_turn(all, "cu", CUDA_ERROR_UNKNOWN);
   EXPECT_EQ(survived_, Names());
 }
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol, cast
@@ -9,7 +10,7 @@ from typing import Any, Protocol, cast
 from tf_glrender._core.frameworks import DEFAULT, part_of
 from tf_glrender._core.protocol import Backend, Tensor
 
-__all__ = ["Setting", "Tensor", "backend", "bound", "setting_of"]
+__all__ = ["Setting", "Tensor", "backend", "bound", "setting_of", "start"]
 
 _NAMES = {
     name
@@ -51,14 +52,22 @@ def bound(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments: setting.call(function, arguments, {})
 
 
+_default_members: dict[str, Any] = {}
+
+
+def start() -> None:
+    """Load the default back end. It imports this module, so that cannot happen sooner."""
+    _default_members.update(setting_of(DEFAULT, None).members)
+    vars(backend).update(_default_members)
+    if sys.modules.get("jax"):  # JAX may be given a record before any call.
+        part_of("jax", "pytrees")
+
+
 class _Current(threading.local):
     """It holds a back end's members themselves, since every call looks up dozens."""
 
-    def __getattr__(self, name: str) -> Any:
-        if name != "setting" and name not in _NAMES:
-            raise AttributeError(name)
-        vars(self).update(setting_of(DEFAULT, None).members)
-        return vars(self)[name]
+    def __init__(self) -> None:  # Runs on each thread.
+        vars(self).update(_default_members)
 
 
 class _CurrentBackend(Backend, Protocol):

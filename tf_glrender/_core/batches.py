@@ -27,7 +27,10 @@ def common_extent(tensors: Iterable[Tensor], axis: int) -> Extent:
             return extent
     found: Extent = 1
     for extent in (backend.extents(tensor)[axis] for tensor in unknown):
-        found = extent if isinstance(found, int) else backend.where(extent == 1, found, extent)
+        if isinstance(found, int):
+            found = extent
+        elif backend.is_tensor(extent):  # A symbol is never 1.
+            found = backend.where(extent == 1, found, extent)
     return found
 
 

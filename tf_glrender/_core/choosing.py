@@ -1,36 +1,47 @@
 """Finds the framework of a call from its arguments, and makes constants of the others' tensors."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from tf_glrender._core.backend import Setting, backend, setting_of
 from tf_glrender._core.frameworks import DEFAULT, FRAMEWORKS, TITLES, VARIABLE, part_of
-from tf_glrender._core.records import Record
+from tf_glrender._core.library import native
 
 _PACKAGES = {name: name for name in FRAMEWORKS} | {"jaxlib": "jax"}
 
-# What a type is, if it is not a framework's tensor. Keras's variables hold one, as their `value`.
+# What a value is, if it is not a framework's tensor. Keras's variables hold one, as their `value`.
 _ITEMS, _VALUES, _VARIABLE, _OTHER = "items", "values", "variable", "other"
 
-
-class _Kinds(dict[type, str]):
-    def learn(self, value: Any) -> str:
-        packages = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
-        framework = next((_PACKAGES[name] for name in packages if name in _PACKAGES), None)
-        if isinstance(value, list | tuple | Mapping):
-            kind = _VALUES if isinstance(value, Mapping) else _ITEMS
-        elif not hasattr(type(value), "shape"):
-            kind = _OTHER
-        else:
-            kind = framework or (_VARIABLE if hasattr(value, "assign") else _OTHER)
-        self[type(value)] = kind
-        return kind
-
-    def of(self, value: Any) -> str:
-        return self.get(type(value)) or self.learn(value)
+_kinds: dict[type, str] = {}
+_other_types: set[type] = set()
+_tensorflows_types: set[type] = set()  # With the others.
 
 
-_kinds = _Kinds()
+def _kind_of(value: Any) -> str:
+    return _kinds.get(type(value)) or _learn(value)
+
+
+def _learn(value: Any) -> str:
+    if isinstance(value, list | tuple | Mapping):
+        kind = _VALUES if isinstance(value, Mapping) else _ITEMS
+    elif hasattr(type(value), "shape"):
+        packages = (each.__module__.partition(".")[0] for each in type(value).__mro__)
+        others = _VARIABLE if hasattr(value, "assign") else _OTHER
+        kind = next((_PACKAGES[name] for name in packages if name in _PACKAGES), others)
+    else:
+        kind = _OTHER
+    if kind is _OTHER:
+        _other_types.add(type(value))
+    if kind is _OTHER or (_kind_of(value.value) if kind is _VARIABLE else kind) == "tensorflow":
+        _tensorflows_types.add(type(value))
+    _kinds[type(value)] = kind
+    return kind
+
+
+def stays_in_tensorflow(arguments: Any) -> bool:
+    """A quick test, which may say no where `choose` would find that it does."""
+    is_there = backend.setting.framework == "tensorflow"
+    return is_there and not native.find_leaves(arguments, _tensorflows_types)
 
 
 def choose(function: str, arguments: Any, framework: str | None = None) -> tuple[Setting, Any]:
@@ -56,24 +67,22 @@ def _claim_in(found: Mapping[str, list[Any]]) -> Callable[[str], tuple[bool, boo
     return lambda name: (any(map(part_of(name, "backend").is_live, found[name])), name != DEFAULT)
 
 
-def _collect(values: Iterable[Any], found: dict[str, list[Any]]) -> None:
-    for value in values:
-        kind = _kinds.get(type(value)) or _kinds.learn(value)
-        if kind is _OTHER:
-            continue
-        if kind is _ITEMS or kind is _VALUES:
-            _collect(value if kind is _ITEMS else value.values(), found)
-            continue
-        found.setdefault(kind, []).append(value)
+def _collect(arguments: Any, found: dict[str, list[Any]]) -> None:
+    for value in native.find_leaves(arguments, _other_types):
+        kind = _kinds.get(type(value)) or _learn(value)
+        if kind is _VALUES or kind is _ITEMS:  # Only a wrapper of a dict or a list gets here.
+            _collect(list(value.values() if kind is _VALUES else value), found)
+        elif kind is not _OTHER:
+            found.setdefault(kind, []).append(value)
         if kind is _VARIABLE:
-            _collect([value.value], found)
+            _collect(value.value, found)
 
 
 def _converter(function: str, framework: str) -> Callable[[Any], Any]:
     def convert(value: Any) -> Any:
-        kind = _kinds.of(value)
+        kind = _kind_of(value)
         if kind is _VARIABLE:
-            return convert(part_of(_kinds.of(value.value), "backend").read_variable(value))
+            return convert(part_of(_kind_of(value.value), "backend").read_variable(value))
         if kind in (framework, _OTHER):
             return value
         other = part_of(kind, "backend")
@@ -92,7 +101,7 @@ def as_arrays(function: str, arguments: Any) -> Any:
     """Return nested arguments with NumPy arrays in place of their dense tensors and variables."""
 
     def read(value: Any) -> Any:
-        if _kinds.of(value) is _OTHER:
+        if _kind_of(value) is _OTHER:
             return value
         setting, (value,) = choose(function, [value])
         return setting.call(_read, (function, value), {})
@@ -113,7 +122,7 @@ def _read(function: str, value: Any) -> Any:
 
 def _replaced(value: Any, convert: Callable[[Any], Any]) -> Any:
     """What holds nothing new stays the same object, and so keeps what it has cached."""
-    kind = _kinds.of(value)
+    kind = _kind_of(value)
     if kind is not _ITEMS and kind is not _VALUES:
         return convert(value)
     old = list(value.values() if kind is _VALUES else value)
@@ -122,6 +131,6 @@ def _replaced(value: Any, convert: Callable[[Any], Any]) -> Any:
         return value
     if kind is _VALUES:
         return dict(zip(value, new, strict=True))
-    if isinstance(value, Record) or hasattr(value, "_fields"):
+    if hasattr(value, "_fields"):
         return type(value)(*new)
     return tuple(new) if isinstance(value, tuple) else new

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from tf_glrender._core.backend import backend
-from tf_glrender._core.choosing import as_arrays, choose
-from tf_glrender._core.frameworks import DEFAULT, dynamo_helper
+from tf_glrender._core.choosing import as_arrays, choose, stays_in_tensorflow
+from tf_glrender._core.frameworks import dynamo_helper
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -21,13 +21,12 @@ def entry_point(function: _Function, framework: str | None = None) -> _Function:
     No tracer rewrites the function or what it calls: none of them branches on a tensor. The check
     comes before any framework's op, which would wait for ever on threads that a fork left behind.
     """
-    name = function.__qualname__
+    name, may_stay = function.__qualname__, framework in (None, "tensorflow")
 
     @functools.wraps(function)
     def entered(*arguments: Any, **named: Any) -> Any:
         global _first_user
-        has_torch = "torch" in sys.modules
-        if has_torch and (helper := dynamo_helper()) is not None:
+        if "torch" in sys.modules and (helper := dynamo_helper()) is not None:
             return helper.call(entered, arguments, named)
         process = os.getpid()
         _first_user = _first_user or process
@@ -38,7 +37,7 @@ def entry_point(function: _Function, framework: str | None = None) -> _Function:
                 "framework's threads nor GL survive a fork; start workers with "
                 'multiprocessing.get_context("spawn")',
             )
-        if DEFAULT == "tensorflow" and not has_torch and "jax" not in sys.modules:
+        if may_stay and stays_in_tensorflow((arguments, named)):
             return backend.enter(function, arguments, named)
         setting, (arguments, named) = choose(name, (arguments, named), framework)
         return setting.call(function, arguments, named)

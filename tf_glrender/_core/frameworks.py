@@ -1,5 +1,6 @@
 """The frameworks that the package serves, and the one that lists and arrays alone go to."""
 
+import functools
 import importlib
 import importlib.util
 import os
@@ -18,6 +19,7 @@ def is_installed(module: str) -> bool:
     return importlib.util.find_spec(module) is not None
 
 
+@functools.cache
 def part_of(framework: str, part: str) -> ModuleType:
     return importlib.import_module(f"tf_glrender._backends.{framework}.{part}")
 
@@ -37,13 +39,6 @@ def _find_default() -> str:
 
 
 DEFAULT = _find_default()
-
-
-def prepare() -> None:
-    """Do what cannot wait for the first call: warn of faults, and tell JAX what records are."""
-    part_of(DEFAULT, "backend")
-    if sys.modules.get("jax"):
-        part_of("jax", "pytrees")
 
 
 def dynamo_helper() -> Any:

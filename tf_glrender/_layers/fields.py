@@ -103,13 +103,16 @@ class FieldLayer(keras.layers.Layer):
         if isinstance(value, keras.KerasTensor):
             raise TypeError(f"{label} is a symbolic Keras tensor; pass it in the call")
         constant = _holdable(label, _as_constant(label, value, convert))
-        return self.add_weight(
+        weight = self.add_weight(
             name=_weight_name(name),
             shape=constant.shape,
             dtype=constant.dtype.name,
-            initializer=lambda shape, dtype: keras.ops.convert_to_tensor(constant, dtype),
+            initializer=lambda shape, dtype: constant,
             trainable=False,
         )
+        if FRAMEWORK == "torch":  # There an initializer's result passes through float32.
+            weight.assign(constant)
+        return weight
 
     def _merge(self, inputs: Mapping[str, Any], required: Collection[str]) -> dict[str, Any]:
         """Return every field: from the call, or else as stored, or else None."""

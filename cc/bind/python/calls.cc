@@ -1,4 +1,4 @@
-// How frameworks other than TensorFlow reach the operations.
+// How frameworks other than TensorFlow are told from their tensors, and reach the operations.
 
 #include <exception>
 
@@ -49,10 +49,33 @@ void run(const op::Declaration& declaration, op::Lengths lengths,
   }
 }
 
+void add_leaves(PyObject* value, PyObject* ignored, py::list& leaves, int depth) {
+  constexpr int kDeepest = 500;  // What holds itself is left for the checks to report.
+  if (depth > kDeepest) return;
+  if (PyTuple_Check(value) || PyList_Check(value)) {
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(value); ++i)
+      add_leaves(PySequence_Fast_GET_ITEM(value, i), ignored, leaves, depth + 1);
+  } else if (PyDict_Check(value)) {
+    PyObject* item;
+    for (Py_ssize_t at = 0; PyDict_Next(value, &at, nullptr, &item);)
+      add_leaves(item, ignored, leaves, depth + 1);
+  } else if (PySet_Contains(ignored, reinterpret_cast<PyObject*>(Py_TYPE(value))) != 1) {
+    leaves.append(py::handle(value));
+  }
+}
+
+// What nested tuples, lists and dicts hold, unless its type is ignored. Every public call asks.
+py::list find_leaves(py::handle value, const py::set& ignored) {
+  py::list leaves;
+  add_leaves(value.ptr(), ignored.ptr(), leaves, 0);
+  return leaves;
+}
+
 }  // namespace
 
 void define_calls(py::module_& module) {
   module.def("run", run);
+  module.def("find_leaves", find_leaves);
   module.def("xla_handler",
              [](size_t index, bool on_gpu) { return py::capsule(xla_handler(index, on_gpu)); });
 }

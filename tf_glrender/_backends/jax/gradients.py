@@ -36,7 +36,8 @@ def with_gradient(compute: Compute, differentiate: Differentiate, sources: list[
         ]
         if all(gradient is None for gradient in incoming):
             return (None,) * len(values)
-        return tuple(differentiate(values, results, incoming, perturbed.flags))
+        found = differentiate(values, results, incoming, perturbed.flags)
+        return tuple(map(_sharded_like, values, found))
 
     function = jax.custom_vjp(lambda *values: compute(values))
     function.defvjp(forward, backward, symbolic_zeros=True)
@@ -50,6 +51,13 @@ def with_pull_back(compute: Compute, sources: list[Any]) -> tuple[list[Any], Com
 
 def _is_float(array: jax.Array) -> bool:
     return jnp.issubdtype(array.dtype, jnp.floating)
+
+
+def _sharded_like(source: jax.Array, gradient: Any) -> Any:
+    """An operation's results lie whole on each device, and explicit sharding is part of a type."""
+    sharding = jax.typeof(source).sharding
+    is_split = gradient is not None and any(axis is not None for axis in sharding.spec)
+    return jax.sharding.reshard(gradient, sharding) if is_split else gradient
 
 
 def varying_alike(sources: list[Any]) -> list[Any]:

@@ -201,8 +201,6 @@ def unstack(x: torch.Tensor, count: int, axis: int) -> list[torch.Tensor]:
 
 
 def where(condition: Any, a: Any, b: Any) -> Any:
-    if not isinstance(condition, torch.Tensor):  # It compares extents.
-        return a if condition else b
     a, b = (convert(x) if isinstance(x, np.ndarray | np.generic) else x for x in (a, b))
     return torch.where(condition, a, b)
 
