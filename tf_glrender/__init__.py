@@ -42,6 +42,9 @@ else:
         from tf_glrender import layers  # Loading a .keras file needs them registered.
 
     def __getattr__(name: str) -> _typing.Any:
+        needed = {"gl_function": "tensorflow", "interop": "tensorflow", "layers": "keras"}.get(name)
+        if needed and not _frameworks.is_installed(needed):
+            raise ImportError(f"tf_glrender.{name} needs {needed}; run `pip install {needed}`")
         if name in ("interop", "layers"):
             return _importlib.import_module(f"{__name__}.{name}")
         if name == "gl_function":
@@ -96,3 +99,5 @@ __all__ = [
     "texture",
     "texture_cube",
 ]
+if _frameworks.DEFAULT != "tensorflow":
+    __all__ = [name for name in __all__ if name in globals()]

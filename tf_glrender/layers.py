@@ -1,5 +1,6 @@
 """Keras layers, and the callback that trains Gaussians."""
 
+from tf_glrender._layers import following  # noqa: F401  # It must come before Keras.
 from tf_glrender._layers.cameras import CameraFunction  # noqa: F401  # Files hold it.
 from tf_glrender._layers.gl_function import GLFunction
 from tf_glrender._layers.mesh import MeshRenderer

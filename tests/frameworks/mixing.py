@@ -11,6 +11,7 @@ import pytest
 
 import tf_glrender as glr
 from support.op_table import SHAPE, SIZE
+from support.scenes import GOOD, ONE
 from tf_glrender._core.frameworks import DEFAULT
 
 assert ("tensorflow" in sys.modules) == (DEFAULT == "tensorflow")
@@ -30,6 +31,8 @@ compiled = (
 )
 images = [way(put(SHAPE.vertices)) for way in (compiled, render)]
 assert all(type(image) is type(put([1.0])) for image in images)
+
+assert type(glr.rasterize(put(GOOD), ONE, SIZE).triangle_id) is type(images[0])
 
 vertices = tf.Variable(SHAPE.vertices)
 for way in render, tf.function(render), tf.function(render, jit_compile=True):

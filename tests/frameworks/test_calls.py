@@ -151,6 +151,13 @@ def test_finite_differences_agree_with_a_shaders_own_gradient(put):
     assert_equal(differentiated(with_gradient(glr.finite_differences()), k), wanted, 1e-3)
 
 
+def test_shadertoy_flips_tensors_as_it_flips_arrays(put):
+    source = "void mainImage(out vec4 c, in vec2 p) { c = iTime * texture(iChannel0, p / 4.); }"
+    texels = op_table.noise(4, 4, 4)[0]
+    found = glr.shadertoy(source, (4, 4), time=put(np.float32(2)), textures=[put(texels)])
+    assert_equal([found], [2 * texels], 0.01)
+
+
 def test_a_gradient_that_does_not_exist_raises(put):
     source = "uniform float k; out float c; void main() { c = float(floatBitsToInt(k) & 7); }"
     with pytest.raises(NotImplementedError, match="cannot differentiate 'k'"):

@@ -21,6 +21,7 @@ def test_two_frameworks_in_one_program(default):
 def test_without_tensorflow_or_keras_the_commands_and_the_example_run(tmp_path):
     code = """import runpy, sys
 sys.modules |= dict.fromkeys({"tensorflow", "keras", "torch", "jax"} - {sys.argv[1]})
+from tf_glrender import *
 from tf_glrender._cli import main
 assert main(["doctor"]) == 0
 assert main(["demo"]) == 1

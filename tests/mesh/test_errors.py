@@ -28,10 +28,10 @@ def _the_next_call_works():
     [
         ({"positions": np.zeros((8, 100, 3))}, ValueError, "got [8, 100, 3]; append w = 1"),
         ({"positions": np.zeros(4)}, ValueError, "positions must have shape [B, V, 4], got [4]"),
-        ({"positions": GOOD > 0}, TypeError, "positions must hold real numbers, got bool; use"),
+        ({"positions": GOOD > 0}, TypeError, "positions must hold real numbers, got bool; cast"),
         ({"positions": None}, TypeError, "positions must be a dense tensor"),
         ({"triangles": [[0, 1, 2, 0]]}, ValueError, "got [1, 4]; split quads"),
-        ({"triangles": ONE * 1.0}, TypeError, "triangles must hold integers, got float64; use"),
+        ({"triangles": ONE * 1.0}, TypeError, "triangles must hold integers, got float64; cast"),
         ({"positions": [GOOD] * 2, "triangles": [ONE] * 3}, ValueError, "the same B, or a batch"),
         ({"size": 8}, TypeError, "give the side twice"),
         ({"size": (8.5, 8)}, TypeError, "convert it to ints"),

@@ -102,7 +102,7 @@ def test_a_traced_function_is_differentiated_from_outside():
         np.testing.assert_allclose(
             gradients(lambda k, f=traced: f(k, photo), k)[0], BY_K, rtol=1e-4
         )
-    with pytest.raises(LookupError, match=r"make it a constant with tf\.stop_gradient"):
+    with pytest.raises(LookupError, match="make it a constant by stopping its gradient"):
         gradients(tf.function(lambda x: shaded(K, photo=x), autograph=False), photo)
 
 

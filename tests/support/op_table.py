@@ -73,7 +73,13 @@ def stored_steps(vertices, view, projection):
 
 def prepared(image, uv, steps):
     """A float texture with new mip maps, and one of bytes that keeps its own."""
-    fresh = glr.Texture(image, srgb=True, filter="anisotropic", wrap=("mirror", "zero"))
+    fresh = glr.Texture(
+        image,
+        srgb=True,
+        filter="anisotropic",
+        wrap=("mirror", "zero"),
+        transform=[[1, 0.2, 0], [0, 1, 0.1]],
+    )
     return glr.texture(fresh, uv, steps) + glr.texture(glr.Texture(BYTES), uv, steps)
 
 

@@ -40,6 +40,8 @@ def convert_other(value: Any, hint: str | None, upload: Callable[[np.ndarray], T
             raise ValueError("its items differ in shape")
         return backend.stack(items, 0)
     array = np.array(value, order="C")
+    if array.dtype.name == "bfloat16":
+        array = array.astype(np.float32)
     if array.dtype.kind not in "biufc":
         raise TypeError("it does not hold numbers")
     if not hasattr(value, "dtype") and array.dtype.kind in "if":

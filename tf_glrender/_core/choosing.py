@@ -132,5 +132,5 @@ def _replaced(value: Any, convert: Callable[[Any], Any]) -> Any:
     if kind is _VALUES:
         return dict(zip(value, new, strict=True))
     if hasattr(value, "_fields"):
-        return type(value)(*new)
+        return value.__class__(*new)  # Not the type of a tf.Module's wrapper.
     return tuple(new) if isinstance(value, tuple) else new

@@ -12,6 +12,8 @@ from tf_glrender._core.frameworks import dynamo_helper
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
+ADDED_FRAMES = 3  # Between a caller and a function that `reads_values`, for its warnings.
+
 _first_user: int | None = None  # The process that first called into the package.
 
 

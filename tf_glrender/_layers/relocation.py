@@ -86,8 +86,8 @@ class RelocateSplats(keras.callbacks.Callback):
         """
         if backend.is_tracing():
             raise RuntimeError(
-                "RelocateSplats: after_step counts in Python, so call it outside tf.function; "
-                "inside, use shake and relocate"
+                "RelocateSplats: after_step counts in Python, so call it outside tf.function and "
+                "the like; inside, use shake and relocate"
             )
         if optimizer is not self._optimizer:
             self._follow(optimizer, steps)

@@ -32,7 +32,12 @@ class Fragments(NamedTuple):
     @property
     def triangle_id(self) -> Tensor:
         """int32 [B,H,W]: the index of the visible triangle; -1 on the background."""
-        return backend.bitcast(self.raw_triangle_id, "int32")
+        return _signed(self.raw_triangle_id)
+
+
+@entry_point
+def _signed(ids: Tensor) -> Tensor:
+    return backend.bitcast(backend.convert(ids), "int32")
 
 
 _FIELD_TYPES = ("uint32", "float32", "float32", "float32", "uint32")

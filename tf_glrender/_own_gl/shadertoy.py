@@ -148,7 +148,7 @@ def _by_texture(option: str, value: Any, images: Mapping[str, Any], default: str
 
 
 def _flip(image: Any) -> Any:
-    return image[..., ::-1, :, :]
+    return np.flip(image, -3) if is_on_host(image) else backend.flip(image, -3)
 
 
 def _upright_gradient(

@@ -85,7 +85,10 @@ def _read_prepared(texture: Texture, uv: Tensor, derivatives: Any) -> Tensor:
         transform = check_shape(label, as_float(label, texture.transform), 2, 3)
         uv = preparing.transformed(uv, transform, 2)
         if derivatives is not None:
-            linear, columns = transform * [1.0, 1.0, 0.0], backend.unstack(steps, 2, -1)
+            linear, columns = (
+                transform * backend.convert([1.0, 1.0, 0.0], "float32"),
+                backend.unstack(steps, 2, -1),
+            )
             steps = backend.stack([preparing.transformed(x, linear, 2) for x in columns], -1)
     if mip_maps is None:
         mip_maps = empty([0, backend.extents(texels)[-1]], "uint32")

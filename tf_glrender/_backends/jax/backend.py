@@ -28,6 +28,7 @@ dtype_name = common.dtype_name
 reshape = jnp.reshape
 broadcast_to = jnp.broadcast_to
 concat = jnp.concatenate
+flip = jnp.flip
 stack = jnp.stack
 where = jnp.where
 clip = jnp.clip

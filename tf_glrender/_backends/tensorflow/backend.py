@@ -168,6 +168,10 @@ def cast(x: tf.Tensor, dtype: str) -> tf.Tensor:
     return x if isinstance(x, tf.Tensor) and x.dtype is _TYPES.get(dtype) else tf.cast(x, dtype)
 
 
+def flip(x: tf.Tensor, axis: int) -> tf.Tensor:
+    return tf.reverse(x, [axis])
+
+
 def clip(x: tf.Tensor, low: float, high: float | None = None) -> tf.Tensor:
     if high is not None:
         return tf.clip_by_value(x, low, high)

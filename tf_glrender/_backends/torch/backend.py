@@ -219,6 +219,12 @@ def max(x: torch.Tensor, axis: int | Sequence[int], keepdims: bool = False) -> t
     return torch.amax(x, axis, keepdims)  # type: ignore[arg-type,unused-ignore]
 
 
+def flip(x: torch.Tensor, axis: int) -> torch.Tensor:
+    if x.dtype is torch.uint32:  # Few operations take that.
+        return x.view(torch.int32).flip(axis).view(x.dtype)
+    return x.flip(axis)
+
+
 def matrix_transpose(x: torch.Tensor) -> torch.Tensor:
     return x.mT
 

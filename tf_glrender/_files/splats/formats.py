@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tf_glrender._core.entry import ADDED_FRAMES
 from tf_glrender._files.bounds import Budget
 from tf_glrender._files.errors import explained
 from tf_glrender._files.file_types import MESH_TYPES, SOG_INDEX, SPLAT_TYPES, holds_splats, type_of
@@ -65,4 +66,4 @@ def save(path: str | os.PathLike[str], splats: Any) -> None:
         data = _WRITERS[type_of(path)](arrays, notes.append)
     replace_files({path: data})
     for note in notes:
-        warnings.warn(f"save_splats: '{path}': {note}", stacklevel=3)
+        warnings.warn(f"save_splats: '{path}': {note}", stacklevel=3 + ADDED_FRAMES)

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from tf_glrender._core.entry import ADDED_FRAMES
 from tf_glrender._files.meshes.writers import glb, obj, pieces, ply, stl
 from tf_glrender._files.meshes.writers.job import Job
 from tf_glrender._files.replacing import replace_files
@@ -26,4 +27,6 @@ def save(path: str | os.PathLike[str], mesh: Any) -> None:
     if job.losses:
         remedy = "" if file_type == "glb" else "; GLB holds more"
         lost = ", ".join(dict.fromkeys(job.losses))
-        warnings.warn(f"save_mesh: '{path}' is written without {lost}{remedy}", stacklevel=3)
+        warnings.warn(
+            f"save_mesh: '{path}' is written without {lost}{remedy}", stacklevel=3 + ADDED_FRAMES
+        )
