@@ -11,6 +11,8 @@ import pytest
 
 DATA = Path(os.environ.get("TF_GLRENDER_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
 
+os.environ.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", JAX_NUM_CPU_DEVICES="2")
+
 IS_TENSORFLOW = os.environ.get("KERAS_BACKEND", "tensorflow") == "tensorflow"
 
 
@@ -31,8 +33,6 @@ def pytest_configure(config):
     # Set before TensorFlow starts, and inherited by the processes that tests start.
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"
-    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    os.environ["JAX_NUM_CPU_DEVICES"] = "2"
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on others' cores.
     if config.getoption("device") == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"

@@ -28,6 +28,7 @@ void require_extension(const char* name) {
 Context::Handle::Handle(const EglDevice& device, Profile profile)
     : display(eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device.handle, nullptr)) {
   check_egl(display != EGL_NO_DISPLAY, "eglGetPlatformDisplayEXT");
+  if (!device.is_nvidia) shield_others_from_mesa();
   check_egl(eglInitialize(display, nullptr, nullptr), "eglInitialize");
   check_egl(eglBindAPI(EGL_OPENGL_API), "eglBindAPI");
   const EGLint mask = profile == Profile::kCore ? EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT

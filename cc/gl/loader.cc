@@ -12,12 +12,19 @@
 #include "cc/base/library.h"
 
 namespace glr::gl {
+namespace {
+
+bool has_global_llvm() { return dlsym(RTLD_DEFAULT, "_ZN4llvm11raw_ostream5writeEPKcm"); }
+
+std::string& library_with_llvm = *new std::string;
+
+}  // namespace
 
 // Some TensorFlow builds export their own LLVM globally, and llvmpipe crashes if it binds to that
 // one. Loading Mesa first, with RTLD_DEEPBIND, binds it to its own. This is done only where it is
 // needed, because it also hides a preloaded malloc from Mesa.
 void shield_mesa_from_global_llvm() {
-  if (!dlsym(RTLD_DEFAULT, "_ZN4llvm11raw_ostream5writeEPKcm")) return;
+  if (!has_global_llvm()) return;
   constexpr int kFlags = RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND;
   void* mesa = dlopen("libEGL_mesa.so.0", kFlags);
   link_map* loaded = nullptr;
@@ -25,6 +32,16 @@ void shield_mesa_from_global_llvm() {
   // From Mesa 24.2 on the driver came in with the line above, and this file may be absent.
   const std::string path = loaded->l_name;
   dlopen((path.substr(0, path.rfind('/')) + "/dri/swrast_dri.so").c_str(), kFlags);
+}
+
+void shield_from_mesa_later(const std::string& library) { library_with_llvm = library; }
+
+// Before 24.2, Mesa makes its LLVM global as it starts, and one that is loaded afterwards binds to
+// that and crashes. A library that cannot be loaded needs no shield.
+void shield_others_from_mesa() {
+  if (library_with_llvm.empty()) return;
+  dlopen(library_with_llvm.c_str(),
+         RTLD_NOW | RTLD_LOCAL | (has_global_llvm() ? RTLD_DEEPBIND : 0));
 }
 
 namespace {

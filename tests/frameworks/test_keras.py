@@ -51,7 +51,7 @@ def test_a_model_learns_and_its_file_gives_the_same_in_tensorflow(tmp_path):
     np.savez(tmp_path / "wanted.npz", EYES, *after)
     code = """import sys, keras, numpy as np, tf_glrender
 eyes, *wanted = np.load(sys.argv[1] + "/wanted.npz").values()
-found = keras.saving.load_model(sys.argv[1] + "/model.keras")(eyes)
+found = keras.saving.load_model(sys.argv[1] + "/model.keras", compile=False)(eyes)
 np.testing.assert_allclose(found, wanted, atol=1e-4)"""
     in_tensorflow("-c", code, tmp_path)
 

@@ -169,7 +169,7 @@ def test_threads_keep_their_own_devices(tensors):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["edge_gradients", "scene", "artwork", "splats"])
+@pytest.mark.parametrize("name", ["antialias", "scene", "artwork", "splats", "composite"])
 def test_inductor(name, put):
     function, given = function_of(name), list(map(put, CASES[name].arrays))
     found = differentiated(compiled(function, backend="inductor"), *given)

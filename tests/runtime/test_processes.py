@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -134,3 +135,20 @@ def check_a_share_of_the_card(seed):
 def test_four_processes_share_a_card():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda seed: in_new_process(check_a_share_of_the_card, seed), range(4)))
+
+
+@pytest.mark.host
+def test_an_llvm_that_is_loaded_after_mesa_keeps_its_own_symbols(tmp_path):
+    """As Triton's is. This one has a single function, whose name Mesa's LLVM has too."""
+    (tmp_path / "triton/_C").mkdir(parents=True)
+    (tmp_path / "triton/__init__.py").touch()
+    library = tmp_path / "triton/_C/libtriton.so"
+    source = "int LLVMIsMultithreaded() { return 7; } int ask() { return LLVMIsMultithreaded(); }"
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library]
+    subprocess.run(command, input=source, text=True, check=True)
+    code = """import ctypes, sys
+sys.path.append(sys.argv[1])
+import tf_glrender as glr
+glr.draw(glr.Boxes([[1, 1, 1, 1, 0]]), (2, 2), engine="gl")
+print(ctypes.CDLL(sys.argv[2]).ask())"""
+    assert python("-c", code, tmp_path, library).stdout == "7\n"

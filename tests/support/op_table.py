@@ -58,6 +58,11 @@ def edged(treat):
     return function
 
 
+def layered(positions, colors):
+    layers = [front := seen(positions), seen(positions, behind=front)]
+    return glr.composite([glr.interpolate(colors, layer) for layer in layers], layers)
+
+
 @entry_point
 def stored_steps(vertices, view, projection):
     """render_mesh no longer takes these, but stored models do."""
@@ -268,6 +273,7 @@ CASES = {
     ),
     "edge_gradients": Case(edged(glr.edge_gradients), (POSITIONS, noise(*SIZE, 2))),
     "antialias": Case(edged(glr.antialias), (POSITIONS, noise(*SIZE, 2))),
+    "composite": Case(layered, (POSITIONS, noise(18, 3))),
     "texture": Case(glr.texture, (noise(8, 6, 3), noise(*SIZE, 2), noise(*SIZE, 2, 2) / 3)),
     "texture_cube": Case(
         glr.texture_cube, (noise(6, 4, 4, 2), noise(*SIZE, 3) - 0.5, noise(*SIZE, 3, 2) / 3)

@@ -1,5 +1,6 @@
 """Loads the native code. Beside TensorFlow that registers every op, which saved models rely on."""
 
+import importlib.util
 import sys
 from pathlib import Path
 
@@ -17,5 +18,9 @@ if DEFAULT == "tensorflow" or sys.modules.get("tensorflow"):
     part_of("tensorflow", "loading")
 
 from tf_glrender import _native as native  # noqa: E402
+
+# PyTorch imports Triton late, as for its first optimizer.
+if (_triton := importlib.util.find_spec("triton")) and _triton.origin:
+    native.shield_from_mesa_later(str(Path(_triton.origin).parent / "_C/libtriton.so"))
 
 __all__ = ["native"]

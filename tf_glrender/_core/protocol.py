@@ -1,7 +1,7 @@
 """All that the package asks of a framework. A back end is a module that has these names.
 
-Beside them, code may use a tensor's forward indexing, `shape` as a sequence, and its operators with tensors
-and numbers, but neither `@` nor one that works in place. A dtype is NumPy's name for it.
+Beside them, code may use a tensor's forward indexing, `shape` as a sequence, and its operators with
+tensors and numbers, but neither `@` nor one that works in place. A dtype is NumPy's name for it.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence

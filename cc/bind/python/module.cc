@@ -101,6 +101,7 @@ void define_devices(py::module_& module) {
   module.attr("HOST") = Device::kHost;
   module.def("list_egl_devices", gl::list_egl_devices, WithoutGil());
   module.def("egl_device_for", gl::egl_device_for, WithoutGil());
+  module.def("shield_from_mesa_later", gl::shield_from_mesa_later);
   module.def("list_gpus", cuda::list_gpus, WithoutGil());
 }
 

@@ -9,34 +9,46 @@ import jax.numpy as jnp
 from jax.custom_derivatives import SymbolicZero
 
 from tf_glrender._core.backend import bound
-from tf_glrender._core.protocol import Compute, Differentiate, Wanted
+from tf_glrender._core.protocol import Compute, Differentiate
 
 
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
-class _Perturbed:
-    flags: Wanted
+class _Static:
+    value: Any
+
+
+def _kept(array: jax.Array) -> Any:
+    """JAX 0.11 crashes on an empty residual under shard_map, so only its type is kept."""
+    return _Static((array.shape, array.dtype)) if 0 in array.shape else array
+
+
+def _restored(kept: Any) -> jax.Array:
+    return jnp.zeros(*kept.value) if isinstance(kept, _Static) else kept
 
 
 def with_gradient(compute: Compute, differentiate: Differentiate, sources: list[Any]) -> list[Any]:
     if not any(isinstance(source, jax.core.Tracer) for source in sources):
         return compute(sources)
-    compute, differentiate = bound(compute), bound(differentiate)  # JAX traces them when it likes.
+    compute = bound(compute)  # JAX traces it when it likes.
 
     def forward(*primals: Any) -> tuple[list[Any], Any]:
         values = [primal.value for primal in primals]
         results = compute(values)
-        return results, (values, results, _Perturbed(tuple(x.perturbed for x in primals)))
+        wanted = _Static(tuple(primal.perturbed for primal in primals))
+        return results, (list(map(_kept, [*values, *results])), wanted)
 
-    def backward(kept: Any, upstream: Sequence[Any]) -> tuple[Any, ...]:
-        values, results, perturbed = kept
+    @bound
+    def backward(residuals: Any, upstream: Sequence[Any]) -> tuple[Any, ...]:
+        arrays, wanted = varying_alike(list(map(_restored, residuals[0]))), residuals[1].value
+        values, results = arrays[: len(wanted)], arrays[len(wanted) :]
         incoming = [
             None if isinstance(gradient, SymbolicZero) or not _is_float(result) else gradient
             for result, gradient in zip(results, upstream, strict=True)
         ]
         if all(gradient is None for gradient in incoming):
             return (None,) * len(values)
-        found = differentiate(values, results, incoming, perturbed.flags)
+        found = differentiate(values, results, incoming, wanted)
         return tuple(map(_sharded_like, values, found))
 
     function = jax.custom_vjp(lambda *values: compute(values))

@@ -1,6 +1,7 @@
 """PyTorch as a `Backend`."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -28,8 +29,6 @@ flatten_ragged = common.flatten_ragged
 
 reshape = torch.reshape
 broadcast_to = torch.broadcast_to
-concat = torch.cat
-stack = torch.stack
 matmul = torch.matmul
 sin = torch.sin
 tan = torch.tan
@@ -152,7 +151,9 @@ def convert(value: Any, hint: str | None = None) -> torch.Tensor:
 
 
 def _upload(array: np.ndarray) -> torch.Tensor:
-    if is_tracing():
+    if is_tracing() and array.dtype == np.uint32:  # The compiler writes a few values as code.
+        tensor = bitcast(torch.tensor(array.view(np.int32), device=_device()), "uint32")
+    elif is_tracing():
         tensor = torch.tensor(array, device=_device())
     else:  # CUDA has read pageable memory when the call returns, so this need not wait.
         tensor = torch.from_numpy(array).to(_device(), non_blocking=True)
@@ -192,8 +193,30 @@ def arange(count: Any, dtype: str) -> torch.Tensor:
     return torch.arange(count, dtype=_TYPES[dtype], device=backend.setting.device)
 
 
+# Few of PyTorch's kernels take uint32, and its compiler's do not, so these four go through int32.
+
+
 def cast(x: torch.Tensor, dtype: str) -> torch.Tensor:
-    return x.to(_TYPES[dtype])
+    wanted = _TYPES[dtype]
+    if wanted is x.dtype:
+        return x
+    if x.dtype is torch.uint32:
+        x = bitcast(x, "int32").long() & 0xFFFFFFFF
+    return bitcast(x.long().int(), dtype) if wanted is torch.uint32 else x.to(wanted)
+
+
+def _moved(move: Callable[..., torch.Tensor], tensors: Sequence[Any], axis: int) -> torch.Tensor:
+    if tensors[0].dtype is not torch.uint32:
+        return move(tensors, axis)
+    return bitcast(move([bitcast(each, "int32") for each in tensors], axis), "uint32")
+
+
+concat = functools.partial(_moved, torch.cat)
+stack = functools.partial(_moved, torch.stack)
+
+
+def flip(x: torch.Tensor, axis: int) -> torch.Tensor:
+    return _moved(lambda one, along: one[0].flip(along), [x], axis)
 
 
 def unstack(x: torch.Tensor, count: int, axis: int) -> list[torch.Tensor]:
@@ -219,12 +242,6 @@ def max(x: torch.Tensor, axis: int | Sequence[int], keepdims: bool = False) -> t
     return torch.amax(x, axis, keepdims)  # type: ignore[arg-type,unused-ignore]
 
 
-def flip(x: torch.Tensor, axis: int) -> torch.Tensor:
-    if x.dtype is torch.uint32:  # Few operations take that.
-        return x.view(torch.int32).flip(axis).view(x.dtype)
-    return x.flip(axis)
-
-
 def matrix_transpose(x: torch.Tensor) -> torch.Tensor:
     return x.mT
 
@@ -240,7 +257,11 @@ def bitcast(x: torch.Tensor, dtype: str) -> torch.Tensor:
     if x.requires_grad:
         x = x.detach()
     if wanted.itemsize == x.dtype.itemsize:
-        return x.view(wanted)
+        # vmap may lack a rule for this view. Between integers a cast gives the same bits.
+        is_cast = hooks.is_transforming() and not (
+            x.is_floating_point() or wanted.is_floating_point
+        )
+        return x.to(wanted) if is_cast else x.view(wanted)
     ratio = x.dtype.itemsize // wanted.itemsize
     result = (*x.shape, ratio) if ratio else x.shape[:-1]
     return x.contiguous().view(-1).view(wanted).view(result)
