@@ -81,7 +81,7 @@ module = Pybind11Extension(
     [source for source in python_sources if source not in loader.sources],
     depends=inputs,
     cxx_std=17,
-    extra_compile_args=[*FLAGS, "-O1"],
+    extra_compile_args=[*FLAGS, "-O2"],
     extra_link_args=["-Wl,-rpath,$ORIGIN"],
 )
 

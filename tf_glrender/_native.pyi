@@ -47,6 +47,19 @@ class Signature:
 class Declaration:
     def signature(self, lengths: Sequence[int] = ...) -> Signature: ...
 
+class TorchRunner:
+    def __init__(
+        self,
+        declaration: Declaration,
+        lengths: Sequence[int],
+        torch: object,
+        stream_of: Callable[[int], int],
+        /,
+    ) -> None: ...
+    def run(
+        self, attributes: Sequence[str], inputs: Sequence[Any], repeat: bool, /
+    ) -> list[Any]: ...
+
 class Failures:
     tensorflow: str
     xla_cpu: str
@@ -105,20 +118,6 @@ def copy_plane(
 ) -> None: ...
 def read_egl_image(image: int, /) -> tuple[bytes, tuple[int, int, int], int]: ...
 def choose_engine(ordinal: int, /) -> EngineChoice: ...
-def run(
-    declaration: Declaration,
-    lengths: Sequence[int],
-    attributes: Sequence[str],
-    inputs: Sequence[int],
-    input_shapes: Sequence[Sequence[int]],
-    outputs: Sequence[int],
-    output_shapes: Sequence[Sequence[int]],
-    ordinal: int,
-    stream: int,
-    must_repeat: bool,
-    allocate: Callable[[int], int],
-    /,
-) -> None: ...
 def find_leaves(value: object, ignored: set[type], /) -> list[Any]: ...
 def xla_handler(index: int, on_gpu: bool, /) -> object: ...
 def declarations() -> list[Declaration]: ...

@@ -49,7 +49,7 @@ struct RenderSplats final : SplatInputs {
 };
 
 constexpr int kSumFloats = sizeof(own::SplatSums) / sizeof(float);
-constexpr int64_t kMostSumBytes = 32 << 20;  // For a slice, unless one image needs more.
+constexpr int kMostSummed = 700'000;  // Gaussians in a slice, unless one image has more.
 
 // Some images whose gradients are found together.
 struct Slice {
@@ -92,9 +92,8 @@ struct RenderSplatsGradient final : SplatInputs {
     int step = images;
     own::SliceSums sums{colors_gradient.batch(), extent("K") * extent("C"), 0};
     if (!can_sum_in_harmonics()) {
-      const int64_t fitting = kMostSumBytes / (count * int64_t{sizeof(own::SplatSums)});
-      const int64_t slices = (images - 1) / std::max<int64_t>(fitting, 1) + 1;
-      step = static_cast<int>((images - 1) / slices + 1);
+      const int slices = (images - 1) / std::max(kMostSummed / count, 1) + 1;
+      step = (images - 1) / slices + 1;
       sums = {scratch<float>(device, step, int64_t{count} * kSumFloats), kSumFloats, 0};
     }
     Summation summation(*this, device);

@@ -65,10 +65,10 @@ def test_it_stays_in_step_with_a_batch_that_changes(put):
     def render(vertices, colors):
         mesh = SHAPE._replace(vertices=vertices, colors=colors)
         image = glr.render_mesh(mesh, CAMERA, SIZE, lights=glr.lights.Point((1, 2, 3), 9.0))
-        fragments = glr.rasterize(op_table.POSITIONS[0], op_table.TRIANGLES, SIZE)
+        fragments = glr.rasterize(positions, op_table.TRIANGLES, SIZE)
         return glr.edge_gradients(image["color"], fragments)
 
-    function = compiled(render)
+    function, positions = compiled(render), put(op_table.POSITIONS[0])
     for batch in range(1, 12):  # More shapes than PyTorch compiles one by one.
         vertices = np.float32(SHAPE.vertices * np.linspace(0.5, 1, batch)[:, None, None])
         tensors = put(vertices), put(SHAPE.colors)
@@ -167,6 +167,8 @@ def test_a_gradient_that_does_not_exist_raises(put):
 def test_bad_input_raises_pythons_usual_errors(put):
     with pytest.raises(ValueError, match=r"rasterize: positions must have shape \[B, V, 4\]"):
         glr.rasterize(put(scenes.GOOD[:, :3]), scenes.ONE, (8, 8))
+    with pytest.raises(TypeError, match="rasterize: cull must be a Python string"):
+        glr.rasterize(put(scenes.GOOD), scenes.ONE, (8, 8), cull=None)
     with pytest.raises(TypeError, match="triangles must hold integers"):
         glr.rasterize(put(scenes.GOOD), put(np.float32(scenes.ONE)), (8, 8))
     with pytest.raises(ValueError, match="must index the 3 vertices, got 7"):
@@ -181,6 +183,7 @@ def test_bad_input_raises_pythons_usual_errors(put):
         )
 
 
+@pytest.mark.host
 def test_files_and_points_take_tensors_that_need_a_gradient(tmp_path, put):
     def trained(array):
         tensor = put(np.float32(array))

@@ -74,16 +74,21 @@ def test_the_determinism_switch_makes_sums_repeat(put, monkeypatch):
 
 
 def test_scratch_comes_from_the_allocator_whose_error_passes_through(tensors, monkeypatch):
-    def empty(*shape, dtype, device, real=torch.empty):
+    def empty(tensor, shape, dtype, real=torch.Tensor.new_empty):
         if dtype == torch.uint8:
             raise torch.OutOfMemoryError("no room")
-        return real(*shape, dtype=dtype, device=device)
+        return real(tensor, shape, dtype=dtype)
 
     with monkeypatch.context() as patch:
-        patch.setattr(torch, "empty", empty)
+        patch.setattr(torch.Tensor, "new_empty", empty)
         with pytest.raises(torch.OutOfMemoryError, match="no room"):
             step(*tensors)
     assert step(*tensors).isfinite().all()
+
+
+def test_a_sparse_tensor_is_refused(put):
+    with pytest.raises(TypeError, match="rasterize: tensors must be dense"):
+        glr.rasterize(put(scenes.GOOD).to_sparse(), scenes.ONE, SIZE)
 
 
 def test_a_second_derivative_raises(tensors):

@@ -18,7 +18,7 @@ def run_python(*words, **environment):
 
 
 def in_tensorflow(*words):
-    return run_python(*words, KERAS_BACKEND="tensorflow", CUDA_VISIBLE_DEVICES=-1)
+    return run_python(*words, KERAS_BACKEND="tensorflow")
 
 
 if FRAMEWORK == "torch":

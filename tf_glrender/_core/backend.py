@@ -33,14 +33,17 @@ class Setting:
         self, function: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]
     ) -> Any:
         """Call it while `backend` is this."""
-        earlier = backend.setting
-        if earlier is self:
-            return backend.enter(function, arguments, named)
-        vars(backend).update(self.members)
+        members = vars(backend)
+        earlier = members["setting"]
+        if earlier.framework != self.framework:
+            members.update(self.members)
+        members["setting"] = self
         try:
-            return backend.enter(function, arguments, named)
+            return members["enter"](function, arguments, named)
         finally:
-            vars(backend).update(earlier.members)
+            if earlier.framework != self.framework:
+                members.update(earlier.members)
+            members["setting"] = earlier
 
 
 setting_of = functools.cache(Setting)

@@ -50,8 +50,12 @@ def choose(function: str, arguments: Any, framework: str | None = None) -> tuple
     Tensors that are traced or need a gradient decide. Failing those, any that are not the default
     framework's do, since lists alone, as for a camera, give the default's.
     """
+    leaves = native.find_leaves(arguments, _other_types)
+    kinds = set(map(_kinds.get, map(type, leaves)))
+    if len(kinds) == 1 and (kind := kinds.pop()) in TITLES and framework in (None, kind):
+        return setting_of(kind, part_of(kind, "backend").device_for(leaves)), arguments
     found: dict[str, list[Any]] = {}
-    _collect(arguments, found)
+    _collect(leaves, found)
     has_variables = found.pop(_VARIABLE, None)
     if not found and framework in (None, backend.setting.framework):
         return backend.setting, arguments

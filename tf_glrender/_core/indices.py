@@ -16,6 +16,8 @@ NO_INDEX = 2**32 - 1  # The bits of -1.
 def as_indices(label: str, value: Any) -> Tensor:
     if backend.is_ready(value, "uint32"):
         return value
+    if not backend.is_tracing() and backend.is_ready(value, "int32"):
+        return backend.bitcast(value, "uint32")
     if backend.is_tensor(value) and (known := as_constant(value)) is not None:
         value = np.asarray(known)  # Convert it once, now, and not on each call of the graph.
     if is_on_host(value):

@@ -4,12 +4,16 @@ This runs on every eager call, so whatever the declarations settle is worked out
 """
 
 import functools
+import itertools
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.declarations import Operation, declared
 from tf_glrender._core.protocol import Wanted
+
+_NONES = itertools.repeat(None)
 
 
 def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> dict[str, Any]:
@@ -20,7 +24,7 @@ def call(name: str, *, gradient_name: str | None = None, **arguments: Any) -> di
     gradient = _gradient_of(forward, gradient_name or name + "Gradient")
     results = backend.with_gradient(
         functools.partial(backend.run, forward, attributes),
-        functools.partial(gradient.differentiate, arguments),
+        functools.partial(gradient.differentiate, gradient.options_in(arguments)),
         inputs,
     )
     return forward.by_name(results)
@@ -38,7 +42,7 @@ def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
     The operation's last inputs are `key` and its gradient, and it has one output.
     """
     arguments[f"{key}_gradient"] = arguments[key]
-    backward, inputs, attributes = _checked(name, arguments)
+    backward, inputs, attributes = _checked(name, arguments, runs_now=False)
     if not backend.is_recording():
         return arguments[key]
     (source,) = backward.sources
@@ -55,14 +59,17 @@ def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
     return backend.with_gradient(compute, differentiate, inputs[:-1])[0]
 
 
-def _checked(name: str, arguments: Mapping[str, Any]) -> tuple[Operation, list[Tensor], Any]:
+def _checked(
+    name: str, arguments: Mapping[str, Any], runs_now: bool = True
+) -> tuple[Operation, list[Tensor], Any]:
     """Return the operation, and those of the arguments that it has a use for, in its order."""
     operation = declared(name)
     if operation.listed:
         operation = declared(name, tuple(len(arguments[each]) for each in operation.listed))
     inputs = operation.inputs_in(arguments)
     attributes = tuple(map(arguments.__getitem__, operation.attribute_names))
-    operation.check(attributes, tuple(map(backend.shape, inputs)))
+    if not (runs_now and backend.checks_as_it_runs):
+        operation.check(attributes, tuple(map(backend.shape, inputs)))
     return operation, inputs, attributes
 
 
@@ -70,7 +77,7 @@ class _Pass(NamedTuple):
     """One run of a backward operation."""
 
     places: list[int]  # Of its inputs, among the forward call's inputs, results and upstream.
-    digits: dict[str, str]  # Its attributes "given" and "wanted".
+    attributes: tuple[str, ...]
     sources: list[tuple[int, int]]  # Each wanted output, and the input that it is the gradient of.
 
 
@@ -80,11 +87,16 @@ class _Gradient:
     def __init__(self, forward: Operation, name: str) -> None:
         self._forward, self._backward = forward, declared(name, forward.lengths)
         self._is_narrow = all(slot.dtype in ("float16", "uint8") for slot in forward.outputs)
-        self._passes = functools.lru_cache(maxsize=32)(self._plan)
+        self._passes = functools.lru_cache(maxsize=64)(self._plan)
+        self._options = [x for x in self._backward.attribute_names if x not in ("given", "wanted")]
+
+    def options_in(self, arguments: Mapping[str, Any]) -> tuple[str, ...]:
+        """Return the backward operation's attributes that come from the forward call."""
+        return tuple(map(arguments.__getitem__, self._options))
 
     def differentiate(
         self,
-        arguments: dict[str, Any],
+        options: tuple[str, ...],
         inputs: Sequence[Tensor],
         results: Sequence[Tensor],
         upstream: Sequence[Any],
@@ -93,15 +105,14 @@ class _Gradient:
         if self._is_narrow:
             upstream = [backend.cast(each, "float32") for each in upstream]
         at_hand, gradients = [*inputs, *results, *upstream], [None] * len(inputs)
-        backward = self._backward
-        for places, digits, sources in self._passes(wanted, *[x is None for x in upstream]):
-            attributes = tuple(map((arguments | digits).__getitem__, backward.attribute_names))
-            found = backend.run(backward, attributes, [at_hand[place] for place in places])
+        is_missing = map(operator.is_, upstream, _NONES)
+        for places, attributes, sources in self._passes(options, wanted, *is_missing):
+            found = backend.run(self._backward, attributes, list(map(at_hand.__getitem__, places)))
             for output, source in sources:
                 gradients[source] = found[output]
         return gradients
 
-    def _plan(self, wanted: Wanted, *is_missing: bool) -> list[_Pass]:
+    def _plan(self, options: tuple[str, ...], wanted: Wanted, *is_missing: bool) -> list[_Pass]:
         forward, backward = self._forward, self._backward
         at_hand = [(slot.name, slot.item) for slot in forward.inputs + forward.outputs]
         missing = {len(at_hand) + index for index, flag in enumerate(is_missing) if flag}
@@ -112,19 +123,15 @@ class _Gradient:
         # A result holds the place of a gradient that it lacks, and is not read.
         places = [place - len(is_missing) * (place in missing) for place in places]
         sources = [places[index] for index in backward.sources]
-        return [
-            _Pass(
-                places,
-                {"given": given, "wanted": _digits(wanted[source] is need for source in sources)},
-                [
-                    (output, source)
-                    for output, source in enumerate(sources)
-                    if wanted[source] is need
-                ],
-            )
-            for need in (True, None)
-            if any(wanted[source] is need for source in sources)
-        ]
+        named = dict(zip(self._options, options, strict=True), given=given)
+        passes = []
+        for need in (True, None):
+            if own := [pair for pair in enumerate(sources) if wanted[pair[1]] is need]:
+                named["wanted"] = _digits(wanted[source] is need for source in sources)
+                passes.append(
+                    _Pass(places, tuple(map(named.__getitem__, backward.attribute_names)), own)
+                )
+        return passes
 
 
 def _digits(flags: Iterable[bool]) -> str:

@@ -2,12 +2,14 @@
 
 One wheel meets each TensorFlow, with and without CUDA. Each other wheel meets the newest TensorFlow
 for its Python, and the sdist is built with the machine's own compiler on the oldest and the newest.
+So is the last commit, from a git URL. Two more environments have only PyTorch, or only JAX.
 
 usage: python -m tools.release.matrix [PART OF A ROW'S NAME]
 """
 
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ from tools.release.wheels import DIST
 TENSORFLOWS = ("2.19", "2.20", "2.21", "2.22")
 MAIN_PYTHON = "3.12"
 OTHERS = (
+    "numpy",
     "charset-normalizer",
     "cssselect2",
     "lark",
@@ -34,26 +37,40 @@ OTHERS = (
 
 class Row(NamedTuple):
     python: str
-    tensorflow: str
+    framework: str
     package: str = "wheel"
 
     def environment(self) -> Path:
-        name = f"{self.python}-{self.tensorflow.replace('==', '-').removesuffix('.*')}"
-        return venv(name, self.python, self.tensorflow, *OTHERS)
+        name = f"{self.python}-{self.framework.replace('==', '-').removesuffix('.*')}"
+        return venv(name, self.python, self.framework, *OTHERS)
+
+    def source(self) -> str:
+        if self.package == "git":
+            return f"git+{ROOT.as_uri()}"
+        tag = self.python.replace(".", "")
+        (package,) = DIST.glob("*.tar.gz" if self.package == "sdist" else f"*-cp{tag}-*.whl")
+        return str(package)
 
     def passes(self) -> bool:
         python = self.environment()
-        tag = self.python.replace(".", "")
-        (package,) = DIST.glob("*.tar.gz" if self.package == "sdist" else f"*-cp{tag}-*.whl")
-        install = ("install", "-q", "--no-deps", "--no-cache-dir", "--force-reinstall", package)
         try:
-            run(python, "-m", "pip", *install)
-            # From tests/, so that Python finds the installed package and not the sources.
-            tests = "product/test_smoke.py", "product/test_stored.py"
-            run(python, "-m", "pytest", "-q", *tests, cwd=ROOT / "tests")
+            options = "-q", "--no-deps", "--no-cache-dir", "--force-reinstall"
+            run(python, "-m", "pip", "install", *options, self.source())
+            with tempfile.TemporaryDirectory() as folder:
+                self._use(python, Path(folder))
         except subprocess.CalledProcessError:
             return False
         return True
+
+    def _use(self, python: Path, folder: Path) -> None:
+        """Outside the checkout's root, so that Python finds the installed package."""
+        if not self.framework.startswith("tensorflow"):
+            run(python, "-m", "tf_glrender", "doctor", cwd=folder)
+            run(python, ROOT / f"examples/fit_with_{self.framework}.py", cwd=folder)
+            return
+        run(python, "-m", "tf_glrender", "demo", "--steps", 20, cwd=folder)
+        tests = "product/test_smoke.py", "product/test_stored.py"
+        run(python, "-m", "pytest", "-q", *tests, cwd=ROOT / "tests")
 
 
 ROWS = [
@@ -64,6 +81,8 @@ ROWS = [
     ),
     *(Row(python, "tensorflow-cpu") for python in PYTHONS if python != MAIN_PYTHON),
     *(Row(python, "tensorflow-cpu", "sdist") for python in (PYTHONS[0], PYTHONS[-1])),
+    Row(MAIN_PYTHON, f"tensorflow-cpu=={TENSORFLOWS[-1]}.*", "git"),
+    *(Row(MAIN_PYTHON, name) for name in ("torch", "jax")),
 ]
 
 

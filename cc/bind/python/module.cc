@@ -113,7 +113,8 @@ PYBIND11_MODULE(_native, module) {
   pybind11::register_local_exception_translator(bind::translate);
   gl::shield_mesa_from_global_llvm();  // For the contexts that users make themselves.
   bind::define_operations(module);
-  bind::define_calls(module);
+  bind::define_frameworks(module);
+  bind::define_torch(module);
   bind::define_devices(module);
   bind::define_interop(module);
   module.def("read_counters", read_counters);

@@ -27,7 +27,8 @@ class GilReleased {
 
 using WithoutGil = py::call_guard<GilReleased>;
 
-void define_calls(py::module_& module);
+void define_frameworks(py::module_& module);
 void define_interop(py::module_& module);
+void define_torch(py::module_& module);
 
 }  // namespace glr::bind

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from tf_glrender._backends.torch import gradients, hooks
 from tf_glrender._core.backend import backend
 
 can_compile = True
+checks_as_it_runs = True
 run = gradients.run
 error = common.error
 checked = common.checked
@@ -39,28 +41,29 @@ _TYPES = {
     for each in vars(torch).values()
     if isinstance(each, torch.dtype)
 }
+_device_of = operator.attrgetter("device")
+
 _CODES = {3: "argument", 9: "precondition"}  # As in cc/base/error.h.
 _NAMES = {dtype: name for name, dtype in _TYPES.items()}
 
 
 def enter(function: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
     """Half precision would move vertices by whole pixels."""
-    kind = "cuda" if (device := backend.setting.device) and device.type == "cuda" else "cpu"
-    if not torch.is_autocast_enabled(kind):
+    if not hooks.is_autocasting():
         return function(*arguments, **named)
-    with torch.autocast(kind, enabled=False):
+    with torch.autocast("cuda" if _device().type == "cuda" else "cpu", enabled=False):
         return function(*arguments, **named)
 
 
 def device_for(tensors: Iterable[torch.Tensor]) -> torch.device | None:
     """Tensors on the CPU, such as a camera made from lists, join any that are not."""
-    found = None
-    for tensor in tensors:
-        if found is None or found.type == "cpu":
-            found = tensor.device
-        elif not tensor.is_cpu and tensor.device != found:
-            raise RuntimeError(f"tensors must be on one GPU, got {found} and {tensor.device}")
-    return found
+    devices = set(map(_device_of, tensors))
+    if len(devices) == 1:
+        return devices.pop()
+    devices.discard(torch.device("cpu"))
+    if len(devices) > 1:
+        raise RuntimeError(f"tensors must be on one GPU, got {sorted(map(str, devices))}")
+    return devices.pop() if devices else None
 
 
 def keeps_doubles() -> bool:
@@ -133,8 +136,6 @@ def is_ready(value: Any, dtype: str) -> bool:
         isinstance(value, torch.Tensor)
         and value.dtype is _TYPES[dtype]
         and value.device == backend.setting.device
-        and value.layout is torch.strided
-        and not value.is_nested
     )
 
 
@@ -212,7 +213,10 @@ def _moved(move: Callable[..., torch.Tensor], tensors: Sequence[Any], axis: int)
 
 
 concat = functools.partial(_moved, torch.cat)
-stack = functools.partial(_moved, torch.stack)
+
+
+def stack(tensors: Sequence[torch.Tensor], axis: int) -> torch.Tensor:
+    return tensors[0].unsqueeze(axis) if len(tensors) == 1 else _moved(torch.stack, tensors, axis)
 
 
 def flip(x: torch.Tensor, axis: int) -> torch.Tensor:

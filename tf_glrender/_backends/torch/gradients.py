@@ -8,24 +8,27 @@ import torch
 
 from tf_glrender._backends import common
 from tf_glrender._backends.torch import hooks, routes
-from tf_glrender._core.backend import bound
+from tf_glrender._core.backend import backend
 from tf_glrender._core.declarations import Operation
 from tf_glrender._core.protocol import Compute, Differentiate
 
 _Tensors = list[torch.Tensor]
 
 
+def _backward(context: Any, *upstream: Any) -> tuple[Any, ...]:
+    differentiate, setting, count = context.kept
+    for gradient in upstream:
+        if gradient is not None:
+            saved = context.saved_tensors
+            arguments = saved[:count], saved[count:], upstream, context.needs_input_grad[2:]
+            return None, None, *setting.call(differentiate, arguments, {})
+    return (None,) * (2 + count)
+
+
 def _remember(context: Any, differentiate: Any, sources: Sequence[Any], results: Any) -> None:
-    context.differentiate, context.count = differentiate, len(sources)
+    context.kept = differentiate, backend.setting, len(sources)
     context.set_materialize_grads(False)
     context.save_for_backward(*sources, *results)
-
-
-def _backward(context: Any, *upstream: Any) -> tuple[Any, ...]:
-    saved, count, wanted = context.saved_tensors, context.count, context.needs_input_grad[2:]
-    if all(gradient is None for gradient in upstream):
-        return (None,) * (2 + count)
-    return None, None, *context.differentiate(saved[:count], saved[count:], upstream, wanted)
 
 
 class Rendering(torch.autograd.Function):
@@ -36,6 +39,9 @@ class Rendering(torch.autograd.Function):
         return tuple(results)
 
     backward = staticmethod(_backward)
+
+
+_apply = hooks.bare_apply(Rendering)
 
 
 class TransformedRendering(torch.autograd.Function):
@@ -57,10 +63,10 @@ class TransformedRendering(torch.autograd.Function):
 
 def with_gradient(compute: Compute, differentiate: Differentiate, sources: _Tensors) -> _Tensors:
     if hooks.is_transforming():
-        return list(TransformedRendering.apply(compute, bound(differentiate), *sources))
+        return list(TransformedRendering.apply(compute, differentiate, *sources))
     for source in sources:
         if source.requires_grad:
-            return list(Rendering.apply(compute, bound(differentiate), *sources))
+            return list(_apply(compute, differentiate, *sources))
     return compute(sources)
 
 

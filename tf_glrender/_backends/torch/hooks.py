@@ -1,5 +1,7 @@
 """All that the package calls in PyTorch beyond its public API."""
 
+from typing import Any
+
 import torch
 
 # How many modes intercept operations now, as those of torch.compile and torch.export do.
@@ -8,10 +10,16 @@ count_modes = torch._C._len_torch_dispatch_stack
 # Whether a transform of torch.func is running. Its tensors have no memory of their own.
 is_transforming = torch._C._are_functorch_transforms_active
 
+# On any device.
+is_autocasting = torch._C._is_any_autocast_enabled
 
-def stream_of(ordinal: int) -> int:
-    """Return a GPU's current stream, in a twentieth of the time of torch.cuda.current_stream."""
-    return torch._C._cuda_getCurrentRawStream(ordinal)  # type: ignore[attr-defined,unused-ignore]
+# A GPU's current stream, in a twentieth of the time of torch.cuda.current_stream.
+stream_of: Any = torch._C._cuda_getCurrentRawStream if torch.version.cuda else None
+
+
+def bare_apply(function: Any) -> Any:
+    """Return an autograd Function's `apply`, without the steps that only torch.func needs."""
+    return super(torch.autograd.Function, function).apply
 
 
 def is_unchanged(tensor: torch.Tensor) -> bool:

@@ -1,88 +1,69 @@
 """The two routes to a native operation: a direct call, and an op for whatever traces."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+from urllib.parse import quote, unquote
 
 import torch
 
+from tf_glrender._backends.common import known_extents
 from tf_glrender._backends.torch import hooks
 from tf_glrender._core.declarations import DECLARATIONS, Operation, declared
 from tf_glrender._core.library import native
 
 _PLAIN = {torch.Tensor, torch.nn.Parameter}
-_ALIGNMENT = 16  # Kernels read four floats at once.
 
 _Tensors = list[torch.Tensor]
 
 
-def run(operation: Operation, attributes: Sequence[str], inputs: Sequence[Any]) -> _Tensors:
-    is_seen = hooks.count_modes() or hooks.is_transforming() or inputs[0].is_meta
-    if is_seen or not _PLAIN.issuperset(map(type, inputs)):
-        op = getattr(torch.ops.tf_glrender, operation.name)
-        return op(list(inputs), list(attributes), list(operation.lengths))
-    return _run_now(operation, attributes, inputs)
+def run(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]) -> _Tensors:
+    first = inputs[0]
+    is_plain = (first.is_cpu or (first.is_cuda and hooks.stream_of)) and _PLAIN.issuperset(
+        map(type, inputs)
+    )
+    if not is_plain or hooks.count_modes() or hooks.is_transforming():
+        _check(operation, attributes, inputs)
+        # The compiler copies them into comments, where they must not end the line.
+        texts, op = list(map(quote, attributes)), getattr(torch.ops.tf_glrender, operation.name)
+        return op(list(inputs), texts, list(operation.lengths))
+    try:
+        return _runner(operation)(attributes, inputs, torch.are_deterministic_algorithms_enabled())
+    except (TypeError, ValueError, RuntimeError):
+        _check(operation, attributes, inputs)  # It has the better words.
+        raise
+
+
+def _check(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]) -> None:
+    if any(tensor.layout is not torch.strided or tensor.is_nested for tensor in inputs):
+        raise TypeError(
+            f"{operation.function}: tensors must be dense, not sparse or nested"
+        ) from None
+    operation.check(attributes, tuple(known_extents(tensor.shape) for tensor in inputs))
 
 
 @functools.cache
-def _types_of(operation: Operation) -> list[list[torch.dtype]]:
-    return [[getattr(torch, x.dtype) for x in y] for y in (operation.inputs, operation.outputs)]
+def _runner(operation: Operation) -> Callable[..., _Tensors]:
+    return native.TorchRunner(operation.declaration, operation.lengths, torch, hooks.stream_of).run
 
 
-def _run_now(operation: Operation, attributes: Sequence[str], inputs: Sequence[Any]) -> _Tensors:
-    device, (input_types, output_types) = inputs[0].device, _types_of(operation)
-    if device.type not in ("cpu", "cuda"):
-        raise ValueError(f"{operation.function}: tensors must be on the CPU or CUDA, got {device}")
-    held, addresses = [], []
-    for tensor, dtype in zip(inputs, input_types, strict=True):
-        if tensor.dtype is not dtype or tensor.device != device:
-            raise ValueError(
-                f"{operation.function}: expected {dtype} on {device}, got {tensor.dtype} on "
-                f"{tensor.device}"
-            )
-        address = tensor.data_ptr()
-        if address % _ALIGNMENT or not tensor.is_contiguous() or tensor.is_neg():
-            held.append(tensor.clone(memory_format=torch.contiguous_format))
-            address = held[-1].data_ptr()
-        addresses.append(address)
-
-    def allocate(count: int) -> int:
-        held.append(torch.empty(count, dtype=torch.uint8, device=device))
-        return held[-1].data_ptr()
-
-    given = tuple([tuple(tensor.shape) for tensor in inputs])
-    shapes: Any = operation.check(tuple(attributes), given)
-    outputs = [
-        torch.empty(shape, dtype=dtype, device=device)
-        for shape, dtype in zip(shapes, output_types, strict=True)
-    ]
-    ordinal = device.index if device.type == "cuda" else native.HOST
-    native.run(
-        operation.declaration,
-        operation.lengths,
-        attributes,
-        addresses,
-        given,
-        [output.data_ptr() for output in outputs],
-        shapes,
-        ordinal,
-        0 if ordinal == native.HOST else hooks.stream_of(ordinal),
-        torch.are_deterministic_algorithms_enabled(),
-        allocate,
-    )
-    return outputs
+_unquoted = functools.lru_cache(maxsize=256)(unquote)
 
 
 def _define(library: torch.library.Library, name: str) -> None:
     def real(inputs: _Tensors, attributes: list[str], lengths: list[int]) -> _Tensors:
-        return _run_now(declared(name, tuple(lengths)), attributes, inputs)
+        operation = declared(name, tuple(lengths))
+        if not all(x.is_cpu or (x.is_cuda and hooks.stream_of) for x in inputs):
+            raise ValueError(f"{operation.function}: tensors must lie on the CPU or an NVIDIA GPU")
+        must_repeat = torch.are_deterministic_algorithms_enabled()
+        return _runner(operation)(list(map(_unquoted, attributes)), inputs, must_repeat)
 
     def fake(inputs: _Tensors, attributes: list[str], lengths: list[int]) -> _Tensors:
         operation = declared(name, tuple(lengths))
         shapes = operation.output_shapes([tensor.shape for tensor in inputs])
         return [
-            inputs[0].new_empty(shape, dtype=dtype)
-            for shape, dtype in zip(shapes, _types_of(operation)[1], strict=True)
+            inputs[0].new_empty(shape, dtype=getattr(torch, slot.dtype))
+            for shape, slot in zip(shapes, operation.outputs, strict=True)
         ]
 
     def in_turn(info: Any, axes: Any, inputs: _Tensors, *rest: Any) -> tuple[_Tensors, list[int]]:
