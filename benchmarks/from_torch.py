@@ -47,8 +47,8 @@ def mesh_steps(scene: mesh_scenes.Scene) -> dict[str, Step]:
 
 def splat_steps(scene: dict[str, np.ndarray], size: tuple[int, int]) -> dict[str, Step]:
     lens, view = scene["K"] - np.array([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]]), scene["view"]
-    pose = (torch.tensor(x).cuda() for x in (view[:, :3, :3], view[:, :3, 3]))
-    camera = glr.cameras.from_opencv(lens, *pose, size, *SPLAT_PLANES)
+    rotation, shift = (torch.tensor(x).cuda() for x in (view[:, :3, :3], view[:, :3, 3]))
+    camera = glr.cameras.from_opencv(lens, rotation, shift, size, *SPLAT_PLANES)
     fields = [torch.tensor(scene[name]).cuda().requires_grad_() for name in SPLAT_FIELDS]
     kind = "harmonics" if scene["colors"].ndim == 4 else "colors"
     shape = (len(scene["means"]) * len(view), *size, scene["colors"].shape[-1])

@@ -15,7 +15,7 @@ SPHERE = glr.meshes.sphere(20, uv=False)
 _x, _y, _z = SPHERE.vertices.T[..., None]
 TARGET = SPHERE._replace(
     vertices=SPHERE.vertices * (0.85 + 0.2 * np.sin(4 * _x) * np.cos(3 * _y) + 0.15 * _z**2),
-    colors=0.55 + 0.4 * np.sin(3 * SPHERE.vertices + np.float32([0, 1, 2])),
+    colors=0.55 + 0.4 * np.sin(3 * SPHERE.vertices + np.arange(3, dtype=np.float32)),
 )
 
 _eyes = [[x, y, z] for x in (-2.3, 2.3) for y in (-2.3, 2.3) for z in (-2.3, 2.3)]

@@ -68,7 +68,7 @@ def _inside(function: _Name, outline: Any, *leaves: Any) -> Any:
 @functools.cache
 def _images(names: tuple[str, ...]) -> Any:
     """A node of the graph cannot return a dict."""
-    return collections.namedtuple("Images", names)  # type: ignore[misc]
+    return collections.namedtuple("Images", names)
 
 
 @torch.compiler.assume_constant_result
