@@ -99,6 +99,12 @@ def test_a_second_derivative_raises(tensors):
         gradient.square().sum().backward()
 
 
+def test_forward_mode_raises(tensors):
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward mode"):
+        step(forward_ad.make_dual(tensors[0], tensors[0]), tensors[1])
+
+
 def test_a_change_in_place_is_seen_or_refused(tensors, put):
     image = put(noise(4, 4, 3)[0])
     texture, uv, slopes = glr.Texture(image), put(noise(*SIZE, 2)), put(noise(*SIZE, 2, 2))
@@ -157,6 +163,13 @@ def test_a_camera_on_the_cpu_joins_the_mesh():
     camera = glr.Camera(glr.cameras.look_at((1, 1, 3), (0, 0, 0)), torch.tensor(CAMERA.projection))
     mesh = SHAPE._replace(vertices=torch.tensor(SHAPE.vertices, device="meta"))
     assert glr.render_mesh(mesh, camera, SIZE)["color"].is_meta
+
+
+@pytest.mark.host
+def test_lists_alone_go_to_the_default_device():
+    assert glr.draw(glr.Boxes([[2, 2, 1, 1, 0]]), (4, 4)).is_cpu
+    with torch.device("meta"):
+        assert glr.draw(glr.Boxes([[2, 2, 1, 1, 0]]), (4, 4)).is_meta
 
 
 def test_threads_keep_their_own_devices(tensors):

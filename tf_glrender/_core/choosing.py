@@ -25,8 +25,8 @@ def _learn(value: Any) -> str:
     if isinstance(value, list | tuple | Mapping):
         kind = _VALUES if isinstance(value, Mapping) else _ITEMS
     elif hasattr(type(value), "shape"):
-        packages = (each.__module__.partition(".")[0] for each in type(value).__mro__)
-        others = _VARIABLE if hasattr(value, "assign") else _OTHER
+        packages = [each.__module__.partition(".")[0] for each in type(value).__mro__]
+        others = _VARIABLE if "keras" in packages and hasattr(value, "assign") else _OTHER
         kind = next((_PACKAGES[name] for name in packages if name in _PACKAGES), others)
     else:
         kind = _OTHER
@@ -58,7 +58,9 @@ def choose(function: str, arguments: Any, framework: str | None = None) -> tuple
     _collect(leaves, found)
     has_variables = found.pop(_VARIABLE, None)
     if not found and framework in (None, backend.setting.framework):
-        return backend.setting, arguments
+        if backend.setting.device is not None:  # A call within a call stays on its device.
+            return backend.setting, arguments
+        framework = backend.setting.framework
     if framework is None:
         framework = next(iter(found)) if len(found) == 1 else max(found, key=_claim_in(found))
     if len(found) > (framework in found) or (has_variables and framework != "tensorflow"):

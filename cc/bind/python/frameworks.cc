@@ -6,19 +6,21 @@
 namespace glr::bind {
 namespace {
 
-void add_leaves(PyObject* value, PyObject* ignored, py::list& leaves, int depth) {
-  constexpr int kDeepest = 500;  // What holds itself is left for the checks to report.
-  if (depth > kDeepest) return;
+// Gives up on what nests too deep, or holds itself. The checks report that.
+bool add_leaves(PyObject* value, PyObject* ignored, py::list& leaves, int depth) {
+  constexpr int kDeepest = 500;
+  bool goes_on = depth <= kDeepest;
   if (PyTuple_Check(value) || PyList_Check(value)) {
-    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(value); ++i)
-      add_leaves(PySequence_Fast_GET_ITEM(value, i), ignored, leaves, depth + 1);
+    for (Py_ssize_t i = 0; goes_on && i < PySequence_Fast_GET_SIZE(value); ++i)
+      goes_on = add_leaves(PySequence_Fast_GET_ITEM(value, i), ignored, leaves, depth + 1);
   } else if (PyDict_Check(value)) {
     PyObject* item;
-    for (Py_ssize_t at = 0; PyDict_Next(value, &at, nullptr, &item);)
-      add_leaves(item, ignored, leaves, depth + 1);
+    for (Py_ssize_t at = 0; goes_on && PyDict_Next(value, &at, nullptr, &item);)
+      goes_on = add_leaves(item, ignored, leaves, depth + 1);
   } else if (PySet_Contains(ignored, reinterpret_cast<PyObject*>(Py_TYPE(value))) != 1) {
     leaves.append(py::handle(value));
   }
+  return goes_on;
 }
 
 // What nested tuples, lists and dicts hold, unless its type is ignored. Every public call asks.

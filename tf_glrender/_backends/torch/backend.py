@@ -55,7 +55,7 @@ def enter(function: Callable[..., Any], arguments: Sequence[Any], named: Mapping
         return function(*arguments, **named)
 
 
-def device_for(tensors: Iterable[torch.Tensor]) -> torch.device | None:
+def device_for(tensors: Iterable[torch.Tensor]) -> torch.device:
     """Tensors on the CPU, such as a camera made from lists, join any that are not."""
     devices = set(map(_device_of, tensors))
     if len(devices) == 1:
@@ -63,7 +63,7 @@ def device_for(tensors: Iterable[torch.Tensor]) -> torch.device | None:
     devices.discard(torch.device("cpu"))
     if len(devices) > 1:
         raise RuntimeError(f"tensors must be on one GPU, got {sorted(map(str, devices))}")
-    return devices.pop() if devices else None
+    return devices.pop() if devices else torch.get_default_device()
 
 
 def keeps_doubles() -> bool:

@@ -67,6 +67,8 @@ def with_gradient(compute: Compute, differentiate: Differentiate, sources: _Tens
     for source in sources:
         if source.requires_grad:
             return list(_apply(compute, differentiate, *sources))
+    if hooks.is_in_forward_mode():  # Autograd then refuses any tangent.
+        return list(_apply(compute, differentiate, *sources))
     return compute(sources)
 
 

@@ -10,6 +10,9 @@ count_modes = torch._C._len_torch_dispatch_stack
 # Whether a transform of torch.func is running. Its tensors have no memory of their own.
 is_transforming = torch._C._are_functorch_transforms_active
 
+# Whether torch.jit.trace is running. It would take what it does not see for a constant.
+is_jit_tracing = torch._C._is_tracing
+
 # On any device.
 is_autocasting = torch._C._is_any_autocast_enabled
 
@@ -20,6 +23,10 @@ stream_of: Any = torch._C._cuda_getCurrentRawStream if torch.version.cuda else N
 def bare_apply(function: Any) -> Any:
     """Return an autograd Function's `apply`, without the steps that only torch.func needs."""
     return super(torch.autograd.Function, function).apply
+
+
+def is_in_forward_mode() -> bool:
+    return torch.autograd.forward_ad._current_level >= 0
 
 
 def is_unchanged(tensor: torch.Tensor) -> bool:

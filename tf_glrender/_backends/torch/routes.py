@@ -22,7 +22,7 @@ def run(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]
     is_plain = (first.is_cpu or (first.is_cuda and hooks.stream_of)) and _PLAIN.issuperset(
         map(type, inputs)
     )
-    if not is_plain or hooks.count_modes() or hooks.is_transforming():
+    if not is_plain or hooks.count_modes() or hooks.is_transforming() or hooks.is_jit_tracing():
         _check(operation, attributes, inputs)
         # The compiler copies them into comments, where they must not end the line.
         texts, op = list(map(quote, attributes)), getattr(torch.ops.tf_glrender, operation.name)
