@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import lumpy_ball
 from jax.example_libraries import optimizers
-from lumpy_ball import CAMERA, SIZE, SPHERE, TARGET
+from lumpy_ball import CAMERA, OUTPUTS, SIZE, SPHERE, TARGET
 
 import tf_glrender as glr
 
@@ -18,13 +18,15 @@ Weights = dict[str, jax.Array]
 def main() -> None:
     options = lumpy_ball.parse_options(__doc__)
     camera = jax.tree.map(jnp.asarray, CAMERA)
-    target = glr.render_mesh(TARGET, camera, SIZE)["color"]
+    target = glr.render_mesh(TARGET, camera, SIZE, outputs=OUTPUTS)
 
     def draw(weights: Weights) -> tuple[jax.Array, jax.Array]:
         mesh = glr.Mesh(weights["radii"] * SPHERE.vertices, SPHERE.triangles, weights["colors"])
-        images = glr.render_mesh(mesh, camera, SIZE)["color"]
-        roughness = jnp.mean(glr.meshes.laplacian(mesh) ** 2)
-        return jnp.mean((images - target) ** 2) + roughness, images
+        images = glr.render_mesh(mesh, camera, SIZE, outputs=OUTPUTS)
+        loss = 5 * jnp.mean(glr.meshes.laplacian(mesh) ** 2)
+        for name in OUTPUTS:
+            loss += jnp.mean((images[name] - target[name]) ** 2)
+        return loss, images["color"]
 
     begin, update, weights_of = optimizers.adam(0.02)
 
@@ -39,7 +41,9 @@ def main() -> None:
     for index in range(options.steps):
         state = step(index, state)
     loss, after = draw(weights_of(state))
-    lumpy_ball.report([before, after, target], float(first_loss), float(loss), options.output)
+    lumpy_ball.report(
+        [before, after, target["color"]], float(first_loss), float(loss), options.output
+    )
 
 
 if __name__ == "__main__":

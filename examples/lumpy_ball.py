@@ -10,6 +10,7 @@ from PIL import Image
 import tf_glrender as glr
 
 SIZE = (96, 96)
+OUTPUTS = ("color", "mask")  # Without the mask, turning black would do as well as shrinking.
 SPHERE = glr.meshes.sphere(20, uv=False)
 
 _x, _y, _z = SPHERE.vertices.T[..., None]

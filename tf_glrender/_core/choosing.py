@@ -1,5 +1,6 @@
 """Finds the framework of a call from its arguments, and makes constants of the others' tensors."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -21,15 +22,19 @@ def _kind_of(value: Any) -> str:
     return _kinds.get(type(value)) or _learn(value)
 
 
+def _kind_of_type(kind: type) -> str:
+    if not hasattr(kind, "shape"):
+        return _OTHER
+    packages = [each.__module__.partition(".")[0] for each in kind.__mro__]
+    other = _VARIABLE if "keras" in packages and hasattr(kind, "assign") else _OTHER
+    return next((_PACKAGES[name] for name in packages if name in _PACKAGES), other)
+
+
 def _learn(value: Any) -> str:
     if isinstance(value, list | tuple | Mapping):
         kind = _VALUES if isinstance(value, Mapping) else _ITEMS
-    elif hasattr(type(value), "shape"):
-        packages = [each.__module__.partition(".")[0] for each in type(value).__mro__]
-        others = _VARIABLE if "keras" in packages and hasattr(value, "assign") else _OTHER
-        kind = next((_PACKAGES[name] for name in packages if name in _PACKAGES), others)
     else:
-        kind = _OTHER
+        kind = _kind_of_type(type(value))
     if kind is _OTHER:
         _other_types.add(type(value))
     if kind is _OTHER or (_kind_of(value.value) if kind is _VARIABLE else kind) == "tensorflow":
@@ -51,9 +56,9 @@ def choose(function: str, arguments: Any, framework: str | None = None) -> tuple
     framework's do, since lists alone, as for a camera, give the default's.
     """
     leaves = native.find_leaves(arguments, _other_types)
-    kinds = set(map(_kinds.get, map(type, leaves)))
-    if len(kinds) == 1 and (kind := kinds.pop()) in TITLES and framework in (None, kind):
-        return setting_of(kind, part_of(kind, "backend").device_for(leaves)), arguments
+    only = _only_framework(*map(type, leaves))
+    if only and framework in (None, only[0]):
+        return setting_of(only[0], only[1](leaves)), arguments
     found: dict[str, list[Any]] = {}
     _collect(leaves, found)
     has_variables = found.pop(_VARIABLE, None)
@@ -67,6 +72,16 @@ def choose(function: str, arguments: Any, framework: str | None = None) -> tuple
         arguments = _replaced(arguments, _converter(function, framework))
     device = part_of(framework, "backend").device_for(found.get(framework, ()))
     return setting_of(framework, device), arguments
+
+
+@functools.lru_cache(maxsize=256)
+def _only_framework(*types: type) -> tuple[str, Callable[..., Any]] | None:
+    """Return the framework whose tensors all of these are, and its `device_for`."""
+    kinds = {_kind_of_type(each) for each in types}
+    # TensorFlow's go on to be learnt, for `stays_in_tensorflow`.
+    if len(kinds) != 1 or (kind := kinds.pop()) not in ("torch", "jax"):
+        return None
+    return kind, part_of(kind, "backend").device_for
 
 
 def _claim_in(found: Mapping[str, list[Any]]) -> Callable[[str], tuple[bool, bool]]:

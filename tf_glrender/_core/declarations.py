@@ -1,7 +1,8 @@
 """The native operations as Python sees them, and the checks that follow from their declarations."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tf_glrender._core.library import native
@@ -30,6 +31,11 @@ def gather(slots: list[Slot], tensors: Iterable[Any]) -> dict[str, Any]:
     return values
 
 
+def picker(keys: Sequence[Any]) -> Callable[[Any], tuple[Any, ...]]:
+    """Return a quick function that gives the items at these keys."""
+    return operator.itemgetter(*keys) if len(keys) > 1 else lambda x: (x[keys[0]],) if keys else ()
+
+
 class Operation:
     def __init__(self, declaration: native.Declaration, lengths: tuple[int, ...]) -> None:
         self.signature = signature = declaration.signature(lengths)
@@ -47,18 +53,19 @@ class Operation:
         self.argument_names = [spec.name for spec in prototype.inputs]  # Empty lists have no slot.
         self.attribute_names = tuple(spec.name for spec in signature.attributes)
         self._cached_check = functools.lru_cache(maxsize=32)(self._check)  # Loops repeat.
-        self._input_names = [slot.name for slot in self.inputs]
+        self.attributes_in = picker(self.attribute_names)
+        self._pick_inputs = picker([slot.name for slot in self.inputs])
         self._output_names = [slot.name for slot in self.outputs]
 
     def inputs_in(self, values: Mapping[str, Any]) -> list[Any]:
         """Undo `gather`."""
         if not self.listed:
-            return list(map(values.__getitem__, self._input_names))
+            return list(self._pick_inputs(values))
         return [values[name] if i is None else values[name][i] for name, i, _ in self.inputs]
 
     def by_name(self, outputs: Iterable[Any]) -> dict[str, Any]:
         if not self.listed:
-            return dict(zip(self._output_names, outputs, strict=True))
+            return dict(zip(self._output_names, outputs))  # noqa: B905  # The keyword is slow.
         return gather(self.outputs, outputs)
 
     def check(self, attributes: tuple[Any, ...], shapes: tuple[Any, ...]) -> list[Shape]:

@@ -8,13 +8,21 @@ from typing import Any, TypeVar, cast
 
 from tf_glrender._core.backend import backend
 from tf_glrender._core.choosing import as_arrays, choose, stays_in_tensorflow
-from tf_glrender._core.frameworks import dynamo_helper
+from tf_glrender._core.frameworks import DEFAULT, dynamo_helper
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 ADDED_FRAMES = 3  # Between a caller and a function that `reads_values`, for its warnings.
 
-_first_user: int | None = None  # The process that first called into the package.
+_is_used = _is_forked = False  # The second is for a child of a process that had used the package.
+
+
+def _note_fork() -> None:
+    global _is_forked
+    _is_forked = _is_used
+
+
+os.register_at_fork(after_in_child=_note_fork)
 
 
 def entry_point(function: _Function, framework: str | None = None) -> _Function:
@@ -23,16 +31,16 @@ def entry_point(function: _Function, framework: str | None = None) -> _Function:
     No tracer rewrites the function or what it calls: none of them branches on a tensor. The check
     comes before any framework's op, which would wait for ever on threads that a fork left behind.
     """
-    name, may_stay = function.__qualname__, framework in (None, "tensorflow")
+    name = function.__qualname__
+    may_stay = DEFAULT == "tensorflow" and framework in (None, DEFAULT)
 
     @functools.wraps(function)
     def entered(*arguments: Any, **named: Any) -> Any:
-        global _first_user
+        global _is_used
         if "torch" in sys.modules and (helper := dynamo_helper()) is not None:
             return helper.call(entered, arguments, named)
-        process = os.getpid()
-        _first_user = _first_user or process
-        if _first_user != process:
+        _is_used = True
+        if _is_forked:
             raise backend.error(
                 "precondition",
                 f"{name}: this process was forked after its parent had rendered, and neither a "

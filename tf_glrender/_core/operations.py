@@ -6,11 +6,11 @@ This runs on every eager call, so whatever the declarations settle is worked out
 import functools
 import itertools
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tf_glrender._core.backend import Tensor, backend
-from tf_glrender._core.declarations import Operation, declared
+from tf_glrender._core.declarations import Operation, declared, picker
 from tf_glrender._core.protocol import Wanted
 
 _NONES = itertools.repeat(None)
@@ -67,7 +67,7 @@ def _checked(
     if operation.listed:
         operation = declared(name, tuple(len(arguments[each]) for each in operation.listed))
     inputs = operation.inputs_in(arguments)
-    attributes = tuple(map(arguments.__getitem__, operation.attribute_names))
+    attributes = operation.attributes_in(arguments)
     if not (runs_now and backend.checks_as_it_runs):
         operation.check(attributes, tuple(map(backend.shape, inputs)))
     return operation, inputs, attributes
@@ -76,7 +76,7 @@ def _checked(
 class _Pass(NamedTuple):
     """One run of a backward operation."""
 
-    places: list[int]  # Of its inputs, among the forward call's inputs, results and upstream.
+    pick: Callable[[Any], Any]  # Its inputs, from the forward call's inputs, results and upstream.
     attributes: tuple[str, ...]
     sources: list[tuple[int, int]]  # Each wanted output, and the input that it is the gradient of.
 
@@ -89,10 +89,7 @@ class _Gradient:
         self._is_narrow = all(slot.dtype in ("float16", "uint8") for slot in forward.outputs)
         self._passes = functools.lru_cache(maxsize=64)(self._plan)
         self._options = [x for x in self._backward.attribute_names if x not in ("given", "wanted")]
-
-    def options_in(self, arguments: Mapping[str, Any]) -> tuple[str, ...]:
-        """Return the backward operation's attributes that come from the forward call."""
-        return tuple(map(arguments.__getitem__, self._options))
+        self.options_in = picker(self._options)  # Of the forward call's arguments.
 
     def differentiate(
         self,
@@ -106,8 +103,8 @@ class _Gradient:
             upstream = [backend.cast(each, "float32") for each in upstream]
         at_hand, gradients = [*inputs, *results, *upstream], [None] * len(inputs)
         is_missing = map(operator.is_, upstream, _NONES)
-        for places, attributes, sources in self._passes(options, wanted, *is_missing):
-            found = backend.run(self._backward, attributes, list(map(at_hand.__getitem__, places)))
+        for pick, attributes, sources in self._passes(options, wanted, *is_missing):
+            found = backend.run(self._backward, attributes, pick(at_hand))
             for output, source in sources:
                 gradients[source] = found[output]
         return gradients
@@ -129,7 +126,9 @@ class _Gradient:
             if own := [pair for pair in enumerate(sources) if wanted[pair[1]] is need]:
                 named["wanted"] = _digits(wanted[source] is need for source in sources)
                 passes.append(
-                    _Pass(places, tuple(map(named.__getitem__, backward.attribute_names)), own)
+                    _Pass(
+                        picker(places), tuple(map(named.__getitem__, backward.attribute_names)), own
+                    )
                 )
         return passes
 

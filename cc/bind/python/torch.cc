@@ -49,14 +49,19 @@ const Members& members() {
   return all;
 }
 
-uintptr_t address_of(py::handle tensor) {
-  return members().data_ptr.call(tensor).cast<uintptr_t>();
+int64_t number_in(py::handle integer) {
+  const int64_t number = PyLong_AsLongLong(integer.ptr());
+  if (number == -1 && PyErr_Occurred()) throw py::error_already_set();
+  return number;
 }
+
+uintptr_t address_of(py::handle tensor) { return number_in(members().data_ptr.call(tensor)); }
 
 op::Shape shape_of(py::handle tensor) {
   const py::tuple extents = members().shape.of(tensor);
   op::Shape shape(extents.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = extents[axis].cast<int64_t>();
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = number_in(PyTuple_GET_ITEM(extents.ptr(), axis));
   return shape;
 }
 
@@ -132,11 +137,11 @@ class TorchRunner {
   RawTensor read(py::handle tensor, py::handle dtype, int ordinal,
                  std::vector<py::object>& held) const {
     const Members& the = members();
-    if (!the.dtype.of(tensor).is(dtype) || the.get_device.call(tensor).cast<int>() != ordinal) {
+    if (!the.dtype.of(tensor).is(dtype) || number_in(the.get_device.call(tensor)) != ordinal) {
       throw Error(Code::kInvalidArgument, signature_.function,
                   ": the inputs must lie on one device, and have the declared types");
     }
-    if (!the.is_contiguous.call(tensor).cast<bool>())
+    if (!the.is_contiguous.call(tensor).is(py::handle(Py_True)))
       tensor = held.emplace_back(the.contiguous.call(tensor));
     uintptr_t address = address_of(tensor);
     if (address % kAlignment != 0) address = address_of(held.emplace_back(the.clone.call(tensor)));

@@ -262,9 +262,7 @@ def bitcast(x: torch.Tensor, dtype: str) -> torch.Tensor:
         x = x.detach()
     if wanted.itemsize == x.dtype.itemsize:
         # vmap may lack a rule for this view. Between integers a cast gives the same bits.
-        is_cast = hooks.is_transforming() and not (
-            x.is_floating_point() or wanted.is_floating_point
-        )
+        is_cast = hooks.is_transforming() and {x.dtype, wanted} == {torch.int32, torch.uint32}
         return x.to(wanted) if is_cast else x.view(wanted)
     ratio = x.dtype.itemsize // wanted.itemsize
     result = (*x.shape, ratio) if ratio else x.shape[:-1]

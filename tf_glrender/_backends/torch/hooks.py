@@ -13,6 +13,8 @@ is_transforming = torch._C._are_functorch_transforms_active
 # Whether torch.jit.trace is running. It would take what it does not see for a constant.
 is_jit_tracing = torch._C._is_tracing
 
+must_repeat = torch._C._get_deterministic_algorithms
+
 # On any device.
 is_autocasting = torch._C._is_any_autocast_enabled
 

@@ -28,7 +28,7 @@ def run(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]
         texts, op = list(map(quote, attributes)), getattr(torch.ops.tf_glrender, operation.name)
         return op(list(inputs), texts, list(operation.lengths))
     try:
-        return _runner(operation)(attributes, inputs, torch.are_deterministic_algorithms_enabled())
+        return _runner(operation)(attributes, inputs, hooks.must_repeat())
     except (TypeError, ValueError, RuntimeError):
         _check(operation, attributes, inputs)  # It has the better words.
         raise
@@ -55,8 +55,7 @@ def _define(library: torch.library.Library, name: str) -> None:
         operation = declared(name, tuple(lengths))
         if not all(x.is_cpu or (x.is_cuda and hooks.stream_of) for x in inputs):
             raise ValueError(f"{operation.function}: tensors must lie on the CPU or an NVIDIA GPU")
-        must_repeat = torch.are_deterministic_algorithms_enabled()
-        return _runner(operation)(list(map(_unquoted, attributes)), inputs, must_repeat)
+        return _runner(operation)(list(map(_unquoted, attributes)), inputs, hooks.must_repeat())
 
     def fake(inputs: _Tensors, attributes: list[str], lengths: list[int]) -> _Tensors:
         operation = declared(name, tuple(lengths))
