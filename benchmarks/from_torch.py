@@ -19,6 +19,7 @@ Step = Callable[[], Any]
 Table = dict[str, dict[str, float]]
 
 _CALLS, _ROUNDS = 10, 3
+_SLOW_MILLISECONDS = 10  # The host has no part in such a step, so one round will do.
 
 
 def mesh_steps(scene: mesh_scenes.Scene) -> dict[str, Step]:
@@ -72,6 +73,8 @@ def measure(steps: dict[str, Step], scene: str, table: Table) -> None:
     """They take turns, because a host's speed wanders."""
     rounds = defaultdict(list)
     for name in [*steps] * _ROUNDS:
+        if rounds[name] and rounds[name][0] > _SLOW_MILLISECONDS:
+            continue
         work = functools.partial(timing.repeat, steps[name], _CALLS)
         rounds[name].append(timing.milliseconds(work, _CALLS, torch.cuda.synchronize))
     for name, times in rounds.items():

@@ -1,12 +1,23 @@
 """What holds in PyTorch and JAX alike, beyond the table of ops."""
 
+import re
+
 import numpy as np
 import pytest
 
 import tf_glrender as glr
-from frameworks.ways import RunError, Tensor, assert_equal, compiled, differentiated, read
+from frameworks.ways import (
+    FRAMEWORK,
+    RunError,
+    Tensor,
+    assert_equal,
+    compiled,
+    differentiated,
+    read,
+)
 from support import op_table, scenes
 from support.op_table import CAMERA, SHAPE, SIZE
+from support.processes import TESTS
 
 FAR = np.array([4.5e5, 5.4e6, 0])
 LENS = np.float32([[12, 0, 6], [0, 12, 5], [0, 0, 1]])
@@ -198,3 +209,14 @@ def test_files_and_points_take_tensors_that_need_a_gradient(tmp_path, put):
     glr.io.save_svg(tmp_path / "c.svg", boxes, SIZE)
     loaded = glr.draw(glr.io.load_svg(tmp_path / "c.svg").shapes, SIZE, channels=4)
     assert_equal([loaded[..., :3]], [glr.draw(boxes, SIZE)], 0.02)
+
+
+@pytest.mark.host
+def test_the_manuals_code_runs(monkeypatch):
+    monkeypatch.setenv("TF_GLRENDER_BACKEND", FRAMEWORK)  # The code sets it too.
+    blocks = re.findall(r"```py\n(.*?)```", (TESTS.parent / "docs/frameworks.md").read_text(), re.S)
+    (code,) = (block for block in blocks if f"import {FRAMEWORK}" in block)
+    names = {}
+    exec(code.replace('"cuda"', '"cpu"'), names)
+    gradient = names["gradient"] if "gradient" in names else names["vertices"].grad
+    assert np.sum(read(gradient) * glr.meshes.sphere().vertices) > 0  # It grows as it swells.
