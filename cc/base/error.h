@@ -55,4 +55,9 @@ inline Error current_error() {
 // Ends the message of a failure that the user cannot see into.
 inline constexpr char kRunDoctor[] = "run `python -m tf_glrender doctor` to check this machine";
 
+inline constexpr char kLeaveGpuMemory[] =
+    "leave GPU memory outside the framework: in TensorFlow, call "
+    "tf.config.experimental.set_memory_growth(gpu, True) before its first op; in PyTorch, "
+    "torch.cuda.empty_cache(); for JAX, set XLA_PYTHON_CLIENT_PREALLOCATE=false";
+
 }  // namespace glr

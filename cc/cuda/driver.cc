@@ -48,9 +48,7 @@ void check(CUresult result, const char* call) {
   if (result == CUDA_SUCCESS) return;
   const std::string cause = concatenate(call, " failed with ", name_of(driver(), result), "; ");
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    throw Error(Code::kResourceExhausted, cause,
-                "leave GPU memory outside TensorFlow: call "
-                "tf.config.experimental.set_memory_growth(gpu, True) before its first op");
+    throw Error(Code::kResourceExhausted, cause, kLeaveGpuMemory);
   }
   if (loses_the_context(result)) {
     throw Error(Code::kInternal, cause, "the CUDA context is lost, so restart the process");

@@ -73,7 +73,7 @@ std::vector<const void*> images_for(int architecture) {
   if (architecture < cubins.front().architecture) {
     throw Error(Code::kFailedPrecondition, "this GPU has compute capability ", architecture / 10,
                 ".", architecture % 10, ", and the kernels need ", cubins.front().architecture / 10,
-                ".0; render under tf.device(\"CPU\")");
+                ".0; render on the CPU");
   }
   // A cubin serves later minor versions of its own major version.
   std::vector<const void*> images = {embedded_ptx()};

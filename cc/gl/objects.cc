@@ -18,8 +18,7 @@ void check(const char* activity) {
   discard_errors();
   if (error == GL_OUT_OF_MEMORY) {
     throw Error(Code::kResourceExhausted, "GL ran out of memory while ", activity,
-                "; render a smaller size, or leave GPU memory outside TensorFlow: call "
-                "tf.config.experimental.set_memory_growth(gpu, True) before its first op");
+                "; render a smaller size, or ", kLeaveGpuMemory);
   }
   if (error == GL_CONTEXT_LOST) throw context_lost(activity);
   throw Error(Code::kInternal, "GL error 0x", std::hex, error, " while ", activity, "; ",

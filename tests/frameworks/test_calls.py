@@ -212,8 +212,7 @@ def test_files_and_points_take_tensors_that_need_a_gradient(tmp_path, put):
 
 
 @pytest.mark.host
-def test_the_manuals_code_runs(monkeypatch):
-    monkeypatch.setenv("TF_GLRENDER_BACKEND", FRAMEWORK)  # The code sets it too.
+def test_the_manuals_code_runs():
     blocks = re.findall(r"```py\n(.*?)```", (TESTS.parent / "docs/frameworks.md").read_text(), re.S)
     (code,) = (block for block in blocks if f"import {FRAMEWORK}" in block)
     names = {}
