@@ -19,7 +19,7 @@ from tools.release.wheels import DIST
 TENSORFLOWS = ("2.19", "2.20", "2.21", "2.22")
 MAIN_PYTHON = "3.12"
 OTHERS = (
-    "numpy",
+    "numpy<2.6",
     "charset-normalizer",
     "cssselect2",
     "lark",

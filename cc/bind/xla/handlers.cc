@@ -134,8 +134,9 @@ bool answer_metadata(const xla::CallFrame& frame) {
   xla::Metadata& metadata = *reinterpret_cast<xla::MetadataExtension*>(extension)->metadata;
   metadata.api_version = blank<xla::Version>();
   // XLA drops old versions in time, so this is the runtime's own, as far as the layouts are known.
+  // TensorFlow 2.19 asks without saying which it has.
   metadata.api_version.minor_version =
-      std::min(frame.api->api_version.minor_version, xla::kNewestMinorVersion);
+      frame.api ? std::min(frame.api->api_version.minor_version, xla::kNewestMinorVersion) : 1;
   metadata.traits = 0;
   return true;
 }
