@@ -71,7 +71,7 @@ def splat_steps(scene: dict[str, np.ndarray], size: tuple[int, int]) -> dict[str
 
 def measure(steps: dict[str, Step], scene: str, table: Table) -> None:
     """They take turns, because a host's speed wanders."""
-    rounds = defaultdict(list)
+    rounds: dict[str, list[float]] = defaultdict(list)
     for name in [*steps] * _ROUNDS:
         if rounds[name] and rounds[name][0] > _SLOW_MILLISECONDS:
             continue
