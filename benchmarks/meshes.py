@@ -90,12 +90,7 @@ def training_step(scene: Scene, engine: str, *, textured: bool, xla: bool = Fals
 
 def time_queued(work: Callable[[], object], wait: Callable[[], None] = timing.wait) -> float:
     calls = _CALLS if timing.on_gpu() else 1
-
-    def several() -> None:
-        for _ in range(calls):
-            work()
-
-    return timing.milliseconds(several, calls, wait)
+    return timing.milliseconds(functools.partial(timing.repeat, work, calls), calls, wait)
 
 
 def peak_mebibytes(work: Callable[[], object]) -> float:

@@ -90,7 +90,7 @@ def _claim_in(found: Mapping[str, list[Any]]) -> Callable[[str], tuple[bool, boo
 
 def _collect(arguments: Any, found: dict[str, list[Any]]) -> None:
     for value in native.find_leaves(arguments, _other_types):
-        kind = _kinds.get(type(value)) or _learn(value)
+        kind = _kind_of(value)
         if kind is _VALUES or kind is _ITEMS:  # Only a wrapper of a dict or a list gets here.
             _collect(list(value.values() if kind is _VALUES else value), found)
         elif kind is not _OTHER:

@@ -110,10 +110,8 @@ class _Routes:
             return self.run_kernel(attributes, tensors)
 
         def compiled(*tensors: tf.Tensor) -> list[tf.Tensor]:
-            named, shapes = (
-                operation.xla_attributes(attributes),
-                self._shapes_for(attributes, tensors),
-            )
+            named = operation.xla_attributes(attributes)
+            shapes = self._shapes_for(attributes, tensors)
             return xla.call(operation.signature, tensors, named, shapes)
 
         def choose(*tensors: tf.Tensor) -> list[tf.Tensor]:

@@ -79,7 +79,7 @@ def _constructed(kind: _Name, outline: Any, dtypes: Sequence[torch.dtype]) -> An
 
     def describe(value: Any) -> Any:
         if isinstance(value, np.ndarray):
-            return "constant", _outline_of(value.tolist(), describe)
+            return _outline_of(value.tolist(), describe)
         return ("leaf", places[id(value)]) if id(value) in places else value
 
     arguments, named = _put_together(outline, stand_ins)
@@ -130,8 +130,6 @@ def _put_together(outline: Any, leaves: Sequence[Any]) -> Any:
     if head == "dict":
         return {name: _put_together(item, leaves) for name, item in parts}
     items = [_put_together(item, leaves) for item in parts]
-    if head == "constant":
-        return items[0]
     if isinstance(head, str):
         return items if head == "list" else tuple(items)
     kind = _find(head)

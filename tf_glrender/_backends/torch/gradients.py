@@ -45,7 +45,7 @@ _apply = hooks.bare_apply(Rendering)
 
 
 class TransformedRendering(torch.autograd.Function):
-    """The form that torch.func needs. Applying it takes several times as long."""
+    """The form that torch.func needs. Applying it also binds its arguments, in Python."""
 
     generate_vmap_rule = True
 

@@ -18,7 +18,7 @@ must_repeat = torch._C._get_deterministic_algorithms
 # On any device.
 is_autocasting = torch._C._is_any_autocast_enabled
 
-# A GPU's current stream, in a twentieth of the time of torch.cuda.current_stream.
+# A GPU's current stream, without the Python object that torch.cuda.current_stream makes.
 stream_of: Any = torch._C._cuda_getCurrentRawStream if torch.version.cuda else None
 
 
