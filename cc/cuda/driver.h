@@ -57,6 +57,7 @@ extern "C" CUresult cuGraphicsResourceGetMappedEglFrame(CudaEglFrame*, CUgraphic
   X(cuModuleLoadData)                          \
   X(cuPointerGetAttribute)                     \
   X(cuStreamGetCtx)                            \
+  X(cuStreamIsCapturing)                       \
   X(cuStreamSynchronize)                       \
   X(cuStreamWaitEvent)                         \
   X(cuSurfObjectCreate)                        \

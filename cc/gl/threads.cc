@@ -173,6 +173,7 @@ Thread& user_thread(int ordinal) {
 }  // namespace
 
 void run(const Device& device, const std::function<void(Lease&)>& job) {
+  refuse_capture(device, "draws with GL");
   Threads::instance().of(device.ordinal, Profile::kCore).run(device, job);
 }
 

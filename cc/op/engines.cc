@@ -77,7 +77,7 @@ EngineChoice choose_engine(int ordinal) { return choices().get(ordinal); }
 void run_on_engine(Engine engine, const Device& device, const std::function<void()>& gl,
                    const std::function<void()>& compute) {
   if (engine == Engine::kGl) return gl();
-  if (engine == Engine::kAuto && choices().is_gl(device.ordinal)) {
+  if (engine == Engine::kAuto && choices().is_gl(device.ordinal) && !is_captured(device)) {
     try {
       return gl();
     } catch (const Error& error) {

@@ -20,7 +20,7 @@ struct EngineChoice {
 GLR_EXPORT EngineChoice choose_engine(int ordinal);
 
 // Calls one of the two. If `auto` chose GL and that cannot start, it warns, and uses `compute` on
-// that device from then on.
+// that device from then on. In a CUDA graph, `auto` is `compute`.
 void run_on_engine(Engine engine, const Device& device, const std::function<void()>& gl,
                    const std::function<void()>& compute);
 

@@ -44,6 +44,11 @@ void finish(CUstream stream) {
   resolve(stream).run_until(resolve(stream).end());
 }
 
+void pretend_capture(CUstream stream) {
+  const std::lock_guard lock(mutex);
+  resolve(stream).is_capturing = true;
+}
+
 void move_arrays(bool move) { moving_arrays = move; }
 void limit_memory(size_t bytes) { memory_limit = bytes; }
 
@@ -201,6 +206,14 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   IN_CONTEXT;
   MAY_FAIL;
   *context = resolve(stream).context ? resolve(stream).context : context_stack.back();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  IN_CONTEXT;
+  MAY_FAIL;
+  *status = resolve(stream).is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                         : CU_STREAM_CAPTURE_STATUS_NONE;
   return CUDA_SUCCESS;
 }
 

@@ -24,6 +24,9 @@ void* new_egl_image(const std::vector<char>& rgba, int height, int width);
 // Runs everything that is queued on the stream.
 void finish(CUstream stream);
 
+// Makes the stream say that it is being captured into a graph.
+void pretend_capture(CUstream stream);
+
 // Makes every map give the texture a new array.
 void move_arrays(bool move);
 

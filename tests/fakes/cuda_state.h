@@ -18,6 +18,7 @@ struct CUstream_st {
   std::deque<std::function<void()>> queued;
   size_t done = 0;
   CUcontext context = nullptr;  // Null for whichever is current.
+  bool is_capturing = false;
 
   size_t end() const { return done + queued.size(); }
 

@@ -1,7 +1,6 @@
 // Cards and set-ups that differ from the usual, as their documents describe them.
 
 #include <glad/gl.h>
-#include <unistd.h>
 
 #include <future>
 
@@ -17,18 +16,6 @@ namespace glr::testing {
 namespace {
 
 using namespace std::chrono_literals;
-
-// For what happens once in a process. The new one must end with `output` on stderr.
-void in_new_process(const std::function<void()>& test, const char* output = "") {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT((test(), _exit(::testing::Test::HasFailure())), ::testing::ExitedWithCode(0), output);
-}
-
-template <class Action>
-void expect_message(const Action& action, const char* part) {
-  const std::string message = error_of(action).value().what();
-  EXPECT_NE(message.find(part), std::string::npos) << message;
-}
 
 TEST(Cards, GetTheirOwnCubinThenEarlierOnesThenPtx) {
   const auto names_for = [](int architecture) {

@@ -1,6 +1,8 @@
 // The fixture of tests that draw: each starts clean, and must leave nothing behind.
 #pragma once
 
+#include <unistd.h>
+
 #include "cc/base/counters.h"
 #include "cc/gl/threads.h"
 #include "tests/fakes/egl.h"
@@ -13,6 +15,18 @@ inline const Attributes kGl = {{"engine", "gl"}}, kCompute = {{"engine", "comput
 
 inline std::vector<Array> rasterize_with_gl(const Device& device, std::vector<Array> inputs) {
   return run("Rasterize", device, std::move(inputs), kGl);
+}
+
+// For what happens once in a process. The new one must end with `output` on stderr.
+inline void in_new_process(const std::function<void()>& test, const char* output = "") {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT((test(), _exit(::testing::Test::HasFailure())), ::testing::ExitedWithCode(0), output);
+}
+
+template <class Action>
+void expect_message(const Action& action, const char* part) {
+  const std::string message = error_of(action).value().what();
+  EXPECT_NE(message.find(part), std::string::npos) << message;
 }
 
 class Drawing : public ::testing::Test {
