@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import keras
@@ -33,6 +34,11 @@ RENDERS = [
 
 def assert_all_render():
     assert [round(float(render())) for render in RENDERS] == [15] * len(RENDERS)
+
+
+def test_an_old_pytorch_in_the_process_changes_nothing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", types.ModuleType("torch"))
+    assert_all_render()
 
 
 def test_a_foreign_context_stays_current():

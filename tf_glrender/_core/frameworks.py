@@ -43,8 +43,9 @@ DEFAULT = _find_default()
 
 def dynamo_helper() -> Any:
     """Return the module that takes over if torch.compile is reading the calling code, or None."""
-    torch = sys.modules.get("torch")
-    if torch is None or not torch.compiler.is_dynamo_compiling():
+    compiler = getattr(sys.modules.get("torch"), "compiler", None)
+    # An old PyTorch may only be loading the data.
+    if not (hasattr(compiler, "is_dynamo_compiling") and compiler.is_dynamo_compiling()):
         return None
     from tf_glrender._backends.torch import compiling  # It cannot follow `part_of`.
 
