@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 DEEPEST_SCENE: int
@@ -46,19 +46,6 @@ class Signature:
 
 class Declaration:
     def signature(self, lengths: Sequence[int] = ...) -> Signature: ...
-
-class TorchRunner:
-    def __init__(
-        self,
-        declaration: Declaration,
-        lengths: Sequence[int],
-        torch: object,
-        stream_of: Callable[[int], int],
-        /,
-    ) -> None: ...
-    def run(
-        self, attributes: Sequence[str], inputs: Sequence[Any], repeat: bool, /
-    ) -> list[Any]: ...
 
 class Failures:
     tensorflow: str
@@ -119,6 +106,9 @@ def copy_plane(
 def read_egl_image(image: int, /) -> tuple[bytes, tuple[int, int, int], int]: ...
 def choose_engine(ordinal: int, /) -> EngineChoice: ...
 def find_leaves(value: object, ignored: set[type], /) -> list[Any]: ...
+def torch_runner(
+    declaration: Declaration, lengths: Sequence[int], torch: object, hooks: object, /
+) -> Callable[[Iterable[str], Iterable[Any]], list[Any] | None]: ...
 def xla_handler(index: int, on_gpu: bool, /) -> object: ...
 def declarations() -> list[Declaration]: ...
 def registration_failures() -> Failures: ...

@@ -41,3 +41,10 @@ runpy.run_path(sys.argv[0], run_name="__main__")"""
 def test_a_default_that_is_not_there_is_named():
     finished = bare_python("-c", "import tf_glrender", TF_GLRENDER_BACKEND="pytorch")
     assert "TF_GLRENDER_BACKEND must be one of tensorflow, torch, jax" in finished.stderr
+
+
+@pytest.mark.skipif(FRAMEWORK != "torch", reason="it is about PyTorch")
+def test_a_pytorch_that_is_too_old_is_named():
+    code = "import torch; del torch.Tensor.__dlpack_c_exchange_api__; import tf_glrender"
+    finished = bare_python("-c", code, TF_GLRENDER_BACKEND="torch")
+    assert "takes tensors of PyTorch 2.11 or later" in finished.stderr

@@ -9,6 +9,7 @@ import tf_glrender as glr
 from frameworks.ways import assert_equal, compiled, differentiated
 from support import op_table, scenes
 from support.op_table import CAMERA, CASES, POSITIONS, ROWS, SHAPE, SIZE, function_of, noise
+from tf_glrender._backends.torch import hooks, routes
 
 step = function_of("edge_gradients")
 
@@ -73,17 +74,29 @@ def test_the_determinism_switch_makes_sums_repeat(put, monkeypatch):
     assert_equal([plain], runs[:1])
 
 
-def test_scratch_comes_from_the_allocator_whose_error_passes_through(tensors, monkeypatch):
-    def empty(tensor, shape, dtype, real=torch.Tensor.new_empty):
-        if dtype == torch.uint8:
+@pytest.mark.parametrize("refused", [torch.float32, torch.uint8], ids=["outputs", "scratch"])
+def test_memory_comes_from_the_allocator_whose_error_passes_through(refused, tensors, monkeypatch):
+    name = "empty_on_gpu" if tensors[0].is_cuda else "empty_on_cpu"
+    real = getattr(hooks, name)
+
+    def empty(shape, strides, dtype):
+        if shape and dtype == refused:
             raise torch.OutOfMemoryError("no room")
-        return real(tensor, shape, dtype=dtype)
+        return real(shape, strides, dtype)
 
     with monkeypatch.context() as patch:
-        patch.setattr(torch.Tensor, "new_empty", empty)
+        patch.setattr(hooks, name, empty)
+        patch.setattr(routes, "_runner", routes._runner.__wrapped__)
         with pytest.raises(torch.OutOfMemoryError, match="no room"):
             step(*tensors)
     assert step(*tensors).isfinite().all()
+
+
+@pytest.mark.parametrize("name", ["interpolate", "edge_gradients", "scene", "draw", "splats"])
+def test_a_gradient_of_zeros_that_has_no_memory(name, put):
+    given = [put(array).requires_grad_() for array in CASES[name].arrays]
+    gradients = torch.autograd.grad(function_of(name)(*given).sgn().sum(), given)
+    assert not any(gradient.any() for gradient in gradients)
 
 
 def test_a_sparse_tensor_is_refused(put):
@@ -228,3 +241,64 @@ def test_a_step_does_not_wait_for_the_gpu(name, put):
     torch.cuda._sleep(1_000_000_000)
     differentiated(function, *given)
     assert not torch.cuda.current_stream().query()
+
+
+def captured(function):
+    """Return a CUDA graph of it, and the tensors that a replay fills."""
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        function()
+    with torch.cuda.graph(graph, stream=stream):
+        return graph, function()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["mesh", "splats"])
+def test_a_cuda_graph_replays_a_step(name, put):
+    triangles, image = put(op_table.TRIANGLES), put(noise(8, 6, 3))
+
+    def mesh(positions, uv):
+        fragments = glr.rasterize(positions, triangles, SIZE)
+        return glr.edge_gradients(glr.texture(image, glr.interpolate(uv, fragments)), fragments)
+
+    def splats(means, scales, rotations, opacities, harmonics, *camera):
+        gaussians = glr.Splats(means - 0.5, scales / 3, rotations, opacities, harmonics=harmonics)
+        return glr.render_splats(gaussians, glr.Camera(*camera), SIZE)["color"]
+
+    function, arrays = {
+        "mesh": (mesh, (POSITIONS, noise(18, 2))),
+        "splats": (splats, CASES["splats"].arrays),
+    }[name]
+    given = list(map(put, arrays))
+    graph, found = captured(lambda: differentiated(function, *given))
+    for _ in range(2):
+        given[0][..., 0] += 0.05
+        graph.replay()
+        assert_equal(found, differentiated(function, *given))
+
+
+@pytest.mark.gpu
+@pytest.mark.filterwarnings("ignore:The CUDA Graph is empty")
+def test_a_cuda_graph_refuses_what_it_could_not_replay(put):
+    positions, triangles, boxes = map(put, (scenes.GOOD, scenes.ONE, op_table.IN_A_SCENE[0]))
+    for call in (
+        lambda: glr.rasterize(positions, triangles, SIZE, engine="gl").depth,
+        lambda: glr.rasterize(positions, scenes.ONE, SIZE).depth,
+        lambda: glr.draw(glr.Boxes(boxes), SIZE),
+    ):
+        wanted = call()
+        with pytest.raises(RuntimeError, match="CUDA graph"):
+            captured(call)
+        assert torch.equal(call(), wanted)
+
+
+@pytest.mark.gpu
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The CUDA Graph is empty")
+def test_the_compiler_keeps_the_ops_out_of_its_cuda_graphs(put):
+    function, given = function_of("scene"), list(map(put, CASES["scene"].arrays))
+    fast = compiled(function, backend="inductor", mode="reduce-overhead")
+    for _ in range(4):
+        given[0] = given[0] * 1.02
+        assert_equal(differentiated(fast, *given), differentiated(function, *given), 1e-3)

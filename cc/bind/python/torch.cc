@@ -1,9 +1,10 @@
-// Runs an operation on PyTorch's tensors, through their Python methods. In Python itself, this
-// would take longer than queueing the kernels does.
+// Runs an operation on PyTorch's tensors. In Python, this would take longer than queueing the
+// kernels does.
 
 #include <exception>
-#include <memory>
+#include <optional>
 
+#include "cc/bind/python/dlpack.h"
 #include "cc/bind/python/module.h"
 #include "cc/bind/raw/call.h"
 
@@ -12,171 +13,191 @@ namespace {
 
 constexpr uintptr_t kAlignment = 16;  // Kernels read four floats at once.
 
-py::object owned(PyObject* result) {
+template <class... Arguments>
+py::object call(py::handle function, const Arguments&... arguments) {
+  PyObject* const all[] = {arguments.ptr()..., nullptr};
+  PyObject* result = PyObject_Vectorcall(function.ptr(), all, sizeof...(arguments), nullptr);
   if (!result) throw py::error_already_set();
   return py::reinterpret_steal<py::object>(result);
 }
 
-// A method or an attribute, whose name is looked up quickly.
-class Member {
- public:
-  explicit Member(const char* name) : name_(PyUnicode_InternFromString(name)) {}
-
-  py::object of(py::handle object) const { return owned(PyObject_GetAttr(object.ptr(), name_)); }
-
-  py::object call(py::handle object) const {
-    return owned(PyObject_CallMethodNoArgs(object.ptr(), name_));
-  }
-
-  py::object call(py::handle object, py::handle first, py::handle keyword, py::handle value) const {
-    PyObject* arguments[] = {object.ptr(), first.ptr(), value.ptr()};
-    return owned(PyObject_VectorcallMethod(name_, arguments, 2, keyword.ptr()));
-  }
-
- private:
-  PyObject* name_;
-};
-
-struct Members {
-  Member clone{"clone"}, contiguous{"contiguous"}, data_ptr{"data_ptr"}, dtype{"dtype"},
-      get_device{"get_device"}, is_contiguous{"is_contiguous"}, new_empty{"new_empty"},
-      shape{"shape"};
-  py::tuple dtype_keyword = py::make_tuple(owned(PyUnicode_InternFromString("dtype")));
-};
-
-const Members& members() {
-  static const Members& all = *new Members;
-  return all;
+// Whether kernels can read it where it lies. PyTorch gives some tensors of zeros no memory.
+bool is_readable(const dlpack::Tensor& tensor) {
+  bool is_dense = true;
+  int64_t count = 1;
+  for (int axis = tensor.rank; axis-- > 0; count *= tensor.shape[axis])
+    is_dense &= tensor.shape[axis] == 1 || tensor.strides[axis] == count;
+  return count == 0 || (is_dense && tensor.data && tensor.address() % kAlignment == 0);
 }
 
-int64_t number_in(py::handle integer) {
-  const int64_t number = PyLong_AsLongLong(integer.ptr());
-  if (number == -1 && PyErr_Occurred()) throw py::error_already_set();
-  return number;
+int ordinal_of(const dlpack::Tensor& tensor) {
+  return tensor.device_type == dlpack::kCuda ? tensor.device_id : Device::kHost;
 }
 
-uintptr_t address_of(py::handle tensor) { return number_in(members().data_ptr.call(tensor)); }
-
-op::Shape shape_of(py::handle tensor) {
-  const py::tuple extents = members().shape.of(tensor);
-  op::Shape shape(extents.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    shape[axis] = number_in(PyTuple_GET_ITEM(extents.ptr(), axis));
-  return shape;
-}
-
-py::object empty_beside(py::handle tensor, py::handle shape, py::handle dtype) {
-  return members().new_empty.call(tensor, shape, members().dtype_keyword, dtype);
-}
-
-class TorchRunner {
- public:
-  // `stream_of` gives the current stream of a GPU.
-  TorchRunner(const op::Declaration& declaration, op::Lengths lengths, const py::module_& torch,
-              py::object stream_of)
-      : declaration_(declaration),
-        signature_(declaration.signature(lengths)),
-        lengths_(std::move(lengths)),
-        stream_of_(std::move(stream_of)),
-        bytes_(torch.attr("uint8")) {
-    for (const auto& spec : signature_.inputs) input_types_.push_back(torch.attr(spec.type.name));
-    for (const auto& spec : signature_.outputs) output_types_.push_back(torch.attr(spec.type.name));
-  }
-
-  // The inputs must be dense, and lie on the CPU or in CUDA's memory.
-  py::list run(std::vector<std::string> attributes, const py::sequence& given, bool must_repeat) {
-    const py::tuple inputs(given);
-    const py::handle first = inputs[0];
-    RawArguments raw{lengths_, std::move(attributes), {}, {}, device_of(first), must_repeat, {}};
-    std::vector<py::object> held;
-    raw.inputs.reserve(input_types_.size());
-    for (const py::object& dtype : input_types_)
-      raw.inputs.push_back(read(inputs[raw.inputs.size()], dtype, raw.device.ordinal, held));
-
-    const std::shared_ptr<const Shapes> shapes = shapes_for(raw.inputs);
-    py::list outputs(output_types_.size());
-    raw.outputs.reserve(output_types_.size());
-    for (size_t i = 0; i < output_types_.size(); ++i) {
-      const py::object output = empty_beside(first, shapes->tuples[i], output_types_[i]);
-      raw.outputs.push_back({address_of(output), shapes->outputs[i]});
-      outputs[i] = output;
+// What the calls of one operation share. hooks.py describes the functions.
+struct Runner {
+  Runner(const op::Declaration& declaration, const op::Lengths& lengths, const py::module_& torch,
+         const py::module_& hooks)
+      : declaration(declaration),
+        signature(declaration.signature(lengths)),
+        lengths(lengths),
+        exchange(dlpack::Exchange::of(torch.attr("Tensor"))),
+        empty_on_cpu(hooks.attr("empty_on_cpu")),
+        empty_on_gpu(hooks.attr("empty_on_gpu")),
+        enter_gpu(hooks.attr("enter_gpu")),
+        leave_gpu(hooks.attr("leave_gpu")),
+        dense_copy(hooks.attr("dense_copy")),
+        must_repeat(hooks.attr("must_repeat")),
+        bytes(torch.attr("uint8")) {
+    for (const op::TensorSpec& spec : signature.inputs) {
+      const py::tuple none;
+      const dlpack::Tensor sample =
+          view(call(empty_on_cpu, none, none, py::object(torch.attr(spec.type.name))));
+      input_types.emplace_back(sample.type_code, sample.bits);
     }
-
-    std::exception_ptr refusal;  // PyTorch's own error, which its users know how to catch.
-    raw.allocate = [&](int64_t bytes) {
-      const py::gil_scoped_acquire gil;
-      try {
-        return address_of(held.emplace_back(empty_beside(first, py::int_(bytes), bytes_)));
-      } catch (const py::error_already_set&) {
-        refusal = std::current_exception();
-        throw Error(Code::kResourceExhausted, "cannot allocate scratch memory");
-      }
-    };
-    try {
-      const GilReleased released;
-      run_raw(declaration_, raw);
-    } catch (const Error&) {
-      if (refusal) std::rethrow_exception(refusal);
-      throw;
-    }
-    return outputs;
+    for (const auto& spec : signature.outputs) output_types.push_back(torch.attr(spec.type.name));
   }
 
- private:
-  struct Shapes {
-    std::vector<op::Shape> inputs, outputs;
-    std::vector<py::tuple> tuples;
-  };
-
-  Device device_of(py::handle tensor) const {
-    const int ordinal = members().get_device.call(tensor).cast<int>();
-    if (ordinal < 0) return {};
-    return {ordinal, reinterpret_cast<CUstream>(stream_of_(ordinal).cast<uintptr_t>())};
-  }
-
-  RawTensor read(py::handle tensor, py::handle dtype, int ordinal,
-                 std::vector<py::object>& held) const {
-    const Members& the = members();
-    if (!the.dtype.of(tensor).is(dtype) || number_in(the.get_device.call(tensor)) != ordinal) {
-      throw Error(Code::kInvalidArgument, signature_.function,
-                  ": the inputs must lie on one device, and have the declared types");
-    }
-    if (!the.is_contiguous.call(tensor).is(py::handle(Py_True)))
-      tensor = held.emplace_back(the.contiguous.call(tensor));
-    uintptr_t address = address_of(tensor);
-    if (address % kAlignment != 0) address = address_of(held.emplace_back(the.clone.call(tensor)));
-    return {address, shape_of(tensor)};
-  }
-
-  // A loop mostly repeats its shapes.
-  std::shared_ptr<const Shapes> shapes_for(const std::vector<RawTensor>& inputs) {
-    bool is_same = last_ != nullptr;
-    for (size_t i = 0; is_same && i < inputs.size(); ++i)
-      is_same = inputs[i].shape == last_->inputs[i];
-    if (is_same) return last_;
-    const auto found = std::make_shared<Shapes>();
-    for (const RawTensor& input : inputs) found->inputs.push_back(input.shape);
-    found->outputs = op::infer_shapes(signature_, found->inputs);
-    for (const op::Shape& shape : found->outputs) found->tuples.emplace_back(py::cast(shape));
-    last_ = found;
+  dlpack::Tensor view(py::handle tensor) const {
+    dlpack::Tensor found;
+    if (exchange.view(tensor.ptr(), &found) != 0) throw py::error_already_set();
     return found;
   }
 
-  const op::Declaration& declaration_;
-  const op::Signature& signature_;
-  op::Lengths lengths_;
-  py::object stream_of_;
-  py::object bytes_;
-  std::vector<py::object> input_types_, output_types_;
-  std::shared_ptr<const Shapes> last_;
+  const op::Declaration& declaration;
+  const op::Signature& signature;
+  op::Lengths lengths;
+  const dlpack::Exchange& exchange;
+  py::object empty_on_cpu, empty_on_gpu, enter_gpu, leave_gpu, dense_copy, must_repeat, bytes;
+  std::vector<std::pair<uint8_t, uint8_t>> input_types;
+  std::vector<py::object> output_types;
+};
+
+// PyTorch allocates on its current GPU.
+class OnGpu {
+ public:
+  OnGpu(const Runner& runner, int ordinal) : leave_(runner.leave_gpu) {
+    const py::int_ own(ordinal);
+    if (py::object earlier = call(runner.enter_gpu, own); !earlier.is(own)) earlier_ = earlier;
+  }
+
+  ~OnGpu() {
+    if (!earlier_) return;
+    PyObject* result = PyObject_CallOneArg(leave_.ptr(), earlier_.ptr());
+    result ? Py_DecRef(result) : PyErr_WriteUnraisable(leave_.ptr());
+  }
+
+ private:
+  py::handle leave_;
+  py::object earlier_;
+};
+
+class TorchCall final : RawCall {
+ public:
+  explicit TorchCall(const Runner& runner)
+      : RawCall(runner.lengths), runner_(runner), outputs_(runner.output_types.size()) {}
+
+  // Returns None unless the tensors are dense, and lie on the CPU or in CUDA's memory.
+  py::object run(const py::tuple& texts, const py::tuple& tensors) {
+    inputs.reserve(tensors.size());
+    for (const py::handle tensor : tensors) {
+      if (!read(tensor)) return py::none();
+    }
+    attributes.reserve(texts.size());
+    for (const py::handle text : texts) attributes.push_back(text_of(text));
+    repeats = call(runner_.must_repeat).ptr() == Py_True;
+
+    std::optional<OnGpu> on_gpu;
+    if (device.is_gpu()) {
+      on_gpu.emplace(runner_, device.ordinal);
+      auto** stream = reinterpret_cast<void**>(&device.stream);
+      if (runner_.exchange.current_stream(dlpack::kCuda, device.ordinal, stream) != 0)
+        throw py::error_already_set();
+    }
+    try {
+      RawCall::run(runner_.declaration);
+    } catch (const Error&) {
+      if (refusal_) std::rethrow_exception(refusal_);
+      throw;
+    }
+    return std::move(outputs_);
+  }
+
+ private:
+  static std::string text_of(py::handle text) {
+    Py_ssize_t size;
+    const char* start = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+    if (!start) throw py::error_already_set();
+    return {start, static_cast<size_t>(size)};
+  }
+
+  bool read(py::handle tensor) {
+    dlpack::Tensor found;
+    if (runner_.exchange.view(tensor.ptr(), &found) != 0) return PyErr_Clear(), false;
+    if (found.device_type != dlpack::kCpu && found.device_type != dlpack::kCuda) return false;
+    if (inputs.empty()) device.ordinal = ordinal_of(found);
+    if (ordinal_of(found) != device.ordinal ||
+        std::pair(found.type_code, found.bits) != runner_.input_types.at(inputs.size())) {
+      throw Error(Code::kInvalidArgument, runner_.signature.function,
+                  ": the inputs must lie on one device, and have the declared types");
+    }
+    if (!is_readable(found))
+      found = runner_.view(held_.emplace_back(call(runner_.dense_copy, tensor)));
+    inputs.push_back(
+        {reinterpret_cast<void*>(found.address()), {found.shape, found.shape + found.rank}});
+    return true;
+  }
+
+  void* allocate(py::object& tensor, const op::Shape& shape, py::handle dtype) {
+    try {
+      py::tuple extents(shape.size()), strides(shape.size());
+      int64_t stride = 1;
+      for (size_t axis = shape.size(); axis-- > 0; stride *= std::max<int64_t>(shape[axis], 1)) {
+        PyTuple_SET_ITEM(extents.ptr(), axis, py::int_(shape[axis]).release().ptr());
+        PyTuple_SET_ITEM(strides.ptr(), axis, py::int_(stride).release().ptr());
+      }
+      const py::handle empty = device.is_gpu() ? runner_.empty_on_gpu : runner_.empty_on_cpu;
+      tensor = call(empty, extents, strides, dtype);
+      return reinterpret_cast<void*>(runner_.view(tensor).address());
+    } catch (const py::error_already_set&) {
+      refusal_ = std::current_exception();
+      throw Error(Code::kResourceExhausted, "cannot allocate memory");
+    }
+  }
+
+  void* output(int index, const op::TensorSpec&, const op::Shape& shape) override {
+    py::object tensor;
+    void* memory = allocate(tensor, shape, runner_.output_types[index]);
+    PyList_SET_ITEM(outputs_.ptr(), index, tensor.release().ptr());
+    return memory;
+  }
+
+  void* scratch(const Device&, int64_t bytes) override {
+    const py::gil_scoped_acquire gil;
+    return allocate(held_.emplace_back(), {bytes}, runner_.bytes);
+  }
+
+  void on_device(const void* memory, const std::function<void(const Device&)>& work) override {
+    const GilReleased released;
+    RawCall::on_device(memory, work);
+  }
+
+  const Runner& runner_;
+  py::list outputs_;
+  std::vector<py::object> held_;
+  std::exception_ptr refusal_;  // PyTorch's own error, which its users know how to catch.
 };
 
 }  // namespace
 
 void define_torch(py::module_& module) {
-  py::class_<TorchRunner>(module, "TorchRunner")
-      .def(py::init<const op::Declaration&, op::Lengths, const py::module_&, py::object>())
-      .def("run", &TorchRunner::run);
+  module.def("torch_runner", [](const op::Declaration& declaration, const op::Lengths& lengths,
+                                const py::module_& torch, const py::module_& hooks) {
+    return py::cpp_function([runner = Runner(declaration, lengths, torch, hooks)](
+                                const py::object& attributes, const py::object& inputs) {
+      return TorchCall(runner).run(attributes, inputs);
+    });
+  });
 }
 
 }  // namespace glr::bind

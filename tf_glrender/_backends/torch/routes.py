@@ -18,20 +18,18 @@ _Tensors = list[torch.Tensor]
 
 
 def run(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]) -> _Tensors:
-    first = inputs[0]
-    is_plain = (first.is_cpu or (first.is_cuda and hooks.stream_of)) and _PLAIN.issuperset(
-        map(type, inputs)
-    )
-    if not is_plain or hooks.count_modes() or hooks.is_transforming() or hooks.is_jit_tracing():
-        _check(operation, attributes, inputs)
-        # The compiler copies them into comments, where they must not end the line.
-        texts, op = list(map(quote, attributes)), getattr(torch.ops.tf_glrender, operation.name)
-        return op(list(inputs), texts, list(operation.lengths))
-    try:
-        return _runner(operation)(attributes, inputs, hooks.must_repeat())
-    except (TypeError, ValueError, RuntimeError):
-        _check(operation, attributes, inputs)  # It has the better words.
-        raise
+    is_watched = hooks.count_modes() or hooks.is_transforming() or hooks.is_jit_tracing()
+    if not is_watched and _PLAIN.issuperset(map(type, inputs)):
+        try:
+            if (outputs := _runner(operation)(attributes, inputs)) is not None:
+                return outputs
+        except (TypeError, ValueError, RuntimeError):
+            _check(operation, attributes, inputs)  # It has the better words.
+            raise
+    _check(operation, attributes, inputs)
+    # The compiler copies them into comments, where they must not end the line.
+    texts, op = list(map(quote, attributes)), getattr(torch.ops.tf_glrender, operation.name)
+    return op(list(inputs), texts, list(operation.lengths))
 
 
 def _check(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]) -> None:
@@ -43,8 +41,8 @@ def _check(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[A
 
 
 @functools.cache
-def _runner(operation: Operation) -> Callable[..., _Tensors]:
-    return native.TorchRunner(operation.declaration, operation.lengths, torch, hooks.stream_of).run
+def _runner(operation: Operation) -> Callable[..., _Tensors | None]:
+    return native.torch_runner(operation.declaration, operation.lengths, torch, hooks)
 
 
 _unquoted = functools.lru_cache(maxsize=256)(unquote)
@@ -53,9 +51,9 @@ _unquoted = functools.lru_cache(maxsize=256)(unquote)
 def _define(library: torch.library.Library, name: str) -> None:
     def real(inputs: _Tensors, attributes: list[str], lengths: list[int]) -> _Tensors:
         operation = declared(name, tuple(lengths))
-        if not all(x.is_cpu or (x.is_cuda and hooks.stream_of) for x in inputs):
+        if (outputs := _runner(operation)(map(_unquoted, attributes), inputs)) is None:
             raise ValueError(f"{operation.function}: tensors must lie on the CPU or an NVIDIA GPU")
-        return _runner(operation)(list(map(_unquoted, attributes)), inputs, hooks.must_repeat())
+        return outputs
 
     def fake(inputs: _Tensors, attributes: list[str], lengths: list[int]) -> _Tensors:
         operation = declared(name, tuple(lengths))
