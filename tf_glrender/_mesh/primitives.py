@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from tf_glrender._core import operations
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.checks import may_match, shape_of
-from tf_glrender._core.conversion import as_float
+from tf_glrender._core.conversion import as_float, is_on_host
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.indices import NO_INDEX, as_indices, check_indices, count_rows
 from tf_glrender._core.sizes import as_size, size_carrier
@@ -88,7 +88,7 @@ def rasterize(
     """
     positions = as_float("rasterize: positions", positions)
     indices = as_indices("rasterize: triangles", triangles)
-    if indices is not triangles or backend.is_tracing():
+    if backend.is_tracing() or (indices is not triangles and is_on_host(triangles)):
         check_indices("rasterize: triangles", triangles, count_rows(positions))
     front = {}
     if behind is not None:
