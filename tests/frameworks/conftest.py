@@ -5,7 +5,7 @@ import pytest
 
 from frameworks.ways import FRAMEWORK, in_tensorflow
 
-collect_ignore = [f"test_{name}.py" for name in ("torch", "jax") if name != FRAMEWORK]
+collect_ignore_glob = [f"test_{name}*.py" for name in ("torch", "jax") if name != FRAMEWORK]
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """Finds the framework of a call from its arguments, and makes constants of the others' tensors."""
 
-import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -55,12 +54,8 @@ def choose(function: str, arguments: Any, framework: str | None = None) -> tuple
     Tensors that are traced or need a gradient decide. Failing those, any that are not the default
     framework's do, since lists alone, as for a camera, give the default's.
     """
-    leaves = native.find_leaves(arguments, _other_types)
-    only = _only_framework(*map(type, leaves))
-    if only and framework in (None, only[0]):
-        return setting_of(only[0], only[1](leaves)), arguments
     found: dict[str, list[Any]] = {}
-    _collect(leaves, found)
+    _collect(arguments, found)
     has_variables = found.pop(_VARIABLE, None)
     if not found and framework in (None, backend.setting.framework):
         if backend.setting.device is not None:  # A call within a call stays on its device.
@@ -72,16 +67,6 @@ def choose(function: str, arguments: Any, framework: str | None = None) -> tuple
         arguments = _replaced(arguments, _converter(function, framework))
     device = part_of(framework, "backend").device_for(found.get(framework, ()))
     return setting_of(framework, device), arguments
-
-
-@functools.lru_cache(maxsize=256)
-def _only_framework(*types: type) -> tuple[str, Callable[..., Any]] | None:
-    """Return the framework whose tensors all of these are, and its `device_for`."""
-    kinds = {_kind_of_type(each) for each in types}
-    # TensorFlow's go on to be learnt, for `stays_in_tensorflow`.
-    if len(kinds) != 1 or (kind := kinds.pop()) not in ("torch", "jax"):
-        return None
-    return kind, part_of(kind, "backend").device_for
 
 
 def _claim_in(found: Mapping[str, list[Any]]) -> Callable[[str], tuple[bool, bool]]:

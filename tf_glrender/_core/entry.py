@@ -16,6 +16,9 @@ ADDED_FRAMES = 3  # Between a caller and a function that `reads_values`, for its
 
 _is_used = _is_forked = False  # The second is for a child of a process that had used the package.
 
+# PyTorch's back end sets this, for `repeatable`. It gives the result of a call, or None.
+repeat: Callable[[Any, Any, Any], Any] | None = None
+
 
 def _note_fork() -> None:
     global _is_forked
@@ -25,7 +28,9 @@ def _note_fork() -> None:
 os.register_at_fork(after_in_child=_note_fork)
 
 
-def entry_point(function: _Function, framework: str | None = None) -> _Function:
+def entry_point(
+    function: _Function, framework: str | None = None, *, may_repeat: bool = False
+) -> _Function:
     """Refuse a forked process, and run the function in the framework of its arguments, or this one.
 
     No tracer rewrites the function or what it calls: none of them branches on a tensor. The check
@@ -49,11 +54,18 @@ def entry_point(function: _Function, framework: str | None = None) -> _Function:
             )
         if may_stay and stays_in_tensorflow((arguments, named)):
             return backend.enter(function, arguments, named)
+        if may_repeat and repeat and (result := repeat(function, arguments, named)) is not None:
+            return result
         setting, (arguments, named) = choose(name, (arguments, named), framework)
         return setting.call(function, arguments, named)
 
     entered.autograph_info__ = None  # type: ignore[attr-defined]  # AutoGraph leaves such alone.
     return cast(_Function, entered)
+
+
+def repeatable(function: _Function) -> _Function:
+    """The same, for one that keeps nothing and warns of nothing, so that a back end may skip it."""
+    return entry_point(function, may_repeat=True)
 
 
 def for_tensorflow(function: _Function) -> _Function:

@@ -43,7 +43,7 @@ DEFAULT = _find_default()
 
 def dynamo_helper() -> Any:
     """Return the module that takes over if torch.compile is reading the calling code, or None."""
-    compiler = getattr(sys.modules.get("torch"), "compiler", None)
+    compiler: Any = getattr(sys.modules.get("torch"), "compiler", None)
     # An old PyTorch may only be loading the data.
     if not (hasattr(compiler, "is_dynamo_compiling") and compiler.is_dynamo_compiling()):
         return None

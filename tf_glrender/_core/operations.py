@@ -42,7 +42,7 @@ def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
     The operation's last inputs are `key` and its gradient, and it has one output.
     """
     arguments[f"{key}_gradient"] = arguments[key]
-    backward, inputs, attributes = _checked(name, arguments, runs_now=False)
+    backward, inputs, attributes = _checked(name, arguments)
     if not backend.is_recording():
         return arguments[key]
     (source,) = backward.sources
@@ -59,17 +59,14 @@ def attach_gradient(name: str, key: str, **arguments: Any) -> Tensor:
     return backend.with_gradient(compute, differentiate, inputs[:-1])[0]
 
 
-def _checked(
-    name: str, arguments: Mapping[str, Any], runs_now: bool = True
-) -> tuple[Operation, list[Tensor], Any]:
+def _checked(name: str, arguments: Mapping[str, Any]) -> tuple[Operation, list[Tensor], Any]:
     """Return the operation, and those of the arguments that it has a use for, in its order."""
     operation = declared(name)
     if operation.listed:
         operation = declared(name, tuple(len(arguments[each]) for each in operation.listed))
     inputs = operation.inputs_in(arguments)
     attributes = operation.attributes_in(arguments)
-    if not (runs_now and backend.checks_as_it_runs):
-        operation.check(attributes, tuple(map(backend.shape, inputs)))
+    operation.check(attributes, tuple(map(backend.shape, inputs)))
     return operation, inputs, attributes
 
 

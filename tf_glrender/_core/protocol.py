@@ -45,7 +45,6 @@ class Choosing(Protocol):
 
 class Running(Protocol):
     can_compile: bool  # Whether the framework's compiler takes the native operations.
-    checks_as_it_runs: bool  # Whether `run` raises what Operation.check would.
 
     def enter(
         self, function: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any], /

@@ -7,11 +7,11 @@ from tf_glrender._core import batches, operations
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.checks import check_background, check_shape, may_match, shape_of
 from tf_glrender._core.conversion import as_color, as_float, is_list
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import entry_point, repeatable
 from tf_glrender._mesh.primitives import Fragments, as_fragments, covered
 
 
-@entry_point
+@repeatable
 def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> Tensor:
     """Return the image unchanged, with the gradient of its moving boundaries added.
 
@@ -43,7 +43,7 @@ def edge_gradients(image: Any, fragments: Fragments | Sequence[Fragments]) -> Te
     )
 
 
-@entry_point
+@repeatable
 def antialias(image: Any, fragments: Fragments | Sequence[Fragments]) -> Tensor:
     """Smooth the boundaries that `edge_gradients` finds, by blending the pixels beside them.
 

@@ -6,7 +6,7 @@ from tf_glrender._core import operations
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.checks import may_match, shape_of
 from tf_glrender._core.conversion import as_float, is_on_host
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import entry_point, repeatable
 from tf_glrender._core.indices import NO_INDEX, as_indices, check_indices, count_rows
 from tf_glrender._core.sizes import as_size, size_carrier
 
@@ -62,7 +62,7 @@ def covered(fragments: Fragments) -> Tensor:
     return backend.cast(fragments.raw_triangle_id != NO_INDEX, "float32")[..., None]
 
 
-@entry_point
+@repeatable
 def rasterize(
     positions: Any,
     triangles: Any,
@@ -113,7 +113,7 @@ def rasterize(
     )
 
 
-@entry_point
+@repeatable
 def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) -> Tensor:
     """Blend vertex attributes across the visible triangles.
 
@@ -139,7 +139,7 @@ def interpolate(attributes: Any, fragments: Fragments, triangles: Any = None) ->
     return results["image"]
 
 
-@entry_point
+@repeatable
 def pixel_derivatives(attributes: Any, fragments: Fragments, triangles: Any = None) -> Tensor:
     """Return how fast the result of `interpolate` changes across the image, within each triangle.
 

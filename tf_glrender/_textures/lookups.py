@@ -6,14 +6,14 @@ from tf_glrender._core import operations
 from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.checks import check_shape
 from tf_glrender._core.conversion import as_color, as_float
-from tf_glrender._core.entry import entry_point
+from tf_glrender._core.entry import repeatable
 from tf_glrender._core.records import restored
 from tf_glrender._core.sizes import empty
 from tf_glrender._textures import preparing
 from tf_glrender._textures.records import FILTERS_WITH_MIP_MAPS, Texture, wraps_of
 
 
-@entry_point
+@repeatable
 def texture(
     image: Any, uv: Any, uv_derivatives: Any = None, *, filter: str = "linear", wrap: str = "repeat"
 ) -> Tensor:
@@ -48,7 +48,7 @@ def texture(
     return results["result"]
 
 
-@entry_point
+@repeatable
 def texture_cube(faces: Any, directions: Any, direction_derivatives: Any = None) -> Tensor:
     """Read a cube map in the given directions, with linear filtering across its edges.
 

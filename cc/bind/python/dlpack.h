@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "cc/bind/python/module.h"
@@ -40,6 +41,17 @@ struct Exchange {
   void *allocate, *take_tensor, *give_tensor;
   int (*view)(PyObject* tensor, Tensor* found);
   int (*current_stream)(int32_t device_type, int32_t device_id, void** stream);
+
+  // Nothing for a tensor that is sparse, or lies neither on the CPU nor in CUDA's memory.
+  std::optional<Tensor> try_view(py::handle tensor) const {
+    Tensor found;
+    if (view(tensor.ptr(), &found) != 0) {
+      PyErr_Clear();
+      return {};
+    }
+    if (found.device_type != kCpu && found.device_type != kCuda) return {};
+    return found;
+  }
 
   static const Exchange& of(py::handle tensor_type) {
     const py::capsule capsule = tensor_type.attr("__dlpack_c_exchange_api__");

@@ -114,6 +114,7 @@ PYBIND11_MODULE(_native, module) {
   gl::shield_mesa_from_global_llvm();  // For the contexts that users make themselves.
   bind::define_operations(module);
   bind::define_frameworks(module);
+  bind::define_outline(module);
   bind::define_torch(module);
   bind::define_devices(module);
   bind::define_interop(module);

@@ -29,6 +29,7 @@ using WithoutGil = py::call_guard<GilReleased>;
 
 void define_frameworks(py::module_& module);
 void define_interop(py::module_& module);
+void define_outline(py::module_& module);
 void define_torch(py::module_& module);
 
 }  // namespace glr::bind

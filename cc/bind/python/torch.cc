@@ -1,6 +1,7 @@
 // Runs an operation on PyTorch's tensors. In Python, this would take longer than queueing the
 // kernels does.
 
+#include <algorithm>
 #include <exception>
 #include <optional>
 
@@ -132,9 +133,9 @@ class TorchCall final : RawCall {
   }
 
   bool read(py::handle tensor) {
-    dlpack::Tensor found;
-    if (runner_.exchange.view(tensor.ptr(), &found) != 0) return PyErr_Clear(), false;
-    if (found.device_type != dlpack::kCpu && found.device_type != dlpack::kCuda) return false;
+    std::optional<dlpack::Tensor> seen = runner_.exchange.try_view(tensor);
+    if (!seen) return false;
+    dlpack::Tensor& found = *seen;
     if (inputs.empty()) device.ordinal = ordinal_of(found);
     if (ordinal_of(found) != device.ordinal ||
         std::pair(found.type_code, found.bits) != runner_.input_types.at(inputs.size())) {

@@ -12,7 +12,6 @@ from tf_glrender._backends import common
 from tf_glrender._backends.jax import gradients, pytrees, routes  # noqa: F401
 
 can_compile = True
-checks_as_it_runs = False
 run = routes.run
 error = common.error
 outside_of_tracing = jax.core.eval_context

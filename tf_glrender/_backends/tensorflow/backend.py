@@ -9,7 +9,6 @@ import tensorflow as tf
 from tf_glrender._backends.tensorflow import gradients, hooks, ragged, routes
 
 can_compile = hooks.HAS_XLA
-checks_as_it_runs = False
 run = routes.run
 is_tracing = hooks.is_tracing
 outside_of_tracing = tf.init_scope

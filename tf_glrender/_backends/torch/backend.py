@@ -10,11 +10,13 @@ import numpy as np
 import torch
 
 from tf_glrender._backends import common
-from tf_glrender._backends.torch import gradients, hooks
+from tf_glrender._backends.torch import gradients, hooks, repeating
+from tf_glrender._core import entry
 from tf_glrender._core.backend import backend
 
+entry.repeat = repeating.repeat
+
 can_compile = True
-checks_as_it_runs = True
 run = gradients.run
 error = common.error
 checked = common.checked

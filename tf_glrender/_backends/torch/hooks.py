@@ -17,9 +17,6 @@ count_modes = torch._C._len_torch_dispatch_stack
 # Whether a transform of torch.func is running. Its tensors have no memory of their own.
 is_transforming = torch._C._are_functorch_transforms_active
 
-# Whether torch.jit.trace is running. It would take what it does not see for a constant.
-is_jit_tracing = torch._C._is_tracing
-
 must_repeat = torch._C._get_deterministic_algorithms
 
 # On any device.
@@ -41,6 +38,11 @@ dense_copy = functools.partial(torch.clone, memory_format=torch.contiguous_forma
 def bare_apply(function: Any) -> Any:
     """Return an autograd Function's `apply`, without the steps that only torch.func needs."""
     return super(torch.autograd.Function, function).apply
+
+
+def is_watched() -> bool:
+    """Whether something must see every op. torch.jit.trace takes what it misses for a constant."""
+    return bool(count_modes()) or is_transforming() or torch._C._is_tracing()
 
 
 def is_in_forward_mode() -> bool:

@@ -7,7 +7,6 @@ from urllib.parse import quote, unquote
 
 import torch
 
-from tf_glrender._backends.common import known_extents
 from tf_glrender._backends.torch import hooks
 from tf_glrender._core.declarations import DECLARATIONS, Operation, declared
 from tf_glrender._core.library import native
@@ -18,30 +17,19 @@ _Tensors = list[torch.Tensor]
 
 
 def run(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]) -> _Tensors:
-    is_watched = hooks.count_modes() or hooks.is_transforming() or hooks.is_jit_tracing()
-    if not is_watched and _PLAIN.issuperset(map(type, inputs)):
-        try:
-            if (outputs := _runner(operation)(attributes, inputs)) is not None:
-                return outputs
-        except (TypeError, ValueError, RuntimeError):
-            _check(operation, attributes, inputs)  # It has the better words.
-            raise
-    _check(operation, attributes, inputs)
+    is_direct = not hooks.is_watched() and _PLAIN.issuperset(map(type, inputs))
+    if is_direct and (outputs := _runner(operation)(attributes, inputs)) is not None:
+        return outputs
+    if any(tensor.layout is not torch.strided or tensor.is_nested for tensor in inputs):
+        raise TypeError(f"{operation.function}: tensors must be dense, not sparse or nested")
     # The compiler copies them into comments, where they must not end the line.
     texts, op = list(map(quote, attributes)), getattr(torch.ops.tf_glrender, operation.name)
     return op(list(inputs), texts, list(operation.lengths))
 
 
-def _check(operation: Operation, attributes: tuple[str, ...], inputs: Sequence[Any]) -> None:
-    if any(tensor.layout is not torch.strided or tensor.is_nested for tensor in inputs):
-        raise TypeError(
-            f"{operation.function}: tensors must be dense, not sparse or nested"
-        ) from None
-    operation.check(attributes, tuple(known_extents(tensor.shape) for tensor in inputs))
-
-
 @functools.cache
 def _runner(operation: Operation) -> Callable[..., _Tensors | None]:
+    """It gives None for tensors that are sparse, or on neither the CPU nor an NVIDIA GPU."""
     return native.torch_runner(operation.declaration, operation.lengths, torch, hooks)
 
 
