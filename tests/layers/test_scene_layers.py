@@ -103,6 +103,13 @@ def test_cameras_take_symbolic_tensors(function, tmp_path):
         keras.tree.map_structure(assert_close, found, function(values))
 
 
+def test_a_symbol_that_an_older_keras_takes_to_be_sparse():
+    eye = keras.KerasTensor((None, 3), sparse=True)
+    assert glr.cameras.look_at(eye, (0, 0, 0)).shape == (None, 4, 4)
+    view = keras.KerasTensor((None, 4, 4), sparse=True)
+    assert glr.layers.MeshRenderer(GEM, CAMERA, SIZE)({"view": view}).shape == (None, *SIZE, 3)
+
+
 def test_a_model_learns_where_its_camera_stands():
     code = keras.Input([1])
     eye = keras.layers.Dense(

@@ -1,4 +1,4 @@
-"""The base of the layers: named fields, stored as weights, that a call may replace."""
+"""The base of most layers: named fields, stored as weights, that a call may replace."""
 
 import base64
 import math
@@ -12,6 +12,7 @@ from tf_glrender._core.backend import Tensor, backend
 from tf_glrender._core.choosing import as_arrays
 from tf_glrender._core.entry import entry_point
 from tf_glrender._core.frameworks import FRAMEWORKS, part_of
+from tf_glrender._layers.dense import LayerOnDenseTensors
 
 Converter = Callable[[str, Any], Tensor]
 
@@ -62,7 +63,7 @@ def flatten(inputs: Any) -> Any:
     return flat
 
 
-class FieldLayer(keras.layers.Layer):
+class FieldLayer(LayerOnDenseTensors):
     """Holds each field that is not None as a weight. The config has the values of the small ones.
 
     Args:

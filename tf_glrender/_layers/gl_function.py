@@ -10,6 +10,7 @@ from tf_glrender._core.backend import Tensor
 from tf_glrender._core.checks import check_pixel_type
 from tf_glrender._core.entry import for_tensorflow
 from tf_glrender._core.sizes import as_size
+from tf_glrender._layers.dense import LayerOnDenseTensors
 from tf_glrender._layers.functions import load_gradient, look_up, name_of, store_gradient
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @keras.saving.register_keras_serializable(package="tf_glrender")
-class GLFunction(keras.layers.Layer):
+class GLFunction(LayerOnDenseTensors):
     """`gl_function` as a layer. It takes a batch, or a list of batches, and draws each image.
 
     It turns XLA off for its model. A `.keras` file holds only the names of the two functions, so
